@@ -1,5 +1,6 @@
 #include <random>
 
+#include <algorithm>
 #include "bench/harness/stopwatch.h"
 #include "bench/harness/worker.h"
 #include "bench/host/tasks.h"
@@ -19,6 +20,8 @@ struct Access {
   bool sequential;
   size_t block_bytes;
   size_t queue_depth;
+  /// It seeks the drive's limit, with pinned buffers, and not what an ordinary program gets.
+  bool peak = false;
 };
 
 /// Keeps the queue full from its first step to its last, as a data loader would.
@@ -30,6 +33,10 @@ class Reader {
         buffers_(access.block_bytes * access.queue_depth),
         offsets_(access.queue_depth),
         queue_(make_read_queue(file.fd(), access.queue_depth, engine)) {
+    // Pages that are first touched in order mostly lie in order, which takes fewer segments in each request.
+    std::ranges::fill(buffers_.bytes(), std::byte{0});
+    pinned_ = access.peak && queue_->pin(buffers_.bytes());
+    watch_.lap();
     for (size_t slot = 0; slot < access.queue_depth; ++slot) submit(slot);
   }
 
@@ -51,6 +58,7 @@ class Reader {
 
   double bytes_read() const { return bytes_read_; }
   std::string engine() const { return queue_->engine(); }
+  bool is_pinned() const { return pinned_; }
 
  private:
   // Checking every byte would measure the CPU.
@@ -73,6 +81,7 @@ class Reader {
   std::mt19937_64 random_{std::random_device()()};
   size_t next_block_ = 0;
   double bytes_read_ = 0;
+  bool pinned_ = false;
   Stopwatch watch_;
 };
 
@@ -85,6 +94,7 @@ Measurement measure_access(const DataFile& file, const Access& access, const Set
   measurement.verify(reader.bytes_read() > 0, "nothing was read");
   meter.prove(reader.bytes_read(), measurement);
   measurement.details["engine"] = reader.engine();
+  if (access.peak) measurement.details["pinned"] = reader.is_pinned();
   measurement.details["file_bytes"] = static_cast<int64_t>(file.size());
   return measurement;
 }
@@ -93,10 +103,13 @@ Measurement measure_access(const DataFile& file, const Access& access, const Set
 
 void disk(const Job& job) {
   const DataFile file(job);
-  // Checkpoints and shards; small files in bulk; then image-sized files, and the latency of one read.
+  // Checkpoints and shards; small files in bulk; then image-sized files, the latency of one read, and the drive's
+  // limits.
   std::vector<Access> accesses{{true, kMiB, 16}, {false, 4 * kKiB, 32}};
   if (job.settings.mode != Mode::quick)
-    accesses.insert(accesses.end(), {{false, 128 * kKiB, 16}, {false, 4 * kKiB, 1}});
+    accesses.insert(
+        accesses.end(),
+        {{false, 128 * kKiB, 16}, {false, 4 * kKiB, 1}, {true, kMiB, 64, true}, {false, 4 * kKiB, 256, true}});
   std::vector<Case> cases;
   cases.reserve(accesses.size());
   for (const Access& access : accesses) {

@@ -8,7 +8,7 @@ const std::vector<Benchmark>& benchmarks() {
       {"memory", "cpu", true, true, 2.5, "Copy, triad, write and read bandwidth, on the CPU and every GPU"},
       {"launch", "", true, true, 1, "The time to launch a GPU kernel"},
       {"pcie", "", true, false, 3, "Copies between host and GPU, on each card and on all at once"},
-      {"disk", "disk", false, false, 9, "Sequential and random reads that bypass the cache"},
+      {"disk", "disk", false, false, 13, "Sequential and random reads that bypass the cache"},
       {"load", "", true, false, 3, "Loading a file from disk to GPU, by four methods"},
       {"train", "cpu", true, true, 15, "A whole training step of ResNet-50 and -152, on the CPU and every GPU", false,
        false, Mode::standard},

@@ -24,38 +24,52 @@ Completion completion_of(size_t slot, ssize_t result) {
 
 class UringQueue : public ReadQueue {
  public:
-  UringQueue(int fd, size_t slots) : fd_(fd), vectors_(slots) {
-    if (const int result = io_uring_queue_init(static_cast<unsigned>(slots), &ring_, 0); result < 0) {
-      throw kernels::Unavailable("io_uring is not available: " + reports::error_text(-result));
-    }
+  UringQueue(int fd, size_t slots) : fd_(fd), vectors_(slots), batch_(slots > kShallow ? slots / 8 : 1) {
+    int result = -EINVAL;
+#ifdef IORING_SETUP_COOP_TASKRUN
+    // Spares an interrupt for each read, from Linux 5.19 on.
+    result = io_uring_queue_init(static_cast<unsigned>(slots), &ring_, IORING_SETUP_COOP_TASKRUN);
+#endif
+    if (result == -EINVAL) result = io_uring_queue_init(static_cast<unsigned>(slots), &ring_, 0);
+    if (result < 0) throw kernels::Unavailable("io_uring is not available: " + reports::error_text(-result));
   }
   UringQueue(const UringQueue&) = delete;
   UringQueue& operator=(const UringQueue&) = delete;
-
   ~UringQueue() override {
     // The kernel must be done with the buffers before they are freed.
-    for (io_uring_cqe* entry = nullptr; in_flight_ > 0 && io_uring_wait_cqe(&ring_, &entry) == 0; --in_flight_)
+    for (io_uring_cqe* entry = nullptr; in_flight_ > 0 && await(entry) == 0; --in_flight_)
       io_uring_cqe_seen(&ring_, entry);
     io_uring_queue_exit(&ring_);
   }
 
   std::string engine() const override { return "io_uring"; }
 
+  bool pin(std::span<std::byte> buffers) override {
+    const iovec all{buffers.data(), buffers.size()};
+    pinned_ = io_uring_register_buffers(&ring_, &all, 1) == 0;
+    return pinned_;
+  }
+
   void submit(size_t slot, std::span<std::byte> buffer, int64_t offset) override {
-    // The vectored read is the one that every kernel with io_uring has.
-    vectors_.at(slot) = {buffer.data(), buffer.size()};
     io_uring_sqe* entry = io_uring_get_sqe(&ring_);
-    io_uring_prep_readv(entry, fd_, &vectors_[slot], 1, static_cast<uint64_t>(offset));
+    if (entry == nullptr) throw std::logic_error("more reads than slots");
+    if (pinned_) {
+      io_uring_prep_read_fixed(entry, fd_, buffer.data(), static_cast<unsigned>(buffer.size()),
+                               static_cast<uint64_t>(offset), 0);
+    } else {
+      // The vectored read is the one that every kernel with io_uring has.
+      vectors_.at(slot) = {buffer.data(), buffer.size()};
+      io_uring_prep_readv(entry, fd_, &vectors_[slot], 1, static_cast<uint64_t>(offset));
+    }
     entry->user_data = slot;
-    completion_of(slot, io_uring_submit(&ring_));
-    ++in_flight_;
+    if (io_uring_sq_ready(&ring_) >= batch_) flush();
   }
 
   Completion wait() override {
+    if (io_uring_cq_ready(&ring_) == 0 && io_uring_sq_ready(&ring_) > 0) flush();
+    if (in_flight_ == 0) throw std::runtime_error("the kernel takes no further read");
     io_uring_cqe* entry = nullptr;
-    int waited = -EINTR;
-    while (waited == -EINTR) waited = io_uring_wait_cqe(&ring_, &entry);
-    completion_of(0, waited);
+    completion_of(0, await(entry));
     const size_t slot = entry->user_data;
     const int result = entry->res;
     io_uring_cqe_seen(&ring_, entry);
@@ -64,10 +78,28 @@ class UringQueue : public ReadQueue {
   }
 
  private:
+  // A deeper queue stays full enough when its reads go in batches, which saves system calls.
+  static constexpr size_t kShallow = 32;
+
+  /// The kernel may take only some, or none until earlier reads have ended. The rest stay queued.
+  void flush() {
+    int taken = -EINTR;
+    while (taken == -EINTR) taken = io_uring_submit(&ring_);
+    if (taken != -EAGAIN && taken != -EBUSY) in_flight_ += completion_of(0, taken).bytes;
+  }
+
+  int await(io_uring_cqe*& entry) {
+    int result = -EINTR;
+    while (result == -EINTR) result = io_uring_wait_cqe(&ring_, &entry);
+    return result;
+  }
+
   int fd_;
   std::vector<iovec> vectors_;
+  size_t batch_;
   io_uring ring_{};
   size_t in_flight_ = 0;
+  bool pinned_ = false;
 };
 
 template <class T>

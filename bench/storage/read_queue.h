@@ -20,6 +20,8 @@ class ReadQueue {
  public:
   virtual ~ReadQueue() = default;
   virtual std::string engine() const = 0;
+  /// Spares the kernel from pinning pages for each read. If it works, every later buffer must lie within `buffers`.
+  virtual bool pin(std::span<std::byte> /*buffers*/) { return false; }
   virtual void submit(size_t slot, std::span<std::byte> buffer, int64_t offset) = 0;
   /// The next read to finish. Throws if it failed.
   virtual Completion wait() = 0;

@@ -38,13 +38,13 @@ Gemm<T> cblas_gemm(const DynamicLibrary& library, const char* name) {
   };
 }
 
-/// An OpenBLAS older than the CPU falls back to SSE kernels in silence. Returns the kernels that it should use, or
-/// null.
+/// An OpenBLAS older than the CPU falls back to narrower kernels in silence. Returns those that it should use, or null.
 const char* better_core_than([[maybe_unused]] std::string_view core) {
 #ifdef __x86_64__
-  if (core != "Prescott" && core != "Katmai" && core != "Barcelona" && core != "Unknown") return nullptr;
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return "SkylakeX";
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "Haswell";
+  const bool sse = core == "Prescott" || core == "Katmai" || core == "Barcelona" || core == "Unknown";
+  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  if (avx512 && (sse || core == "Haswell" || core == "Zen")) return "SkylakeX";
+  if (sse && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "Haswell";
 #endif
   return nullptr;
 }
