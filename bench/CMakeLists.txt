@@ -20,13 +20,17 @@ add_library(harness STATIC
   storage/read_queue.cpp
   system/driver.cpp
   system/host_inventory.cpp
+  system/layout.cpp
   system/limits.cpp
   system/nvml.cpp
   system/pci.cpp
+  system/process.cpp
   system/readings.cpp
   system/sysfs.cpp
   system/topology.cpp)
 expose_folder(harness bench)
+set_source_files_properties(system/layout.cpp PROPERTIES COMPILE_DEFINITIONS
+  "GPUBENCH_BIN_TO_WORKERS=\"${bin_to_workers}\";GPUBENCH_WORKERS_TO_BIN=\"${workers_to_bin}\"")
 target_link_libraries(harness
   PUBLIC reports cpu_kernels Threads::Threads
   PRIVATE benchmark::benchmark PkgConfig::hwloc PkgConfig::liburing)
@@ -49,6 +53,7 @@ add_executable(gpubench
   run/data_source.cpp
   run/gpu_discovery.cpp
   run/journal.cpp
+  run/keeper.cpp
   run/progress.cpp
   run/run.cpp
   run/run_leases.cpp

@@ -19,7 +19,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   # CMake's "all-major" lists architectures that newer toolkits have dropped, so ask nvcc.
   # A cubin serves later minor versions of its major; the last entry adds PTX for later cards.
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE nvcc_codes)
-  foreach(architecture 50 60 70 75 80 90 100 120)
+  foreach(architecture 50 60 70 75 80 90 100 110 120)
     if(nvcc_codes MATCHES "sm_${architecture}\n")
       list(APPEND CMAKE_CUDA_ARCHITECTURES ${architecture}-real)
       set(newest_architecture ${architecture})

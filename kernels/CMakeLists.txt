@@ -1,5 +1,5 @@
 add_library(cpu_kernels STATIC
-  collective.cpp dynamic_library.cpp host_buffer.cpp pattern.cpp cpu/blas.cpp cpu/stream.cpp)
+  collective.cpp dynamic_library.cpp host_buffer.cpp pattern.cpp cpu/blas.cpp cpu/stream.cpp cuda/libraries.cpp)
 expose_folder(cpu_kernels kernels)
 target_compile_options(cpu_kernels PRIVATE -O3)
 target_link_libraries(cpu_kernels PUBLIC ${CMAKE_DL_LIBS})
@@ -12,7 +12,7 @@ if(GPUBENCH_HAS_CUDA)
   add_library(cuda_kernels STATIC
     cuda/cufile.cpp cuda/elements.cpp cuda/launch.cu cuda/matmul.cpp cuda/nccl.cpp cuda/runtime.cpp
     cuda/training.cu)
-  target_link_libraries(cuda_kernels PUBLIC cpu_kernels CUDA::cudart)
+  target_link_libraries(cuda_kernels PUBLIC cpu_kernels CUDA::cudart PRIVATE nlohmann_json::nlohmann_json)
   if(GPUBENCH_WERROR)
     target_compile_options(cuda_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
   endif()

@@ -6,13 +6,27 @@
 
 namespace kernels {
 
-DynamicLibrary::DynamicLibrary(const std::vector<std::string>& names) {
+DynamicLibrary::DynamicLibrary(const std::vector<std::string>& names,
+                               const std::vector<std::filesystem::path>& folders) {
+  std::string fault;
   for (const std::string& name : names) {
     name_ = name;
-    handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (handle_ != nullptr) return;
+    std::vector<std::string> places{name};
+    for (const std::filesystem::path& folder : folders) {
+      if (std::error_code ignored; std::filesystem::exists(folder / name, ignored)) places.push_back(folder / name);
+    }
+    for (const std::string& place : places) {
+      handle_ = dlopen(place.c_str(), RTLD_LAZY | RTLD_LOCAL);
+      if (handle_ != nullptr) return;
+      const std::string error = dlerror();
+      if (error.starts_with(name + ": cannot open")) continue;
+      // The path stays out of reports.
+      if (fault.empty()) fault = name + " does not load (" + error.substr(error.rfind('/') + 1) + ")";
+      // The loader's choice is the user's, so another copy must not hide that it is broken.
+      if (place == name) break;
+    }
   }
-  throw Unavailable(names.front() + " is not installed, or does not load");
+  throw Unavailable(fault.empty() ? names.front() + " is not installed" : fault);
 }
 
 void* DynamicLibrary::symbol(const char* name, bool required) const {

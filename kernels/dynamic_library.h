@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,9 @@ namespace kernels {
 /// It stays loaded until `unload`, because libraries with threads of their own may crash when closed.
 class DynamicLibrary {
  public:
-  /// Loads the first of the names that exists. Throws Unavailable.
-  explicit DynamicLibrary(const std::vector<std::string>& names);
+  /// Loads the first of the names that the loader finds, or else one of the folders holds. Throws Unavailable.
+  explicit DynamicLibrary(const std::vector<std::string>& names,
+                          const std::vector<std::filesystem::path>& folders = {});
 
   /// Null if the library lacks the function.
   template <class Function>

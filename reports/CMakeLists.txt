@@ -7,6 +7,8 @@ add_library(reports STATIC
   finding.cpp
   gpu_specs.cpp
   names.cpp
+  noise.cpp
+  repeats.cpp
   report.cpp
   report_json.cpp
   soak.cpp
@@ -60,5 +62,6 @@ embed_data(reports ${data_files})
 target_link_libraries(reports PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(reports PUBLIC GPUBENCH_VERSION="${PROJECT_VERSION}")
 
-add_library(command_line STATIC command_line.cpp)
+add_library(command_line STATIC command_line.cpp completions.cpp man_page.cpp)
+set_source_files_properties(man_page.cpp PROPERTIES COMPILE_DEFINITIONS GPUBENCH_RELEASE_DATE="${GPUBENCH_RELEASE_DATE}")
 target_link_libraries(command_line PUBLIC reports PRIVATE CLI11::CLI11)

@@ -7,24 +7,15 @@
 #include <csignal>
 #include <filesystem>
 
+#include <array>
+#include <iterator>
+#include "reports/command_docs.h"
 #include "reports/io/files.h"
 #include "reports/io/text.h"
 #include "reports/units.h"
 
 namespace reports {
 namespace {
-
-std::vector<Flag> flags_of(const Command& command) {
-  std::vector<Flag> flags = command.flags;
-  if (command.run) {
-    flags.insert(flags.end(), {{"--format", "FORMAT", "text, json, markdown, csv or html"},
-                               {"--output", "FILE", "Write the result to FILE, in the format of its extension"},
-                               {"--strict", "", "Exit 1 on warnings too"}});
-  }
-  return flags;
-}
-
-bool takes_files(const Command& command) { return !command.operands.empty() && command.operands != kCommandOperands; }
 
 void declare(CLI::App& app, const Command& command, const std::string& version) {
   app.footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
@@ -89,6 +80,17 @@ void reject_strays(const std::vector<CLI::App*>& apps, const CLI::App& chosen, c
   }
 }
 
+Exit generate(const std::string& kind, const std::string& program, const std::vector<Command>& commands,
+              const Manual& manual) {
+  const size_t choice = parse_choice(kind, "--generate", {"bash", "zsh", "fish", "man"});
+  constexpr std::array kCompletions{bash_completion, zsh_completion, fish_completion};
+  // The JSON renderer passes text through.
+  emit({.json = choice < kCompletions.size() ? kCompletions.at(choice)(program, commands)
+                                             : man_page(program, commands, manual)},
+       {Format::json});
+  return Exit::done;
+}
+
 Exit parse_and_run(const std::string& program, const std::vector<Command>& commands, int argc, char** argv) {
   CLI::App root(commands.front().help, program);
   std::vector<CLI::App*> apps;
@@ -130,6 +132,25 @@ Exit parse_and_run(const std::string& program, const std::vector<Command>& comma
 
 }  // namespace
 
+std::vector<Flag> common_flags() {
+  return {with_choices({"--format", "FORMAT", "text, json, markdown, csv or html"}, names_of(Format{})),
+          {"--output", "FILE", "Write the result to FILE, in the format of its extension"},
+          {"--strict", "", "Exit 1 on warnings too"}};
+}
+
+std::vector<Flag> flags_of(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  if (command.run) std::ranges::move(common_flags(), std::back_inserter(flags));
+  return flags;
+}
+
+bool takes_files(const Command& command) { return !command.operands.empty() && command.operands != kCommandOperands; }
+
+Flag with_choices(Flag flag, std::vector<std::string> choices) {
+  flag.choices = std::move(choices);
+  return flag;
+}
+
 std::vector<Flag> in_group(const std::string& group, std::vector<Flag> flags) {
   for (Flag& flag : flags) flag.group = group;
   return flags;
@@ -163,12 +184,16 @@ Output Arguments::output(Format fallback) const {
   return result;
 }
 
-int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv) {
+int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv,
+                const Manual& manual) {
+  guard_standard_streams();
   // Writes then fail with an error that can be reported. A handler, unlike SIG_IGN, is not passed on by exec.
   for (const int number : {SIGPIPE, SIGXFSZ}) {
     if (std::signal(number, [](int /*signal*/) {}) == SIG_IGN) std::signal(number, SIG_IGN);
   }
   try {
+    if (argc == 3 && argv[1] == std::string_view("--generate"))
+      return static_cast<int>(generate(argv[2], program, commands, manual));
     return static_cast<int>(parse_and_run(program, commands, argc, argv));
   } catch (const InputError& error) {
     write_all(STDERR_FILENO, fmt::format("{}: {}\n", program, printable(error.what())));

@@ -22,8 +22,11 @@ struct Flag {
   std::string group = "Options";
   /// Such as "-n".
   std::string short_name;
+  /// Values for a shell to offer.
+  std::vector<std::string> choices;
 };
 
+Flag with_choices(Flag flag, std::vector<std::string> choices);
 std::vector<Flag> in_group(const std::string& group, std::vector<Flag> flags);
 
 /// What the user typed, as text: each command parses values itself, so that errors can say what is expected.
@@ -54,8 +57,21 @@ struct Command {
   std::function<Exit(const Arguments&)> run;
 };
 
+/// --format, --output and --strict.
+std::vector<Flag> common_flags();
+/// Its own, and the common ones if it runs.
+std::vector<Flag> flags_of(const Command& command);
+bool takes_files(const Command& command);
+
+/// What a man page says besides the commands.
+struct Manual {
+  std::string see_also;
+  std::vector<std::pair<std::string, std::string>> variables;
+};
+
 /// Parses, runs the chosen command, prints any error as one message, and returns the exit status.
-/// The first command is the program itself. Every command also takes --format, --output and --strict.
-int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv);
+/// The first command is the program itself. `--generate man|bash|zsh|fish` prints the man page or a completion script.
+int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv,
+                const Manual& manual = {});
 
 }  // namespace reports

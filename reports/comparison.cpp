@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "reports/configuration.h"
+#include "reports/noise.h"
 #include "reports/rules/card.h"
 #include "reports/thresholds.h"
 
@@ -30,7 +31,7 @@ struct Member {
   const Identity* gpu = nullptr;
   /// Nothing unless the result is usable.
   std::optional<double> value;
-  Interval range;
+  Scatter scatter;
   Status status = Status::ok;
   std::string reason;
 };
@@ -73,17 +74,11 @@ class Baselines {
   std::map<Key, const Member*> results_;
 };
 
-double noise_floor(const ComparisonRow& row, const std::string& device) {
-  if (device == "disk" || row.benchmark == "load" || row.benchmark == "loader" || row.benchmark == "pipeline")
-    return threshold("noise_disk");
-  return threshold(device == "cpu" || row.benchmark == "launch" ? "noise_cpu" : "noise_gpu");
-}
-
 double speed_in(const ComparisonRow& row, double value) { return row.unit == "s" ? 1 / value : value; }
 
 void fill_row(const Group& group, const std::vector<ComparedMachine>& machines, ComparisonRow& row) {
   const Baselines baselines(group);
-  const double floor = noise_floor(row, group.front().device);
+  const double floor = noise_floor(row.benchmark, group.front().device);
   for (const Member& member : group) {
     const std::string& machine = machines[static_cast<size_t>(member.report)].machine;
     const Member* base = baselines.find(member);
@@ -96,13 +91,17 @@ void fill_row(const Group& group, const std::vector<ComparedMachine>& machines, 
         row.entries.emplace_back(ComparisonEntry{member.report, machine, member.device, *member.value});
     if (base == nullptr) continue;
     const double ratio = entry.value / base->value.value_or(1);
-    // Samples from one run understate how runs differ, so a change must clear a floor as well as both intervals.
-    const bool overlap = base->range.low <= member.range.high && member.range.low <= base->range.high;
-    const double gain = overlap ? 0 : speed_in(row, ratio) - 1;
+    const double gap = least_gap(base->scatter, member.scatter);
+    const double apparent_gain = ranges_overlap(base->scatter, member.scatter) ? 0 : speed_in(row, ratio) - 1;
+    const double gain = 1 - std::min(ratio, 1 / ratio) > gap ? apparent_gain : 0;
     entry.ratio = ratio;
     entry.change = std::abs(gain) <= floor + 1e-9 ? Change::same : gain > 0 ? Change::faster : Change::slower;
     entry.baseline_device = base->device;
     entry.clear_loss = -gain;
+    entry.apparent_loss = -apparent_gain;
+    if (member.report == 0) continue;
+    entry.resolution = std::round(std::max(gap, floor) * 1000) / 1000;
+    entry.too_noisy = entry.change == Change::same && entry.resolution > threshold("too_noisy_share");
   }
 }
 
@@ -120,10 +119,8 @@ void find_shortfalls(const ComparisonRow& row, const std::vector<const Member*>&
   values.reserve(alike.size());
   for (const Member* member : alike) values.push_back(speed_in(row, member->value.value_or(1)));
   const double centre = median(values);
-  for (double& value : values) value = std::abs(value - centre);
-  constexpr double kDeviationsPerMad = 1.4826;
   const double allowed = std::max(centre * threshold(of_card ? "outlier_share" : "outlier_share_host"),
-                                  median(values) * kDeviationsPerMad * threshold("outlier_deviations"));
+                                  robust_deviation(values) * threshold("outlier_deviations"));
   for (const Member* member : alike) {
     const double speed = speed_in(row, member->value.value_or(1));
     if (centre - speed <= allowed) continue;
@@ -219,10 +216,10 @@ void Comparer::add(const std::string& file, const Report& report) {
       comparison.rows.push_back({result.benchmark, result.params, result.unit});
     }
     const auto device = devices.find(result.device);
-    const double value = result.value.value_or(0);
+
     state_->groups[row->second].push_back(
         {index, result.device, device == devices.end() ? nullptr : device->second,
-         is_usable(result) ? result.value : std::nullopt, result.interval.value_or(Interval{value, value}),
+         is_usable(result) ? result.value : std::nullopt, is_usable(result) ? scatter_of(result, machine) : Scatter{},
          result.status == Status::ok ? Status::failed : result.status, result.reason});
   }
 }

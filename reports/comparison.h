@@ -39,8 +39,14 @@ struct ComparisonEntry {
   std::optional<double> ratio;
   std::optional<Change> change;
   std::optional<std::string> baseline_device;
-  /// The share of the first report's speed that it has lost, where the two intervals lie apart.
+  /// The share of the first report's speed that it has lost beyond doubt.
   double clear_loss = 0;
+  /// The same by the two intervals alone, which do not show how runs differ.
+  double apparent_loss = 0;
+  /// The least share that would have counted as a change.
+  std::optional<double> resolution;
+  /// It is the same only in that a large change could not have been told.
+  bool too_noisy = false;
 };
 
 /// A case that was tried and gave no figure.

@@ -11,6 +11,13 @@ double median(std::vector<double> values) {
   return values.size() % 2 == 1 ? values.at(middle) : values.at(middle - 1) / 2 + values.at(middle) / 2;
 }
 
+double robust_deviation(std::vector<double> values) {
+  constexpr double kDeviationsPerMad = 1.4826;
+  const double centre = median(values);
+  for (double& value : values) value = std::abs(value - centre);
+  return median(values) * kDeviationsPerMad;
+}
+
 std::optional<Interval> median_interval(std::vector<double> samples) {
   if (samples.size() < 2) return std::nullopt;
   std::sort(samples.begin(), samples.end());

@@ -15,6 +15,9 @@ struct Interval {
 /// Needs at least one value.
 double median(std::vector<double> values);
 
+/// The standard deviation as the median distance from the median gives it, which a few wild values do not move.
+double robust_deviation(std::vector<double> values);
+
 /// From order statistics, so it assumes no distribution. The confidence is 95% or more from six samples on.
 std::optional<Interval> median_interval(std::vector<double> samples);
 

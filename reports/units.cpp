@@ -14,6 +14,8 @@
 namespace reports {
 namespace {
 
+constexpr size_t kLongestNumber = 400;
+
 [[noreturn]] void refuse(std::string_view text, std::string_view origin, std::string_view wanted) {
   throw InputError(fmt::format("{}: cannot use {}. Give {}.", origin, in_quotes(text), wanted));
 }
@@ -65,9 +67,10 @@ std::string format_size(double bytes) {
 
 std::string format_quantity(double value, std::string_view unit) {
   constexpr std::array kPrefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
+  if (!std::isfinite(value)) return "unknown";
   // Rounding first keeps 999.7 from printing as "1000".
   const double rounded = std::strtod(fmt::format("{:.2e}", value).c_str(), nullptr);
-  const int thousands = rounded == 0 ? 0 : static_cast<int>(std::floor(std::log10(std::abs(rounded)) / 3));
+  const int thousands = !std::isnormal(rounded) ? 0 : static_cast<int>(std::floor(std::log10(std::abs(rounded)) / 3));
   const int step = unit == "s" ? std::clamp(thousands, -3, 0) : std::clamp(thousands, 0, 5);
   const double scaled = rounded / std::pow(1000.0, step);
   const int decimals = scaled >= 100 ? 0 : scaled >= 10 ? 1 : 2;
@@ -79,6 +82,7 @@ std::string format_percent(double share, int decimals) { return format_short(sha
 
 std::optional<double> read_number(std::string_view text) {
   std::string digits = trim(text);
+  if (digits.size() > kLongestNumber) return std::nullopt;
   for (const std::string_view mark : {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99", "'"}) {
     for (size_t at = digits.find(mark); at != std::string::npos; at = digits.find(mark))
       digits.replace(at, mark.size(), " ");

@@ -12,7 +12,8 @@ add_unit_tests(reports reports
 add_unit_tests(bench training
   bench/cluster_test.cpp bench/harness_test.cpp bench/system_test.cpp bench/training_test.cpp)
 add_unit_tests(planner planner
-  planner/catalog_test.cpp planner/money_test.cpp planner/network_test.cpp planner/rules_test.cpp
+  planner/catalog_test.cpp planner/money_test.cpp planner/network_test.cpp planner/property_test.cpp
+  planner/rules_test.cpp
   planner/search_test.cpp planner/worked_values_test.cpp planner/workload_test.cpp)
 foreach(name reports bench planner)
   add_test(NAME ${name} COMMAND ${name}_tests)
@@ -31,4 +32,22 @@ if(TARGET gpubench-mpi)
   find_package(MPI COMPONENTS CXX QUIET)
   add_executable(bare_mpi peers/bare_mpi.cpp)
   target_link_libraries(bare_mpi PRIVATE MPI::MPI_CXX)
+endif()
+
+add_library(fuzz_targets STATIC fuzz/targets.cpp)
+expose_folder(fuzz_targets tests)
+target_link_libraries(fuzz_targets PUBLIC planner harness)
+add_unit_tests(fuzz fuzz_targets fuzz/replay_test.cpp)
+target_compile_definitions(fuzz_tests PRIVATE INPUTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
+add_test(NAME fuzz_inputs COMMAND fuzz_tests)
+# Always compiled, so that the linter sees it.
+add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
+target_link_libraries(fuzzer_entry PRIVATE fuzz_targets)
+if(GPUBENCH_HAS_FUZZER)
+  foreach(target reports planner harness)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzzer_entry fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

@@ -6,6 +6,7 @@
 #include "bench/cli/commands.h"
 #include "bench/cli/measuring.h"
 #include "bench/run/cluster_run.h"
+#include "bench/system/process.h"
 #include "reports/io/files.h"
 #include "reports/io/text.h"
 #include "reports/units.h"
@@ -92,7 +93,7 @@ Exit cluster(const Arguments& arguments) {
   try {
     return launch.rank == 0 ? run_first_rank(arguments, launch) : run_other_rank(arguments, launch);
   } catch (const CannotRun& error) {
-    write_all(STDERR_FILENO, "gpubench: " + printable(error.what()) + '\n');
+    say(error.what());
     return Exit::not_tested;
   }
 }
@@ -110,7 +111,7 @@ Command cluster_command() {
       {{"--quick", "", "End within 30 s, not counting --suite"},
        {"--thorough", "", "More sizes and longer samples"},
        {"--device", "LIST", "cpu for host buffers, gpu, or the nvidia-smi indices to use on each node", true},
-       {"--transport", "NAME", "auto, nccl, cuda-mpi, staged or host"},
+       with_choices({"--transport", "NAME", "auto, nccl, cuda-mpi, staged or host"}, names_of(Transport{})),
        {"--size", "SIZE", "Of the largest exchange, and of the step's gradients (default: 128M; 64M on the host)"},
        {"--suite", "FOLDER", "First run `gpubench all` on every node, and gather the reports here"},
        {"--dir", "PATH", "Where --suite tests each node's disk"},

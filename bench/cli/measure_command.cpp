@@ -61,10 +61,11 @@ Request parse_request(const Arguments& arguments, const std::vector<Benchmark>& 
                   arguments.get("--file"),
                   parse_label(arguments)};
   request.settings.brief = chosen.size() > 1 && request.settings.mode != Mode::thorough;
+  request.repeats = parse_count(arguments.get("--repeat").value_or("1"), "--repeat", 1, 100);
   if (chosen.front().name == "soak") parse_soak(arguments, request);
   const bool gpus = request.devices.all_gpus || !request.devices.named.empty();
   const auto applies = [&](const Benchmark& b) {
-    return (b.on_gpu && gpus) || (!b.host_device.empty() && request.devices.host);
+    return (b.on_gpu() && gpus) || (!b.host_device.empty() && request.devices.host);
   };
   if (std::ranges::none_of(chosen, applies)) {
     throw InputError(fmt::format("--device: {} does not run on {}. Leave the flag out.", chosen.front().name,
@@ -82,14 +83,16 @@ Exit measure(const Arguments& arguments, const std::vector<Benchmark>& chosen) {
   const Output output = arguments.output(on_terminal && !arguments.has("--output") ? Format::text : Format::json);
   const Request request = parse_request(arguments, chosen);
   if (request.settings.burst) announce_bursts();
-  return deliver(run(request), output, arguments);
+  return deliver(run(request, [&output](const Report& so_far) { rescue(so_far, output); }), output, arguments);
 }
 
 std::vector<Flag> flags_for(const std::string& command) {
   std::vector<Flag> flags{
       {"--quick", "", "End within 30 s, with fewer cases and samples"},
       {"--thorough", "", "More cases and longer samples"},
-      {"--device", "LIST", "cpu, gpu, nvidia-smi indices or UUIDs; a named card is measured even if busy", true},
+      with_choices(
+          {"--device", "LIST", "cpu, gpu, nvidia-smi indices or UUIDs; a named card is measured even if busy", true},
+          {"cpu", "gpu"}),
       {"--dir", "PATH", "Where the disk is tested (default: the current folder)"},
       {"--timeout", "SECONDS", "End any one benchmark on one device after this long"},
       {"--label", "NAME", "The machine's name in the report (default: its hardware)"},
@@ -97,7 +100,10 @@ std::vector<Flag> flags_for(const std::string& command) {
   const auto add = [&](const std::vector<std::string>& commands, const Flag& flag) {
     if (std::ranges::find(commands, command) != commands.end()) flags.push_back(flag);
   };
-  add({"all", "gemm"}, {"--dtype", "LIST", "Of fp64, fp32, tf32, fp16, bf16, fp8 and int8", true});
+  if (const Benchmark* benchmark = find_benchmark(command); benchmark == nullptr || !benchmark->on_request)
+    flags.push_back({"--repeat", "N", "Run it all N times, with each run as a sample; 6 or more show how runs differ"});
+  add({"all", "gemm"},
+      with_choices({"--dtype", "LIST", "Of fp64, fp32, tf32, fp16, bf16, fp8 and int8", true}, kDtypes));
   add({"all", "gemm"}, {"--shape", "LIST", "N or MxNxK, in multiples of 16", true});
   add({"memory"}, {"--size", "SIZE", "Of each of the three arrays (default: 512M)"});
   add({"pcie"}, {"--size", "SIZE", "Of the largest copy (default: 64M)"});
@@ -119,7 +125,7 @@ std::vector<Flag> flags_for(const std::string& command) {
   add({"soak"},
       {"--max-temp", "C", "Stop all cards when one is this hot (default: 95, or the card's own limit if lower)"});
   add({"all", "load"}, {"--file", "FILE", "Load this file to the GPU, such as a checkpoint; it is only read"});
-  add({"all", "disk", "load"}, {"--io-engine", "NAME", "auto, io_uring or pread"});
+  add({"all", "disk", "load"}, with_choices({"--io-engine", "NAME", "auto, io_uring or pread"}, names_of(IoEngine{})));
   return flags;
 }
 

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <poll.h>
 #include "bench/run/run.h"
+#include "bench/system/process.h"
 #include "reports/io/files.h"
 #include "reports/io/text.h"
 #include "reports/units.h"
@@ -19,6 +21,7 @@ using namespace reports;
 
 constexpr size_t kLongestLabel = 200;
 constexpr size_t kMostShapes = 64;
+constexpr size_t kMostItems = 1024;
 
 /// The lower-case items of a flag that may repeat and may hold a list.
 std::vector<std::string> items_of(const Arguments& arguments, const std::string& flag) {
@@ -26,6 +29,7 @@ std::vector<std::string> items_of(const Arguments& arguments, const std::string&
   for (const std::string& list : arguments.all(flag)) {
     for (const std::string& piece : split(lower(list), ',')) {
       if (std::ranges::find(items, trim(piece)) == items.end()) items.push_back(trim(piece));
+      if (items.size() > kMostItems) throw InputError(flag + ": past the limit of 1,024 items. Give fewer.");
     }
   }
   return items;
@@ -69,6 +73,22 @@ Shape parse_shape(const std::string& text) {
   return {sides[0], sides[1], sides[2]};
 }
 
+/// Minutes of measuring must not be lost with the place that they were to go to.
+void save(const Document& document, const Output& output) {
+  if (pollfd pipe{STDOUT_FILENO, 0, 0}; !output.file && poll(&pipe, 1, 0) > 0 && (pipe.revents & POLLERR) != 0) {
+    say("nothing reads stdout any more, so the report follows here.");
+    write_all(STDERR_FILENO, document.json);
+    return;
+  }
+  try {
+    emit(document, output);
+  } catch (const InputError& error) {
+    const bool to_stdout = output.file && write_all(STDOUT_FILENO, document.json);
+    if (!to_stdout) write_all(STDERR_FILENO, document.json);
+    throw InputError(fmt::format("{} The report went to {} instead.", error.what(), to_stdout ? "stdout" : "stderr"));
+  }
+}
+
 }  // namespace
 
 DeviceChoice parse_devices(const Arguments& arguments) {
@@ -101,8 +121,7 @@ Settings parse_settings(const Arguments& arguments) {
                                                 : Mode::standard;
   settings.identify = arguments.has("--identify");
   settings.dtypes = items_of(arguments, "--dtype");
-  for (const std::string& dtype : settings.dtypes)
-    parse_choice(dtype, "--dtype", {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"});
+  for (const std::string& dtype : settings.dtypes) parse_choice(dtype, "--dtype", kDtypes);
   for (const std::string& shape : items_of(arguments, "--shape")) settings.shapes.push_back(parse_shape(shape));
   if (settings.shapes.size() > kMostShapes) throw InputError("--shape: past the limit of 64 shapes. Give fewer.");
   if (const auto size = arguments.get("--size")) {
@@ -128,18 +147,19 @@ std::optional<std::string> parse_label(const Arguments& arguments) {
   return label;
 }
 
+void rescue(const Report& report, Output output) {
+  if (std::error_code ignored; output.file && std::filesystem::is_regular_file(*output.file, ignored))
+    output = {Format::json};
+  say("the run was killed. Its results so far go to " + output.file.value_or("stdout") + ".");
+  save(report_view(report), output);
+}
+
 Exit deliver(const Report& report, const Output& output, const Arguments& arguments) {
   const Document document = report_view(report);
   if (output.file || isatty(STDOUT_FILENO) == 0 || output.format != Format::text) {
     write_all(STDERR_FILENO, '\n' + render_text(summary_view(report), style_for(STDERR_FILENO)));
   }
-  try {
-    emit(document, output);
-  } catch (const InputError& error) {
-    // Minutes of measuring must not be lost with the file.
-    write_all(output.file ? STDOUT_FILENO : STDERR_FILENO, document.json);
-    throw InputError(fmt::format("{} The report went to {} instead.", error.what(), output.file ? "stdout" : "stderr"));
-  }
+  save(document, output);
   return exit_status(report, arguments.has("--strict"));
 }
 

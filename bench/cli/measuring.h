@@ -6,10 +6,15 @@
 // What the commands that measure share. Each parser throws InputError.
 namespace bench {
 
+inline const std::vector<std::string> kDtypes{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};
+
 DeviceChoice parse_devices(const reports::Arguments& arguments);
 Settings parse_settings(const reports::Arguments& arguments);
 std::optional<double> parse_timeout(const reports::Arguments& arguments);
 std::optional<std::string> parse_label(const reports::Arguments& arguments);
+
+/// Writes the report of a run that was killed. It does not replace an earlier file.
+void rescue(const reports::Report& report, reports::Output output);
 
 /// Writes the report, and its summary to stderr.
 reports::Exit deliver(const reports::Report& report, const reports::Output& output,

@@ -9,6 +9,8 @@
 #include "bench/cli/commands.h"
 #include "bench/run/supervisor.h"
 #include "bench/sharing/picker.h"
+#include "bench/system/layout.h"
+#include "bench/system/process.h"
 #include "reports/io/json.h"
 #include "reports/io/text.h"
 #include "reports/units.h"
@@ -21,8 +23,6 @@ namespace fs = std::filesystem;
 
 // Longer, and the queue would take the waiting job for a stopped one.
 constexpr double kLongestWindow = 5;
-
-void say(const std::string& text) { write_all(STDERR_FILENO, "gpubench: " + printable(text) + '\n'); }
 
 /// Listing devices makes no CUDA context. A Supervisor would take over the signals that the job must inherit.
 std::vector<std::string> ask_cuda() {

@@ -5,8 +5,10 @@
 #include <filesystem>
 #include <set>
 
+#include <iterator>
 #include "bench/cli/commands.h"
 #include "bench/run/benchmarks.h"
+#include "bench/system/process.h"
 #include "reports/diagnosis.h"
 #include "reports/import/import.h"
 #include "reports/io/files.h"
@@ -32,7 +34,7 @@ Exit list(const Arguments& arguments) {
   for (const Benchmark& benchmark : benchmarks()) {
     std::vector<std::string> devices;
     if (!benchmark.host_device.empty()) devices.push_back(benchmark.host_device);
-    if (benchmark.on_gpu) devices.emplace_back("gpu");
+    if (benchmark.on_gpu()) devices.emplace_back("gpu");
     table.rows.push_back({benchmark.name, join(devices), benchmark.description});
     document.records.rows.push_back({benchmark.name, join(devices), benchmark.description});
     listed.push_back({{"name", benchmark.name}, {"devices", devices}, {"description", benchmark.description}});
@@ -43,6 +45,7 @@ Exit list(const Arguments& arguments) {
   return Exit::done;
 }
 
+constexpr size_t kMostReports = 100'000;
 constexpr const char* kGoogleBenchmark = "google-benchmark";
 
 Exit show(const Arguments& given) {
@@ -84,33 +87,36 @@ Exit import_logs(const Arguments& arguments) {
   return arguments.has("--strict") ? exit_status(report.findings, true) : Exit::done;
 }
 
+Exit cannot_tell(const std::string& why) {
+  say("--fail-on-regression could not tell: " + why);
+  return Exit::not_tested;
+}
+
 /// A gate that had nothing to compare must not pass.
-Exit regression_status(const Comparison& comparison) {
+Exit regression_status(const Comparison& comparison, double most_loss) {
   if (comparison.regressions && !comparison.regressions->empty()) return Exit::fault;
   std::set<int> compared{0};
   std::map<std::string, std::set<int>> measured_in;
   for (const ComparisonRow& row : comparison.rows) {
     for (const ComparisonEntry& entry : row.entries) {
+      if (entry.apparent_loss > most_loss + 1e-9) {
+        return cannot_tell(
+            fmt::format("{} on {} is {} slower, which is within that machine's noise. Measure both with --repeat 9.",
+                        row.benchmark, entry.device, format_percent(entry.apparent_loss)));
+      }
       if (entry.ratio) compared.insert(entry.report);
       measured_in[row.benchmark].insert(entry.report);
     }
   }
   for (const auto& [benchmark, places] : measured_in) {
     if (!places.contains(0) || places.size() == comparison.machines.size()) continue;
-    write_all(STDERR_FILENO,
-              fmt::format(
-                  "gpubench: --fail-on-regression could not tell: {} is in the first report and not in a later one.\n",
-                  in_quotes(benchmark)));
-    return Exit::not_tested;
+    return cannot_tell(in_quotes(benchmark) + " is in the first report and not in a later one.");
   }
   const bool whole =
       std::ranges::all_of(comparison.machines.begin() + 1, comparison.machines.end(), &ComparedMachine::complete);
   if (whole && comparison.unreadable.empty() && compared.size() > 1 && compared.size() == comparison.machines.size())
     return Exit::done;
-  write_all(STDERR_FILENO,
-            "gpubench: --fail-on-regression could not tell: it needs two or more readable, complete reports with a "
-            "case in common.\n");
-  return Exit::not_tested;
+  return cannot_tell("it needs two or more readable, complete reports with a case in common.");
 }
 
 /// A folder stands for the .json files in it.
@@ -120,6 +126,7 @@ std::vector<std::string> files_in(const std::string& path) {
   std::vector<std::string> files;
   for (const auto& entry : fs::directory_iterator(path, ignored)) {
     if (lower(entry.path().extension().string()) == ".json" && !entry.is_other(ignored)) files.push_back(entry.path());
+    if (files.size() > kMostReports) break;
   }
   if (files.empty()) throw InputError(path + ": the folder holds no .json file. Give reports, or a folder of them.");
   std::ranges::sort(files);
@@ -139,11 +146,23 @@ Exit compare_reports(const Arguments& arguments) {
       unreadable.push_back({path, error.what()});
     }
   };
+  std::vector<std::string> files;
   for (const std::string& operand : arguments.operands) {
-    attempt(operand, [&] {
-      for (const std::string& file : files_in(operand)) attempt(file, [&] { comparer.add(file, read_report(file)); });
+    attempt(operand, [&] { std::ranges::move(files_in(operand), std::back_inserter(files)); });
+    if (files.size() > kMostReports)
+      throw InputError(operand + ": past the limit of 100,000 reports. Compare fewer at once.");
+  }
+  // An earlier comparison in the folder may be replaced, and a report may not.
+  bool replaces_report = false;
+  for (const std::string& file : files) {
+    attempt(file, [&] {
+      const Report report = read_report(file);
+      if (std::error_code ignored; output.file && fs::equivalent(file, *output.file, ignored)) replaces_report = true;
+      comparer.add(file, report);
     });
   }
+  if (replaces_report)
+    throw InputError("--output: it names one of the reports, which would be lost. Give another name.");
   Comparison comparison = comparer.finish();
   if (comparison.machines.empty()) {
     const size_t others = unreadable.size() - 1;
@@ -152,12 +171,11 @@ Exit compare_reports(const Arguments& arguments) {
                                   : fmt::format(" {} could not be read either.",
                                                 counted(static_cast<long long>(others), "other file"))));
   }
-  for (const Unreadable& file : unreadable)
-    write_all(STDERR_FILENO, "gpubench: warning: " + printable(file.reason) + '\n');
+  for (const Unreadable& file : unreadable) say("warning: " + file.reason);
   comparison.unreadable = unreadable;
   if (limit) comparison.regressions = regressions_of(comparison, most_loss);
   emit(comparison_view(comparison, output.format), output);
-  if (const Exit gate = limit ? regression_status(comparison) : Exit::done; gate != Exit::done) return gate;
+  if (const Exit gate = limit ? regression_status(comparison, most_loss) : Exit::done; gate != Exit::done) return gate;
   return arguments.has("--strict") && !(unreadable.empty() && comparison.outliers.empty()) ? Exit::fault : Exit::done;
 }
 

@@ -37,10 +37,22 @@ std::vector<std::string> visible_uuids(std::string& problem) {
 }
 
 bool is_named(const CardState& card, const std::vector<std::string>& words) {
-  return std::ranges::any_of(words, [&](const std::string& word) {
-    return card.gpu.id == word || card.gpu.id == "gpu" + word ||
-           (word.starts_with("gpu-") && reports::lower(card.uuid()).starts_with(word));
-  });
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return names_card(word, card.gpu.id, card.uuid()); });
+}
+
+/// What is wrong with the words of --device on this node, or "".
+std::string unknown_card(const std::vector<CardState>& cards, const std::vector<std::string>& words, bool one_node) {
+  for (const std::string& word : words) {
+    const auto count =
+        std::ranges::count_if(cards, [&](const CardState& card) { return !card.is_slice() && is_named(card, {word}); });
+    // A list of UUIDs may span the nodes.
+    if (count > 1 || (count == 0 && (one_node || word.find('-') == std::string::npos))) {
+      return fmt::format("--device: {} matches {} on its node. See `gpubench status` there.", reports::in_quotes(word),
+                         count == 0 ? "no GPU" : "several GPUs");
+    }
+  }
+  return "";
 }
 
 /// Gives each rank of a node a card of its own, and holds its lease until the process ends.
@@ -140,7 +152,12 @@ Transport choose_transport(Transport wanted, const World& world) {
   if (wanted != Transport::automatic) return wanted;
   if (no_nccl.empty()) return Transport::nccl;
   send({.finding = missing_nccl_finding("MPI carried the data, which is usually slower")});
+  // Before release 5, Open MPI says how it was built, and crashes if the transport in use cannot reach a card.
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+  return Transport::staged;
+#else
   return not_aware.empty() ? Transport::cuda_mpi : Transport::staged;
+#endif
 }
 
 }  // namespace
@@ -155,6 +172,7 @@ std::optional<Placement> place_on_gpu(const Job& job, const World& world) {
   world.require_none(problem, false);
   if (largest(static_cast<double>(visible.size())) == 0) return std::nullopt;
 
+  world.require_none(unknown_card(cards, job.cluster.gpus, world.nodes == 1), true);
   static Allotment allotment(job, cards, visible);
   const CardState& own = allotment.take(world);
   Placement placement{

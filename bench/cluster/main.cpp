@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
+
 #include <unistd.h>
 
 #include <array>
@@ -14,6 +14,7 @@
 #include "bench/cluster/benchmarks.h"
 #include "bench/cluster/watchdog.h"
 #include "bench/harness/worker.h"
+#include "bench/system/process.h"
 #include "bench/system/sysfs.h"
 #include "reports/io/files.h"
 #include "reports/io/text.h"
@@ -109,10 +110,10 @@ void run(const Job& job) {
 }
 
 int serve(const std::string& encoded_job) {
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
+  forbid_core_files();
   const Job job = decode_job(encoded_job);
   if (job.place == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Only this thread calls MPI. Asking for any level of threads would turn on locks in what is measured.
   MPI_Init(nullptr, nullptr);
   ClusterNews last{.finished = true};
   try {

@@ -9,6 +9,7 @@
 #include "bench/cluster/watchdog.h"
 #include "bench/harness/worker.h"
 #include "bench/run/child.h"
+#include "bench/system/layout.h"
 #include "reports/io/text.h"
 
 namespace bench::cluster {
@@ -49,8 +50,7 @@ std::vector<std::string> output_of_suite(const Job& job, const World& world) {
       arguments.insert(arguments.end(),
                        {"--label", fmt::format("node{}", world.node_of_rank[static_cast<size_t>(world.rank)])});
     const Unbound unbound;
-    child.emplace(fs::read_symlink("/proc/self/exe").replace_filename("gpubench"), arguments,
-                  std::vector<std::string>(), -1);
+    child.emplace(main_program(), arguments, std::vector<std::string>(), -1);
   }
   std::vector<std::string> lines;
   while (is_anyone_busy(child && child->output() >= 0)) {

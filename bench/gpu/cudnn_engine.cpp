@@ -8,6 +8,7 @@
 #include "bench/train/checks.h"
 #include "kernels/cuda/cudnn_api.h"
 #include "kernels/cuda/elements.h"
+#include "kernels/cuda/libraries.h"
 #include "kernels/cuda/training.h"
 #include "kernels/errors.h"
 #include "reports/units.h"
@@ -23,7 +24,7 @@ using kernels::Pooling;
 using train::Address;
 
 struct Api {
-  kernels::DynamicLibrary library{{"libcudnn.so.9", "libcudnn.so.8"}};
+  kernels::DynamicLibrary library = load_nvidia_library({"libcudnn.so.9", "libcudnn.so.8"}, wheel_of("cudnn"));
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define CUDNN_MEMBER(name, ...) std::add_pointer_t<__VA_ARGS__> name = library.get<__VA_ARGS__>("cudnn" #name);
   CUDNN_FUNCTIONS(CUDNN_MEMBER)
@@ -243,6 +244,21 @@ class CudnnEngine : public train::Engine {
                                                                   tensor(norm.maps), &state.reserve_bytes),
             "batch normalisation");
     if (state.reserve_bytes > 0) state.reserve = allocate(state.reserve_bytes);
+    Object maps = tensor(norm.maps);
+    size_t forward = 0;
+    size_t backward = 0;
+    require(
+        api().GetBatchNormalizationForwardTrainingExWorkspaceSize(
+            handle_.get(), kPersistentNorm, kNormAlone, maps, nullptr, maps, state.vectors.get(), nullptr, &forward),
+        "batch normalisation");
+    require(api().GetBatchNormalizationBackwardExWorkspaceSize(handle_.get(), kPersistentNorm, kNormAlone, maps,
+                                                               nullptr, maps, nullptr, maps, state.vectors.get(),
+                                                               nullptr, &backward),
+            "batch normalisation");
+    if (const size_t needed = std::max(forward, backward); needed > workspace_.size()) {
+      wait();
+      workspace_ = DeviceBuffer(needed);
+    }
     return state;
   }
 
@@ -302,16 +318,24 @@ std::string library_name() {
   return fmt::format("cuDNN {}.{}.{}", code / major, code % major / 100, code % 100);
 }
 
+void require_usable_cudnn(const Card& card) {
+  // On a card that it has dropped, cuDNN fails as it would on a broken one.
+  if (api().GetVersion() >= 91100 && card.facts().compute_capability < 7.5)
+    throw kernels::Unavailable(library_name() + " has dropped this card, which needs 9.10 or earlier");
+  // cuDNN loads its own CUDA's cuBLASLt by name, and aborts if the loader does not know it.
+  load_cublaslt(api().GetCudartVersion() / 1000);
+}
+
 }  // namespace
 
 train::Processor cudnn_processor(Card& card, const Settings& settings) {
   try {
-    api();
-  } catch (const kernels::Unavailable&) {
-    send({.finding = reports::Finding{"cudnn_missing", reports::Severity::note, std::nullopt,
-                                      "cuDNN 8 or 9 is not installed, so no GPU was trained on.",
-                                      "Install NVIDIA's libcudnn9 package, or put the lib folder of its nvidia-cudnn "
-                                      "wheel in LD_LIBRARY_PATH."}});
+    require_usable_cudnn(card);
+  } catch (const kernels::Unavailable& error) {
+    send({.finding = reports::Finding{
+              "cudnn_missing", reports::Severity::note, std::nullopt,
+              fmt::format("No GPU was trained on, for want of cuDNN: {}.", error.what()),
+              fmt::format("Install that, or NVIDIA's libcudnn9-cuda-{} package.", CUDART_VERSION / 1000)}});
     throw;
   }
   const double capability = card.facts().compute_capability.value_or(0);

@@ -58,6 +58,15 @@ std::vector<Shape> shapes_for(const Card& card, const Precision& precision, cons
 
 void gemm(const Job& job) {
   Card card(job);
+  try {
+    BlasLt::version();
+  } catch (const kernels::Unavailable& error) {
+    send({.finding = reports::Finding{
+              "cublas_missing", reports::Severity::warning, std::nullopt,
+              "cuBLAS is missing, so the cards' arithmetic was not tested: " + std::string(error.what()) + ".",
+              "Install that wheel, or a CUDA toolkit of that version."}});
+    throw;
+  }
   const BlasLt library;
   if (card.facts().compute_capability >= 10.0 && CUDART_VERSION < 12080)
     throw kernels::Unavailable("this card needs a build with CUDA 12.8 or later");

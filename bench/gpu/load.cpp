@@ -72,7 +72,10 @@ class Loader {
 
   /// Direct reads into a ring of pinned buffers, each copied while the others are being read.
   Measurement pipelined() {
-    const PinnedBuffer ring(kRingSlots * kSlotBytes);
+    // CUDA does not promise the alignment that direct reads need.
+    const PinnedBuffer pinned(kRingSlots * kSlotBytes + kDirectAlignment);
+    const auto start = reinterpret_cast<uintptr_t>(pinned.bytes().data());
+    const std::span<std::byte> ring = pinned.bytes().subspan(aligned_up(start) - start);
     const std::vector<Event> copied(kRingSlots);
     const auto queue = make_read_queue(file_.fd(), kRingSlots, job_.settings.io_engine);
     Measurement measurement = measure_passes(true, [&] { run_pipeline(ring, copied, *queue); });
@@ -134,10 +137,10 @@ class Loader {
     }
   }
 
-  void run_pipeline(const PinnedBuffer& ring, const std::vector<Event>& copied, ReadQueue& queue) const {
+  void run_pipeline(std::span<std::byte> ring, const std::vector<Event>& copied, ReadQueue& queue) const {
     std::vector<size_t> offsets(kRingSlots);
     const auto part = [&](size_t slot) {
-      return ring.bytes().subspan(slot * kSlotBytes, std::min(kSlotBytes, bytes_ - offsets[slot]));
+      return ring.subspan(slot * kSlotBytes, std::min(kSlotBytes, bytes_ - offsets[slot]));
     };
     size_t next = 0;
     size_t reading = 0;

@@ -39,7 +39,8 @@ double bus_bytes(const kernels::Exchange& exchange) {
 reports::Finding missing_nccl_finding(const std::string& consequence) {
   return {"nccl_missing", reports::Severity::note, std::nullopt,
           "NCCL (libnccl.so.2) is not installed, so " + consequence + ".",
-          "Install NVIDIA's libnccl2 package, or put the lib folder of its nvidia-nccl wheel in LD_LIBRARY_PATH."};
+          "Install NVIDIA's libnccl2 package, or run gpubench in a Python environment that has PyTorch or an "
+          "nvidia-nccl wheel."};
 }
 
 }  // namespace bench

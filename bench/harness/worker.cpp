@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
+
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
 #include "bench/harness/stopwatch.h"
+#include "bench/system/process.h"
 #include "kernels/errors.h"
 #include "reports/io/files.h"
 
@@ -90,9 +91,7 @@ void run_cases(const Job& job, const std::string& benchmark, const std::string& 
 
 int serve(const std::string& encoded_job, const std::map<std::string, Task>& tasks) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // A core file of a crashed worker would be gigabytes left in the user's folder.
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
+  forbid_core_files();
   std::signal(SIGXFSZ, SIG_IGN);
   Job job;
   const auto give_up = [&job](Status status, const std::exception& error) {

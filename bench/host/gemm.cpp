@@ -80,6 +80,8 @@ Measurement measure_gemm(const std::vector<Blas>& libraries, Gemm<T> Blas::* fun
 void gemm(const Job& job) {
   const Settings& settings = job.settings;
   const auto threads = static_cast<int>(Topology().usable_cores().size());
+  // Each library has threads of its own.
+  require_threads(2 * static_cast<size_t>(threads));
   const std::vector<Blas> libraries = kernels::cpu::load_blas_libraries(threads);
   std::vector<Shape> shapes = settings.shapes;
   if (shapes.empty()) {

@@ -67,6 +67,7 @@ void memory(const Job& job) {
   if (!job.settings.bytes && bytes < 512 * kMiB && bytes < cache_bytes) {
     throw kernels::Unavailable("too little memory is free for arrays larger than the CPU's cache");
   }
+  require_threads(topology.usable_cores().size() - 1);
   ThreadTeam team(topology);
   constexpr size_t kPageElements = 512;
   const size_t elements = static_cast<size_t>(bytes) / sizeof(double) / team.size() / kPageElements * kPageElements;

@@ -105,6 +105,7 @@ class Pipeline {
   }
 
   Measurement measure_way(const Way& way) {
+    require_threads(static_cast<size_t>(way.workers));
     Loader loader(data_, way.preprocessed, way.workers, slots_for(way));
     const bool copies = consumer_ != nullptr && !way.alone;
     std::span<const std::byte> batch;

@@ -49,9 +49,9 @@ std::vector<Outcome> run_between_cards(const Stage& stage, const Settings& setti
   std::vector<Outcome> outcomes(1);
   const auto skip = [&](const std::string& device, const std::string& reason) {
     outcomes.front().results.push_back(
-        {.benchmark = stage.benchmark, .device = device, .status = Status::skipped, .reason = reason});
+        {.benchmark = stage.benchmark.name, .device = device, .status = Status::skipped, .reason = reason});
   };
-  Job job{stage.benchmark, {}, settings};
+  Job job{stage.benchmark.name, {}, settings};
   for (const Target& target : stage.targets) {
     const auto is_own_fault = [&](const Result& result) {
       return result.device == target.id && reports::has_failed(result) && !is_fault_of_pair(result) &&
@@ -64,7 +64,7 @@ std::vector<Outcome> run_between_cards(const Stage& stage, const Settings& setti
   if (const auto stop = supervisor.stop_reason()) {
     skip("gpu", "the run ended first: " + stop->code);
     outcomes.push_back({.findings = {*stop}, .incomplete = true});
-  } else if (stage.benchmark == "p2p") {
+  } else if (stage.benchmark.cards == Take::pairs) {
     run_pairs(job, supervisor, outcomes);
   } else {
     // After a fault of the direct path, what matters is how the workaround does.

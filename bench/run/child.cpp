@@ -12,12 +12,16 @@
 #include <cstring>
 #include <system_error>
 
+#include <utility>
 #include "bench/harness/job.h"
 #include "bench/harness/stopwatch.h"
 #include "reports/io/text.h"
 
 namespace bench {
 namespace {
+
+// The longest message, the roster of 4,096 ranks, takes a megabyte.
+constexpr size_t kLongestLine = size_t{16} << 20U;
 
 void inherit_environment(std::vector<std::string>& variables) {
   const std::vector<std::string> replaced = variables;
@@ -75,16 +79,20 @@ Child::~Child() {
 
 std::vector<std::string> Child::read_lines() {
   std::array<char, 65536> block{};
+  std::vector<std::string> lines;
   // Bounded, so that a worker that prints without end cannot hold off its deadline.
   for (int reads = 0; reads < 16 && output_; ++reads) {
     const ssize_t count = read(output_.get(), block.data(), block.size());
     if (count == 0) output_ = reports::Descriptor();
     if (count <= 0) break;
-    partial_line_.append(block.data(), static_cast<size_t>(count));
+    for (const char letter : std::string_view(block.data(), static_cast<size_t>(count))) {
+      if (letter == '\n') {
+        lines.push_back(std::exchange(partial_line_, {}));
+      } else if (partial_line_.size() < kLongestLine) {
+        partial_line_ += letter;
+      }
+    }
   }
-  std::vector<std::string> lines = reports::split(partial_line_, '\n');
-  partial_line_ = lines.back();
-  lines.pop_back();
   return lines;
 }
 
@@ -96,6 +104,8 @@ std::optional<int> Child::status() {
 void Child::signal(int number) {
   if (!status()) kill(pid_, number);
 }
+
+bool lacked_library(int status) { return WIFEXITED(status) && WEXITSTATUS(status) == 127; }
 
 std::string describe_status(int status) {
   if (WIFEXITED(status)) return fmt::format("the worker ended with status {}", WEXITSTATUS(status));

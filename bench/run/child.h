@@ -43,4 +43,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts);
 /// "ended by signal 11 (Segmentation fault)".
 std::string describe_status(int status);
 
+/// Whether the dynamic loader gave up on the program.
+bool lacked_library(int status);
+
 }  // namespace bench

@@ -15,6 +15,8 @@
 #include "bench/harness/cluster_plan.h"
 #include "bench/run/supervisor.h"
 #include "bench/system/host_inventory.h"
+#include "bench/system/layout.h"
+#include "bench/system/process.h"
 #include "bench/system/sysfs.h"
 #include "reports/diagnosis.h"
 #include "reports/io/text.h"
@@ -31,17 +33,10 @@ constexpr double kRollCallSeconds = 3;
 constexpr double kHurriedSeconds = 0.7;
 
 std::filesystem::path mpi_worker() {
-  const auto path = worker_beside("gpubench-mpi");
+  const auto path = find_worker("gpubench-mpi");
   if (!path)
     throw CannotRun("gpubench was built without MPI. Install openmpi-bin and libopenmpi-dev, and build it again.");
   return *path;
-}
-
-/// 'R', 'S', 'T' and so on; 'Z' once it has ended.
-char state_of(int pid) {
-  const std::string line = read_text(fmt::format("/proc/{}/stat", pid)).value_or("");
-  const size_t name_end = line.rfind(") ");
-  return name_end == std::string::npos ? 'Z' : line[name_end + 2];
 }
 
 class ClusterRun {
@@ -94,8 +89,7 @@ class ClusterRun {
   void take(const Message& message) {
     if (!message.plan.empty()) pending_ = message.plan.front();
     if (message.result) {
-      if (report_.results.empty() || report_.results.back().benchmark != message.result->benchmark)
-        announce(message.result->benchmark);
+      announce(message.result->benchmark);
       report_.results.push_back(*message.result);
       pending_.reset();
     }
@@ -123,7 +117,7 @@ class ClusterRun {
   std::vector<int> local_ranks_in(char state) const {
     std::vector<int> ranks;
     for (size_t rank = 0; rank < pids_.size(); ++rank) {
-      if (pids_[rank] > 0 && state_of(pids_[rank]) == state) ranks.push_back(static_cast<int>(rank));
+      if (pids_[rank] > 0 && state_of(pids_[rank]).letter == state) ranks.push_back(static_cast<int>(rank));
     }
     return ranks;
   }
@@ -176,8 +170,7 @@ class ClusterRun {
   }
 
   [[noreturn]] static void fail_to_start(const std::optional<int>& status) {
-    constexpr int kLoaderFailed = 127;
-    if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == kLoaderFailed)
+    if (status && lacked_library(*status))
       throw CannotRun("the MPI worker cannot load its libraries. Install openmpi-bin, or build gpubench again.");
     throw CannotRun(
         "MPI did not start. Every rank must run the same `gpubench cluster`, and the nodes must reach each other.");

@@ -29,14 +29,18 @@ int create_nameless(const std::string& directory) {
 }  // namespace
 
 Scratch open_scratch(const std::optional<std::string>& directory) {
-  const std::string chosen = directory.value_or(access(".", W_OK) == 0 ? "." : "/var/tmp");
+  std::string chosen = directory.value_or(".");
   Descriptor file(create_nameless(chosen));
-  if (!file && errno != ENOSPC && errno != EDQUOT) {
+  const bool refused = !file && errno != ENOSPC && errno != EDQUOT;
+  if (refused && !directory) {
+    chosen = "/var/tmp";
+    file = Descriptor(create_nameless(chosen));
+  } else if (refused) {
     throw InputError(fmt::format("--dir: cannot make a scratch file in '{}': {}. Give a folder that you can write to.",
                                  chosen, reports::error_text(errno)));
   }
   std::error_code ignored;
-  return {std::move(file), std::filesystem::canonical(chosen, ignored)};
+  return {std::move(file), std::filesystem::canonical(chosen, ignored), refused};
 }
 
 Descriptor open_user_file(const std::string& path) {

@@ -12,6 +12,8 @@ struct Scratch {
   /// Not open if the disk is too full for even that.
   reports::Descriptor file;
   std::string directory;
+  /// No folder was given, and the current one cannot be written to.
+  bool read_only = false;
 };
 
 /// In `directory`, else in the current one, else in /var/tmp. Throws InputError.

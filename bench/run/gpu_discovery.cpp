@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "bench/system/driver.h"
+#include "bench/system/layout.h"
 #include "bench/system/nvml_api.h"
 #include "bench/system/pci.h"
 #include "reports/gpu_specs.h"

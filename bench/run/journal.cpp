@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "bench/system/process.h"
 #include "bench/system/sysfs.h"
 #include "reports/io/text.h"
 
@@ -39,8 +40,6 @@ std::string prefix(bool simulated) {
   std::ranges::replace(host, '/', '_');
   return fmt::format("{}@{}@", simulated ? "simulated-soak" : "soak", host);
 }
-
-std::string boot_id() { return read_text("/proc/sys/kernel/random/boot_id").value_or("unknown"); }
 
 Finding finding_of(const fs::path& path) {
   std::ifstream file(path);

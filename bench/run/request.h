@@ -28,6 +28,7 @@ struct Request {
   std::optional<std::string> directory;
   std::optional<std::string> file;
   std::optional<std::string> label;
+  int repeats = 1;
 };
 
 }  // namespace bench

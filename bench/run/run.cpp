@@ -9,9 +9,11 @@
 #include "bench/run/between_cards.h"
 #include "bench/run/data_source.h"
 #include "bench/run/journal.h"
+#include "bench/run/keeper.h"
 #include "bench/run/run_leases.h"
 #include "bench/system/host_inventory.h"
 #include "reports/diagnosis.h"
+#include "reports/repeats.h"
 
 namespace bench {
 namespace {
@@ -42,13 +44,19 @@ void learn(reports::Gpu& gpu, const reports::Gpu& seen) {
   if (!seen.pcie.path.empty()) gpu.pcie.path = seen.pcie.path;
 }
 
+Finding read_only_finding() {
+  return {"disk_read_only", Severity::warning, "disk",
+          "The disk was not tested: neither this folder nor /var/tmp can be written to.",
+          "Give --dir a folder that you can write to."};
+}
+
 class Run {
  public:
-  explicit Run(const Request& request)
-      : request_(request), supervisor_(request.settings.mode, request.timeout, progress_) {
+  Run(const Request& request, const Rescue& rescue)
+      : request_(request), rescue_(rescue), supervisor_(request.settings.mode, request.timeout, progress_) {
     if (request.file) user_file_ = open_user_file(*request.file);
     const bool needs_scratch =
-        std::ranges::any_of(request.benchmarks, [&](const Benchmark& b) { return uses_scratch(b.name); });
+        std::ranges::any_of(request.benchmarks, [&](const Benchmark& b) { return uses_scratch(b); });
     if (needs_scratch || request.directory) scratch_ = open_scratch(request.directory);
   }
 
@@ -63,26 +71,50 @@ class Run {
     absorb({.findings = schedule.findings, .incomplete = schedule.incomplete});
     double expected = 0;
     for (const Stage& stage : schedule.stages) expected += stage.expected_seconds;
-    progress_.expect(expected);
+    progress_.expect(expected * request_.repeats);
     if (std::ranges::any_of(schedule.stages, &Stage::on_gpu)) supervisor_.keep_driver_awake();
-    for (const Stage& stage : schedule.stages)
-      stage.joint&& stage.benchmark != "pcie" ? run_between(stage) : run_stage(stage);
+    supervisor_.on_news = [this](const Supervisor::Snapshot& so_far) {
+      keeper_.renew([&] { rescue_(report_after_kill(so_far())); });
+    };
+    for (int round = 0; round < request_.repeats && (round == 0 || report_.complete); ++round) {
+      for (const Stage& stage : schedule.stages)
+        stage.benchmark.between_cards() ? run_between(stage) : run_stage(stage);
+    }
     absorb({.results = schedule.skipped});
     for (const Stage& stage : schedule.stages) {
       // Its results belong to all cards together.
-      if (stage.benchmark == "allreduce") continue;
+      if (stage.benchmark.cards == Take::jointly) continue;
       for (const Target& target : stage.targets) require_a_result(target.id);
     }
-    note_virtual_disk();
-    reports::embed_judgement(report_);
-    report_.duration_s = std::round(supervisor_.seconds() * 10) / 10;
+    conclude();
     unfinished.forget();
     return report_;
   }
 
  private:
-  bool uses_scratch(const std::string& benchmark) const {
-    return benchmark == "disk" || (benchmark == "load" && !request_.file);
+  void conclude() {
+    if (request_.repeats > 1) report_.results = reports::merge_repeats(report_.results);
+    note_virtual_disk();
+    reports::embed_judgement(report_);
+    report_.duration_s = std::round(supervisor_.seconds() * 10) / 10;
+  }
+
+  /// Only the keeper's copy of the process calls this.
+  const Report& report_after_kill(const std::vector<Outcome>& outcomes) {
+    report_.results.clear();
+    report_.soaks.clear();
+    for (const Outcome& outcome : outcomes) absorb(outcome);
+    absorb({.findings = {{"killed", Severity::warning, std::nullopt,
+                          "gpubench was killed, and these are its results so far.",
+                          "If nobody did that, look for a lack of memory in `sudo dmesg`. Run it again for the rest."}},
+            .incomplete = true});
+    conclude();
+    report_.duration_s.reset();
+    return report_;
+  }
+
+  bool uses_scratch(const Benchmark& benchmark) const {
+    return benchmark.reads == Reads::scratch || (benchmark.reads == Reads::scratch_or_file && !request_.file);
   }
 
   void take_inventory(const Discovery& discovery) {
@@ -97,6 +129,11 @@ class Run {
     if (discovery.simulated) machine.cards_on_bus.clear();
     machine.label = request_.label.value_or(default_label(machine));
     if (!scratch_.file && !user_file_) return;
+    if (scratch_.file && scratch_.read_only) {
+      report_.findings.push_back({"disk_elsewhere", Severity::note, "disk",
+                                  "The current folder cannot be written to, so the disk of /var/tmp was tested.",
+                                  "To test another, give --dir a folder on it."});
+    }
     reports::Disk disk = describe_disk((scratch_.file ? scratch_.file : user_file_).get());
     if (request_.settings.identify && scratch_.file) disk.directory = scratch_.directory;
     machine.disk = disk;
@@ -115,8 +152,9 @@ class Run {
     }
     if (has_finding("gpu_lost", target.id)) return "the card does not answer";
     if (uses_scratch(stage.benchmark) && !scratch_.file) {
-      absorb({.findings = {full_disk_finding("it has no room for a file")}, .incomplete = true});
-      return "the disk is full";
+      absorb({.findings = {scratch_.read_only ? read_only_finding() : full_disk_finding("it has no room for a file")},
+              .incomplete = true});
+      return scratch_.read_only ? "no folder can be written to" : "the disk is full";
     }
     // A sick card would take the other cards' results down with it.
     const auto of_target = [&](const Result& result) { return result.device == target.id; };
@@ -132,25 +170,25 @@ class Run {
   }
 
   void run_stage(const Stage& stage) {
-    const bool reads_user_file = stage.benchmark == "load" && user_file_;
-    const Scratch images = stage.benchmark == "pipeline" ? open_scratch(request_.directory) : Scratch();
+    const bool reads_user_file = stage.benchmark.reads == Reads::scratch_or_file && user_file_;
+    const Scratch images = stage.benchmark.reads == Reads::images ? open_scratch(request_.directory) : Scratch();
     const int data_fd =
         reads_user_file ? user_file_.get() : (uses_scratch(stage.benchmark) ? scratch_ : images).file.get();
     std::vector<Assignment> assignments;
     for (const Target& target : stage.targets) {
       if (const std::string reason = reason_to_skip(stage, target); !reason.empty()) {
         report_.results.push_back(
-            {.benchmark = stage.benchmark, .device = target.id, .status = Status::skipped, .reason = reason});
+            {.benchmark = stage.benchmark.name, .device = target.id, .status = Status::skipped, .reason = reason});
         continue;
       }
       if (assignments.empty() || !stage.joint)
-        assignments.push_back({{stage.benchmark, {}, request_.settings, reads_user_file}, stage.on_gpu, data_fd});
+        assignments.push_back({{stage.benchmark.name, {}, request_.settings, reads_user_file}, stage.on_gpu, data_fd});
       assignments.back().job.targets.push_back(target);
     }
     if (assignments.empty() || (stage.joint && assignments.front().job.targets.size() < 2)) return;
     progress_.begin_stage(stage.title(), stage.expected_seconds);
     std::optional<Journal> journal;
-    if (stage.benchmark == "soak") prepare_soak(assignments, journal.emplace(report_.simulated));
+    if (stage.benchmark.cards == Take::together) prepare_soak(assignments, journal.emplace(report_.simulated));
     for (const Outcome& outcome : supervisor_.run(assignments)) absorb(outcome);
   }
 
@@ -215,17 +253,19 @@ class Run {
   }
 
   const Request& request_;
+  const Rescue& rescue_;
   Progress progress_;
   RunLeases leases_;
   Supervisor supervisor_;
   Scratch scratch_;
   reports::Descriptor user_file_;
   Report report_;
+  Keeper keeper_;
 };
 
 }  // namespace
 
-Report run(const Request& request) { return Run(request).finish(); }
+Report run(const Request& request, const Rescue& rescue) { return Run(request, rescue).finish(); }
 
 reports::Exit exit_status(const Report& report, bool strict) {
   if (std::ranges::any_of(report.findings, reports::is_fault)) return reports::Exit::fault;

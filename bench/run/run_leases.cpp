@@ -54,13 +54,15 @@ Schedule RunLeases::schedule(const Request& request, Discovery discovery) {
                           std::ranges::any_of(request.benchmarks, &Benchmark::on_gpu);
   if (!wants_gpus || discovery.gpus.empty()) return planned;
   const Policy policy = read_policy();
-  mark_taken(request, policy, {}, {}, discovery);
-  planned = make_schedule(request, discovery);
+  const auto plan_around = [&](std::vector<Lease> leases, std::vector<Ticket> queue) {
+    mark_taken(request, policy, std::move(leases), std::move(queue), discovery);
+    planned = make_schedule(request, discovery);
+  };
+  plan_around({}, {});
   try {
     LeaseFolder& folder = folder_.emplace("gpubench");
     const bool done = folder.exclusively([&] {
-      mark_taken(request, policy, folder.leases(), folder.queue(), discovery);
-      planned = make_schedule(request, discovery);
+      plan_around(folder.leases(), folder.queue());
       std::set<std::string> names;
       for (const Stage& stage : planned.stages) {
         for (const Target& target : stage.targets) {
@@ -71,8 +73,7 @@ Schedule RunLeases::schedule(const Request& request, Discovery discovery) {
     });
     if (done) return planned;
     // Leases can still be read and respected.
-    mark_taken(request, policy, folder.leases(), folder.queue(), discovery);
-    planned = make_schedule(request, discovery);
+    plan_around(folder.leases(), folder.queue());
     throw Unavailable(folder.why_locked());
   } catch (const Unavailable&) {
     planned.findings.push_back(no_lease_finding());

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "bench/harness/soak_plan.h"
+#include "bench/sharing/policy.h"
 #include "bench/system/topology.h"
 #include "reports/io/text.h"
 
@@ -21,10 +22,9 @@ std::string resolve(const std::string& word, const std::vector<FoundGpu>& gpus) 
   std::vector<std::string> matches;
   std::vector<std::string> choices;
   for (const FoundGpu& found : gpus) {
-    const bool by_uuid =
-        word.find('-') != std::string::npos && (reports::lower(found.gpu.uuid.value_or("")).starts_with(word) ||
-                                                reports::lower(found.cuda_id).starts_with(word));
-    if (by_uuid || found.gpu.id == word || found.gpu.id == "gpu" + word) matches.push_back(found.gpu.id);
+    if (sharing::names_card(word, found.gpu.id, found.gpu.uuid.value_or("")) ||
+        sharing::names_card(word, "", found.cuda_id))
+      matches.push_back(found.gpu.id);
     choices.push_back(fmt::format("{} ({})", found.gpu.id.substr(3), found.gpu.uuid.value_or("no UUID")));
   }
   if (matches.size() == 1) return matches.front();
@@ -34,7 +34,7 @@ std::string resolve(const std::string& word, const std::vector<FoundGpu>& gpus) 
 
 void skip(const Request& request, const std::string& device, const std::string& reason, Schedule& schedule) {
   for (const Benchmark& benchmark : request.benchmarks) {
-    if (benchmark.on_gpu && (!benchmark.between_cards || request.benchmarks.size() == 1)) {
+    if (benchmark.on_gpu() && (!benchmark.between_cards() || request.benchmarks.size() == 1)) {
       schedule.skipped.push_back(
           {.benchmark = benchmark.name, .device = device, .status = reports::Status::skipped, .reason = reason});
     }
@@ -108,21 +108,22 @@ std::vector<Target> choose_gpus(const Request& request, const Discovery& discove
 void add_gpu_stages(const Benchmark& benchmark, const std::vector<Target>& gpus, Mode mode, double seconds,
                     Schedule& schedule) {
   // A worker spins while it waits, so each needs a core.
-  const size_t at_once =
-      mode == Mode::quick && benchmark.independent ? std::min(kMostCardsAtOnce, Topology().usable_cores().size()) : 1;
+  const size_t at_once = mode == Mode::quick && benchmark.cards == Take::independently
+                             ? std::min(kMostCardsAtOnce, Topology().usable_cores().size())
+                             : 1;
   for (size_t i = 0; i < gpus.size(); ++i) {
-    if (mode == Mode::quick && benchmark.name == "load" && i >= kMostCardsAtOnce) {
+    if (mode == Mode::quick && benchmark.reads == Reads::scratch_or_file && i >= kMostCardsAtOnce) {
       schedule.skipped.push_back({.benchmark = benchmark.name,
                                   .device = gpus[i].id,
                                   .status = reports::Status::skipped,
                                   .reason = "--quick has time to load to four cards"});
       continue;
     }
-    if (i % at_once == 0) schedule.stages.push_back({benchmark.name, {}, true, false, seconds});
+    if (i % at_once == 0) schedule.stages.push_back({benchmark, {}, true, false, seconds});
     schedule.stages.back().targets.push_back(gpus[i]);
   }
-  if (benchmark.name == "pcie" && gpus.size() > 1)
-    schedule.stages.push_back({benchmark.name, gpus, true, true, seconds});
+  if (benchmark.cards == Take::in_turn_then_jointly && gpus.size() > 1)
+    schedule.stages.push_back({benchmark, gpus, true, true, seconds});
 }
 
 void add_stage_between(const Benchmark& benchmark, const Request& request, std::vector<Target> gpus, double seconds,
@@ -131,8 +132,8 @@ void add_stage_between(const Benchmark& benchmark, const Request& request, std::
   // MIG slices can reach no other card.
   std::erase_if(gpus, [](const Target& gpu) { return gpu.cuda_id != gpu.uuid; });
   if (gpus.size() >= 2) {
-    const size_t parts = benchmark.name == "p2p" ? gpus.size() * (gpus.size() - 1) / 2 : 1;
-    schedule.stages.push_back({benchmark.name, gpus, true, true, seconds * static_cast<double>(parts), !alone});
+    const size_t parts = benchmark.cards == Take::pairs ? gpus.size() * (gpus.size() - 1) / 2 : 1;
+    schedule.stages.push_back({benchmark, gpus, true, true, seconds * static_cast<double>(parts), !alone});
   } else if (alone && schedule.skipped.empty()) {
     skip(request, "gpu", "it needs two or more whole cards", schedule);
   }
@@ -149,11 +150,11 @@ std::string Stage::title() const {
   std::vector<std::string> ids;
   ids.reserve(targets.size());
   for (const Target& target : targets) ids.push_back(target.id);
-  if (ids.front() == benchmark) return benchmark;
-  return fmt::format("{} on {}", benchmark,
-                     benchmark == "p2p" ? "every pair of cards"
-                     : joint            ? "all cards at once"
-                                        : reports::join(ids));
+  if (ids.front() == benchmark.name) return benchmark.name;
+  return fmt::format("{} on {}", benchmark.name,
+                     benchmark.cards == Take::pairs ? "every pair of cards"
+                     : joint                        ? "all cards at once"
+                                                    : reports::join(ids));
 }
 
 bool would_measure(const Request& request, const Discovery& discovery, const FoundGpu& found) {
@@ -168,20 +169,17 @@ Schedule make_schedule(const Request& request, const Discovery& discovery) {
   const std::vector<Target> gpus = choose_gpus(request, discovery, schedule);
   for (const Benchmark& benchmark : request.benchmarks) {
     const double seconds = benchmark.seconds * by_mode(mode, 0.4, 1.0, 7.0);
-    // A pipeline ends in a GPU where there is one.
-    if (request.devices.host && !benchmark.host_device.empty() && (benchmark.name != "pipeline" || gpus.empty()))
-      schedule.stages.push_back({benchmark.name, {{benchmark.host_device}}, false, false, seconds});
-    if (benchmark.name == "soak" && !gpus.empty()) {
+    const bool card_replaces_host = benchmark.cards == Take::first && !gpus.empty();
+    if (request.devices.host && !benchmark.host_device.empty() && !card_replaces_host)
+      schedule.stages.push_back({benchmark, {{benchmark.host_device}}, false, false, seconds});
+    if (benchmark.cards == Take::together && !gpus.empty()) {
       const SoakPlan plan{request.settings.soak_seconds, request.settings.burst, static_cast<int>(gpus.size())};
-      schedule.stages.push_back({benchmark.name, gpus, true, false, plan.total_seconds()});
-      continue;
-    }
-    if (benchmark.name == "pipeline" && !gpus.empty()) {
-      // The host's side is the same for every card.
-      schedule.stages.push_back({benchmark.name, {gpus.front()}, true, false, seconds});
-    } else if (benchmark.between_cards) {
+      schedule.stages.push_back({benchmark, gpus, true, false, plan.total_seconds()});
+    } else if (card_replaces_host) {
+      schedule.stages.push_back({benchmark, {gpus.front()}, true, false, seconds});
+    } else if (benchmark.between_cards()) {
       add_stage_between(benchmark, request, gpus, seconds, schedule);
-    } else if (benchmark.on_gpu) {
+    } else if (benchmark.on_gpu()) {
       add_gpu_stages(benchmark, gpus, mode, seconds, schedule);
     }
   }

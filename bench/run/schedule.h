@@ -10,7 +10,7 @@ namespace bench {
 
 /// Work that starts together.
 struct Stage {
-  std::string benchmark;
+  Benchmark benchmark;
   std::vector<Target> targets;
   bool on_gpu = false;
   /// One job on all the targets, and not one job for each.

@@ -8,7 +8,10 @@
 #include <csignal>
 #include <deque>
 
+#include <utility>
 #include "bench/harness/soak_plan.h"
+#include "bench/run/benchmarks.h"
+#include "bench/system/layout.h"
 #include "reports/io/text.h"
 #include "reports/units.h"
 
@@ -22,8 +25,6 @@ using reports::Status;
 // Leaves time to stop the workers and write the report within the 30 s that --quick promises.
 constexpr double kQuickSeconds = 28;
 constexpr int kMostStrayLines = 20;
-// What the dynamic loader exits with when a library is missing.
-constexpr int kLoaderFailed = 127;
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -38,12 +39,15 @@ void catch_signals() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
-std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+bool trains(const Job& job) {
+  const Benchmark* benchmark = find_benchmark(job.task);
+  return benchmark != nullptr && benchmark->trains;
+}
 
 std::filesystem::path program_for(const Assignment& assignment) {
-  const bool trains = assignment.job.task == "train" || assignment.job.task == "pipeline";
-  if (!assignment.needs_cuda && !trains) return this_program();
-  return this_program().replace_filename(assignment.needs_cuda ? "gpubench-cuda" : "gpubench-train");
+  if (!assignment.needs_cuda && !trains(assignment.job)) return this_program();
+  const char* name = assignment.needs_cuda ? "gpubench-cuda" : "gpubench-train";
+  return find_worker(name).value_or(this_program().replace_filename(name));
 }
 
 std::vector<std::string> variables_for(const Assignment& assignment) {
@@ -57,11 +61,6 @@ std::vector<std::string> variables_for(const Assignment& assignment) {
 }
 
 }  // namespace
-
-std::optional<std::filesystem::path> worker_beside(const char* name) {
-  const std::filesystem::path path = this_program().replace_filename(name);
-  return std::filesystem::exists(path) ? std::optional(path) : std::nullopt;
-}
 
 /// A running job, and what it has said so far.
 class Supervisor::Worker {
@@ -123,6 +122,8 @@ class Supervisor::Worker {
   Stopwatch since_start;
   Stopwatch since_message;
   bool stops_all = false;
+  /// It has said something that is worth keeping.
+  bool has_news = false;
 
  private:
   void take(const Message& message) {
@@ -146,6 +147,7 @@ class Supervisor::Worker {
       outcome.soak->points = std::move(points);
     }
     stops_all = stops_all || message.stop_all;
+    has_news = has_news || message.result || message.soak;
     outcome.incomplete = outcome.incomplete || message.incomplete;
   }
 
@@ -160,8 +162,13 @@ Supervisor::Supervisor(Mode mode, std::optional<double> timeout, Progress& progr
 }
 
 void Supervisor::keep_driver_awake() {
-  driver_holder_.emplace(this_program(), std::vector<std::string>{"--worker", encode(Job{"hold"})},
-                         std::vector<std::string>(), -1);
+  try {
+    driver_holder_.emplace(this_program(), std::vector<std::string>{"--worker", encode(Job{"hold"})},
+                           std::vector<std::string>(), -1);
+  } catch (const std::system_error&) {
+    // It only saves time.
+    return;
+  }
 }
 
 std::optional<Finding> Supervisor::interruption() {
@@ -188,10 +195,10 @@ double Supervisor::silence_limit(const Worker& worker) const {
   // --timeout asks for patience, but under --quick the other cards must still get their turn.
   if (timeout_ && mode_ != Mode::quick) return *timeout_;
   // cuDNN loads its engines, and times algorithms, in silence.
-  if (job.task == "train" || job.task == "pipeline")
-    return has_hung ? by_mode(mode_, 4, 20, 60) : by_mode(mode_, 15, 120, 120);
-  // NCCL makes its connections in silence.
-  if (job.task == "allreduce") return worker.has_announced_cases() ? by_mode(mode_, 10, 60, 120) : 120;
+  if (trains(job)) return has_hung ? by_mode(mode_, 4, 20, 60) : by_mode(mode_, 15, 120, 120);
+  // NCCL makes its connections in silence, and for many cards that may take all the time of --quick.
+  if (job.task == "allreduce")
+    return worker.has_announced_cases() ? by_mode(mode_, job.targets.size() > 4 ? 120 : 10, 60, 120) : 120;
   if (job.task == "p2p" && worker.has_announced_cases()) return by_mode(mode_, pair_has_hung_ ? 1.5 : 3.0, 10.0, 30.0);
   // Starting CUDA and loading its libraries take long, and give no sign of life.
   if (!worker.has_announced_cases()) return has_hung ? by_mode(mode_, 4, 20, 60) : by_mode(mode_, 12, 60, 120);
@@ -209,7 +216,7 @@ void Supervisor::watch(Worker& worker) {
     worker.end(Status::timeout, reason);
   };
   const bool bounded = timeout_ && worker.job.task != "probe";
-  if (status && WIFEXITED(*status) && WEXITSTATUS(*status) == kLoaderFailed) {
+  if (status && lacked_library(*status)) {
     worker.outcome.incomplete = true;
     const bool on_gpu = worker.job.targets.empty() || worker.job.targets.front().id != "cpu";
     worker.outcome.findings.push_back(
@@ -233,6 +240,17 @@ void Supervisor::watch(Worker& worker) {
   }
 }
 
+void Supervisor::pass_on_news(std::deque<Worker>& workers) const {
+  bool has_news = false;
+  for (Worker& worker : workers) has_news = std::exchange(worker.has_news, false) || has_news;
+  if (!has_news || !on_news) return;
+  on_news([&] {
+    std::vector<Outcome> all = earlier_;
+    for (const Worker& worker : workers) all.push_back(worker.outcome);
+    return all;
+  });
+}
+
 std::vector<Outcome> Supervisor::run(const std::vector<Assignment>& assignments) {
   std::deque<Worker> workers(assignments.begin(), assignments.end());
   while (true) {
@@ -246,6 +264,7 @@ std::vector<Outcome> Supervisor::run(const std::vector<Assignment>& assignments)
       share += worker.share_done() / static_cast<double>(workers.size());
     }
     if (outputs.empty()) break;
+    pass_on_news(workers);
     progress_.update(share);
     // A closed pipe means that the exit is a moment away.
     const bool closing = std::ranges::any_of(outputs, [](const pollfd& output) { return output.fd < 0; });
@@ -253,7 +272,9 @@ std::vector<Outcome> Supervisor::run(const std::vector<Assignment>& assignments)
   }
   std::vector<Outcome> outcomes;
   outcomes.reserve(workers.size());
+  pass_on_news(workers);
   for (Worker& worker : workers) outcomes.push_back(std::move(worker.outcome));
+  earlier_.insert(earlier_.end(), outcomes.begin(), outcomes.end());
   return outcomes;
 }
 

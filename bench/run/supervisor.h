@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <deque>
+#include <functional>
 #include "bench/harness/job.h"
 #include "bench/harness/stopwatch.h"
 #include "bench/run/child.h"
@@ -33,10 +35,6 @@ struct Outcome {
   std::optional<reports::Timeline> soak;
 };
 
-/// The helper of that name beside this program, if it was built.
-std::optional<std::filesystem::path> worker_beside(const char* name);
-inline std::optional<std::filesystem::path> cuda_worker() { return worker_beside("gpubench-cuda"); }
-
 /// Runs jobs in child processes, so that a hang or a crash costs only its own cases.
 /// From its construction on, Ctrl-C, SIGTERM and SIGHUP end the jobs and not the program.
 class Supervisor {
@@ -57,10 +55,15 @@ class Supervisor {
 
   double seconds() const { return since_start_.seconds(); }
 
+  using Snapshot = std::function<std::vector<Outcome>()>;
+  /// Called when a result has come. Until it returns, its argument gives the outcomes of all jobs so far.
+  std::function<void(const Snapshot&)> on_news;
+
  private:
   class Worker;
   double silence_limit(const Worker& worker) const;
   void watch(Worker& worker);
+  void pass_on_news(std::deque<Worker>& workers) const;
 
   Mode mode_;
   std::optional<double> timeout_;
@@ -68,6 +71,7 @@ class Supervisor {
   Stopwatch since_start_;
   std::set<std::string> hung_devices_;
   bool pair_has_hung_ = false;
+  std::vector<Outcome> earlier_;
   std::optional<Child> driver_holder_;
 };
 

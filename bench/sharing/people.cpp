@@ -10,6 +10,7 @@
 #include <fstream>
 #include <map>
 
+#include "bench/system/process.h"
 #include "bench/system/sysfs.h"
 #include "reports/io/text.h"
 
@@ -24,18 +25,8 @@ std::string pid_namespace() {
 }
 
 const std::string& own_world() {
-  static const std::string world = read_text("/proc/sys/kernel/random/boot_id").value_or("") + " " + pid_namespace();
+  static const std::string world = boot_id() + " " + pid_namespace();
   return world;
-}
-
-/// Nothing once the process has ended, also while its parent has not noticed.
-std::optional<int64_t> start_ticks_of(int pid) {
-  constexpr size_t kStartField = 19;
-  const std::string line = read_text(file_of(pid, "stat")).value_or("");
-  // The program's name comes first, in parentheses, and may hold anything.
-  const std::vector<std::string> fields = reports::split(reports::trim(line.substr(line.rfind(')') + 1)), ' ');
-  if (fields.size() <= kStartField || fields[0] == "Z" || fields[0] == "X") return std::nullopt;
-  return std::strtoll(fields[kStartField].c_str(), nullptr, 10);
 }
 
 std::optional<int64_t> owner_of(int pid) { return read_keyed_number(file_of(pid, "status"), "Uid:"); }
@@ -70,10 +61,10 @@ std::vector<std::string> own_groups() {
   return names;
 }
 
-ProcessMark own_mark() { return {getpid(), start_ticks_of(getpid()).value_or(-1), own_world()}; }
+ProcessMark own_mark() { return {getpid(), state_of(getpid()).start_ticks.value_or(-1), own_world()}; }
 
 bool is_running(const ProcessMark& mark, uid_t user) {
-  return mark.world == own_world() && start_ticks_of(mark.pid) == mark.start_ticks && owner_of(mark.pid) == user;
+  return mark.world == own_world() && state_of(mark.pid).start_ticks == mark.start_ticks && owner_of(mark.pid) == user;
 }
 
 std::optional<ProcessFacts> facts_of_gpu_process(int pid) {

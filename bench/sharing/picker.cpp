@@ -8,6 +8,7 @@
 
 #include "bench/harness/stopwatch.h"
 #include "bench/sharing/mask.h"
+#include "bench/system/process.h"
 #include "reports/io/text.h"
 #include "reports/units.h"
 
@@ -20,8 +21,6 @@ using reports::kMiB;
 
 // Keeps a short --window from spinning in the queue.
 constexpr double kLeastRoundSeconds = 0.1;
-
-void say(const std::string& text) { reports::write_all(STDERR_FILENO, "gpubench: " + reports::printable(text) + '\n'); }
 
 }  // namespace
 

@@ -65,11 +65,12 @@ void note_unknown_keys(const Json& given, const Json& known, std::vector<std::st
 
 }  // namespace
 
+bool names_card(const std::string& word, const std::string& id, const std::string& uuid) {
+  return word.find('-') != std::string::npos ? lower(uuid).starts_with(word) : word == id || "gpu" + word == id;
+}
+
 bool Reservation::covers(const std::string& id, const std::string& uuid) const {
-  return std::ranges::any_of(cards, [&](const Scalar& card) {
-    const std::string word = card_word(card);
-    return is_uuid(word) ? lower(uuid).starts_with(word) : word == id;
-  });
+  return std::ranges::any_of(cards, [&](const Scalar& card) { return names_card(card_word(card), id, uuid); });
 }
 
 std::string Reservation::describe() const {

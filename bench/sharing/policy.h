@@ -9,6 +9,9 @@
 
 namespace bench::sharing {
 
+/// Whether the word, in lower case, is the card's index, its id, or the start of its UUID.
+bool names_card(const std::string& word, const std::string& id, const std::string& uuid);
+
 struct Reservation {
   /// nvidia-smi indices, UUIDs and their prefixes.
   std::vector<reports::Scalar> cards;

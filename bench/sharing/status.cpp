@@ -77,7 +77,7 @@ Status read_status(const Nvml& nvml) {
     if (card.lost || card.handle == nullptr) continue;
     if (!card.is_slice()) {
       seen.reading = nvml.read(card.handle);
-      seen.card.gpu.power_limit_w = nvml.describe(card.handle).power_limit_w;
+      seen.card.gpu.power_limit_w = nvml.power_limit_w(card.handle);
     }
     if (const auto processes = nvml.processes(card.handle)) {
       auto& known = seen.processes.emplace();

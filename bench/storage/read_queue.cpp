@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "bench/system/limits.h"
 #include "kernels/errors.h"
 #include "reports/io/files.h"
 
@@ -130,6 +131,7 @@ class Channel {
 class PreadQueue : public ReadQueue {
  public:
   PreadQueue(int fd, size_t slots) : fd_(fd) {
+    if (slots > 1) require_threads(slots);
     // With one slot the caller reads for itself, since waking a thread would add to the latency.
     for (size_t i = 0; slots > 1 && i < slots; ++i) {
       threads_.emplace_back([this] {

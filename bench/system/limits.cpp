@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "bench/system/sysfs.h"
+#include "kernels/errors.h"
 #include "reports/io/text.h"
 
 namespace bench {
@@ -80,6 +81,14 @@ int64_t available_memory(const fs::path& root) {
     if (const auto limit = memory_limit(folder)) room = std::min(room, *limit - memory_in_use(folder));
   }
   return std::max<int64_t>(room, 0);
+}
+
+void require_threads(size_t count, const fs::path& root) {
+  for (const fs::path& folder : cgroup_folders(root, "pids")) {
+    const auto most = read_leading_number(folder / "pids.max");
+    if (most && *most - read_leading_number(folder / "pids.current").value_or(0) < static_cast<double>(count))
+      throw kernels::Unavailable("the limit on processes leaves no room for its threads; raise pids.max");
+  }
 }
 
 }  // namespace bench

@@ -13,4 +13,7 @@ reports::CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
 /// What this process can take without swapping or being killed: the least of the host's and each cgroup's room.
 int64_t available_memory(const std::filesystem::path& root = "/");
 
+/// Throws Unavailable unless the cgroups allow so many more threads. Libraries that cannot start one crash.
+void require_threads(size_t count, const std::filesystem::path& root = "/");
+
 }  // namespace bench

@@ -89,12 +89,16 @@ reports::Gpu Nvml::describe(nvml::Device device) const {
   reports::Gpu gpu = identify(device);
   gpu.driver = text("nvmlSystemGetDriverVersion");
   gpu.vbios = text("nvmlDeviceGetVbiosVersion", device);
-  gpu.power_limit_w = watts(query<unsigned>("nvmlDeviceGetEnforcedPowerLimit", device));
+  gpu.power_limit_w = power_limit_w(device);
   gpu.default_power_limit_w = watts(query<unsigned>("nvmlDeviceGetPowerManagementDefaultLimit", device));
   gpu.max_sm_clock_mhz = positive(query<unsigned>("nvmlDeviceGetMaxClockInfo", device, nvml::kClockSm));
   gpu.pcie.max_gen = positive(query<unsigned>("nvmlDeviceGetMaxPcieLinkGeneration", device));
   gpu.pcie.max_width = positive(query<unsigned>("nvmlDeviceGetMaxPcieLinkWidth", device));
   return gpu;
+}
+
+std::optional<double> Nvml::power_limit_w(nvml::Device device) const {
+  return watts(query<unsigned>("nvmlDeviceGetEnforcedPowerLimit", device));
 }
 
 std::optional<std::string> Nvml::serial(nvml::Device device) const { return text("nvmlDeviceGetSerial", device); }

@@ -70,6 +70,7 @@ class Nvml {
   reports::Gpu identify(nvml::Device device) const;
   reports::Gpu describe(nvml::Device device) const;
   std::optional<std::string> serial(nvml::Device device) const;
+  std::optional<double> power_limit_w(nvml::Device device) const;
   GpuUse use(nvml::Device device) const;
   std::optional<std::vector<GpuProcess>> processes(nvml::Device device) const;
   bool is_prohibited(nvml::Device device) const;

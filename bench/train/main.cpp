@@ -32,6 +32,7 @@ std::string check(const std::string& precision) {
 void train_on_cpu(const Job& job) {
   const Topology topology;
   const std::vector<unsigned> cores = topology.usable_cores();
+  require_threads(cores.size());
   omp_set_num_threads(static_cast<int>(cores.size()));
 #pragma omp parallel
   topology.pin_this_thread(cores.at(static_cast<size_t>(omp_get_thread_num())));

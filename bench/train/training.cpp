@@ -18,10 +18,11 @@ Measurement measure_training(const Job& job, const Processor& processor, const s
   const int wanted = job.settings.batch.value_or(processor.batch);
   const Training training(processor, model, precision, wanted);
   Trainer& trainer = *training.trainer;
+  // A reading of the sensors can outlast a short phase, so only whole steps take one.
   const auto timed = [&](void (Trainer::*phase)()) {
     const Stopwatch watch;
     (trainer.*phase)();
-    processor.while_busy();
+    if (phase == &Trainer::step) processor.while_busy();
     training.engine->wait();
     return watch.seconds();
   };

@@ -38,7 +38,8 @@ Gemm<T> cblas_gemm(const DynamicLibrary& library, const char* name) {
   };
 }
 
-/// An OpenBLAS older than the CPU falls back to narrower kernels in silence. Returns those that it should use, or null.
+/// OpenBLAS uses narrow kernels in silence if it is older than the CPU, or if an image has set OPENBLAS_CORETYPE to be
+/// safe. Returns those that it should use, or null.
 const char* better_core_than([[maybe_unused]] std::string_view core) {
 #ifdef __x86_64__
   const bool sse = core == "Prescott" || core == "Katmai" || core == "Barcelona" || core == "Unknown";
@@ -55,7 +56,7 @@ Blas load_openblas() {
   if (const char* core = better_core_than(library.get<const char*()>("openblas_get_corename")())) {
     // The choice is made once, when the library loads.
     library.unload();
-    setenv("OPENBLAS_CORETYPE", core, /*replace=*/0);
+    setenv("OPENBLAS_CORETYPE", core, /*replace=*/1);
     library = DynamicLibrary(names);
   }
   std::istringstream configuration(library.get<const char*()>("openblas_get_config")());

@@ -47,7 +47,7 @@ using Destroy = int(Object);
 // clang-format off
 #define CUDNN_FUNCTIONS(X) \
   X(Create, kernels::cudnn::Create) X(Destroy, kernels::cudnn::Destroy) X(SetStream, int(Object, Object)) \
-  X(GetVersion, size_t()) X(GetErrorString, const char*(int)) \
+  X(GetVersion, size_t()) X(GetCudartVersion, size_t()) X(GetErrorString, const char*(int)) \
   X(CreateTensorDescriptor, kernels::cudnn::Create) X(DestroyTensorDescriptor, kernels::cudnn::Destroy) \
   X(CreateFilterDescriptor, kernels::cudnn::Create) X(DestroyFilterDescriptor, kernels::cudnn::Destroy) \
   X(CreateConvolutionDescriptor, kernels::cudnn::Create) X(DestroyConvolutionDescriptor, kernels::cudnn::Destroy) \
@@ -64,6 +64,9 @@ using Destroy = int(Object);
   X(PoolingForward, int(Object, Object, In, Object, In, In, Object, Out)) \
   X(PoolingBackward, int(Object, Object, In, Object, In, Object, In, Object, In, In, Object, Out)) \
   X(GetBatchNormalizationTrainingExReserveSpaceSize, int(Object, int, int, Object, Object, size_t*)) \
+  X(GetBatchNormalizationForwardTrainingExWorkspaceSize, int(Object, int, int, Object, Object, Object, Object, Object, size_t*)) \
+  X(GetBatchNormalizationBackwardExWorkspaceSize, int(Object, int, int, Object, Object, Object, Object, Object, Object, Object, \
+                                                      size_t*)) \
   X(BatchNormalizationForwardTrainingEx, int(Object, int, int, In, In, Object, In, Object, In, Object, Out, Object, In, In, \
                                              double, Out, Out, double, Out, Out, Object, Out, size_t, Out, size_t)) \
   X(BatchNormalizationBackwardEx, int(Object, int, int, In, In, In, In, Object, In, Object, In, Object, In, Object, Out, \

@@ -9,7 +9,9 @@
 #include <string>
 #include <string_view>
 
+#include <nlohmann/json.hpp>
 #include "kernels/cuda/cufile_api.h"
+#include "kernels/cuda/libraries.h"
 #include "kernels/dynamic_library.h"
 #include "kernels/errors.h"
 
@@ -22,13 +24,25 @@ void require(cufile::Error result, const std::string& call) {
   if (result.error != 0) throw Unavailable(call + " failed with cuFile error " + std::to_string(result.error));
 }
 
-/// While it lives, cuFile starts with settings that forbid the fallback.
+/// The site's own settings. Empty if it has none.
+nlohmann::json site_settings() {
+  const char* chosen = std::getenv(kSettingsVariable);
+  std::ifstream file(chosen != nullptr ? chosen : "/etc/cufile.json");
+  auto settings = nlohmann::json::parse(file, nullptr, /*allow_exceptions=*/false, /*ignore_comments=*/true);
+  if (!settings.is_object()) settings = nlohmann::json::object();
+  if (!settings["properties"].is_object()) settings["properties"] = nlohmann::json::object();
+  return settings;
+}
+
+/// While it lives, cuFile starts with the site's settings, and the fallback forbidden.
 class StrictSettings {
  public:
   StrictSettings() : fd_(memfd_create("cufile.json", MFD_CLOEXEC)) {
-    constexpr std::string_view kText = R"({"properties": {"allow_compat_mode": false}})";
+    nlohmann::json settings = site_settings();
+    settings["properties"]["allow_compat_mode"] = false;
+    const std::string text = settings.dump();
     if (const char* before = std::getenv(kSettingsVariable)) before_ = before;
-    if (write(fd_, kText.data(), kText.size()) > 0)
+    if (write(fd_, text.data(), text.size()) > 0)
       setenv(kSettingsVariable, ("/proc/self/fd/" + std::to_string(fd_)).c_str(), 1);
   }
   StrictSettings(const StrictSettings&) = delete;
@@ -45,25 +59,16 @@ class StrictSettings {
 
 /// The kernel's own peer-to-peer path needs no module, and is off unless the site's settings turn it on.
 bool settings_allow_kernel_p2p() {
-  const char* chosen = std::getenv(kSettingsVariable);
-  std::ifstream settings(chosen != nullptr ? chosen : "/etc/cufile.json");
-  for (std::string line; std::getline(settings, line);) {
-    if (line.find("\"use_pci_p2pdma\"") != std::string::npos && line.find("true") != std::string::npos) return true;
-  }
-  return std::getenv("CUFILE_USE_PCIP2PDMA") != nullptr;
+  return site_settings()["properties"]["use_pci_p2pdma"] == true || std::getenv("CUFILE_USE_PCIP2PDMA") != nullptr;
 }
 
 }  // namespace
 
 struct CuFileReader::Session {
-  bool reload_after = true;
-  DynamicLibrary library{{"libcufile.so.0"}};
+  DynamicLibrary library =
+      load_nvidia_library({"libcufile.so.0"}, CUDART_VERSION < 13000 ? wheel_of("cufile") : "nvidia-cufile");
   cufile::Read* read = library.get<cufile::Read>("cuFileRead");
   cufile::DriverProperties properties{};
-  // Unloaded last: cuFile may read its settings only once for each load.
-  std::shared_ptr<void> loaded{this, [this](void* /*unused*/) {
-                                 if (reload_after) library.unload();
-                               }};
   std::shared_ptr<void> driver;
   std::shared_ptr<void> handle;
   std::shared_ptr<void> buffer;
@@ -88,7 +93,6 @@ struct CuFileReader::Session {
     }
     if (read(handle.get(), target.data(), std::min<size_t>(target.size(), 4096), 0, 0) <= 0)
       throw Unavailable("cuFile cannot read from this file system");
-    reload_after = false;
   }
 };
 

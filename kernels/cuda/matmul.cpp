@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/cuda/elements.h"
+#include "kernels/cuda/libraries.h"
 #include "kernels/dynamic_library.h"
 #include "kernels/errors.h"
 
@@ -16,7 +17,7 @@ constexpr uint64_t kWorkspaceBytes = uint64_t{32} << 20U;
 #define CUBLASLT_FUNCTION(name) decltype(cublasLt##name)* name = library.get<decltype(cublasLt##name)>("cublasLt" #name)
 
 struct Api {
-  DynamicLibrary library{{"libcublasLt.so." + std::to_string(CUBLAS_VER_MAJOR)}};
+  DynamicLibrary library = load_cublaslt(CUBLAS_VER_MAJOR);
   CUBLASLT_FUNCTION(Create);
   CUBLASLT_FUNCTION(Destroy);
   CUBLASLT_FUNCTION(GetVersion);

@@ -2,13 +2,14 @@
 
 #include <stdexcept>
 
+#include "kernels/cuda/libraries.h"
 #include "kernels/dynamic_library.h"
 
 namespace kernels::nccl {
 namespace {
 
 const DynamicLibrary& library() {
-  static const DynamicLibrary loaded({"libnccl.so.2"});
+  static const DynamicLibrary loaded = cuda::load_nvidia_library({"libnccl.so.2"}, cuda::wheel_of("nccl"));
   return loaded;
 }
 
@@ -51,7 +52,13 @@ void group(const std::function<void()>& calls) {
   static const Call<> start("ncclGroupStart");
   static const Call<> end("ncclGroupEnd");
   start();
-  calls();
+  try {
+    calls();
+  } catch (const std::exception&) {
+    // An open group would swallow every later call.
+    end();
+    throw;
+  }
   end();
 }
 

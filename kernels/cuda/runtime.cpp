@@ -14,9 +14,10 @@ void check(cudaError_t code, const char* call) {
   // Clears the error, so that the next launch is not blamed for it.
   cudaGetLastError();
   if (code == cudaErrorMemoryAllocation) throw Unavailable(std::string("not enough free memory for ") + call);
-  if (code == cudaErrorNoKernelImageForDevice || code == cudaErrorUnsupportedPtxVersion) {
+  if (code == cudaErrorNoKernelImageForDevice)
     throw Unavailable("this build has no code for the card; cards before Turing need a build with CUDA 12");
-  }
+  if (code == cudaErrorUnsupportedPtxVersion)
+    throw Unavailable("the driver is too old to compile this build's code for the card; update it");
   throw CudaError(code, call);
 }
 

@@ -25,6 +25,11 @@ void check(cudaError_t code, const char* call);
 
 size_t free_device_memory();
 
+/// The name of a wheel for this build's CUDA, such as "nvidia-nccl-cu13".
+inline std::string wheel_of(const std::string& library) {
+  return "nvidia-" + library + "-cu" + std::to_string(CUDART_VERSION / 1000);
+}
+
 class DeviceBuffer {
  public:
   explicit DeviceBuffer(size_t bytes);

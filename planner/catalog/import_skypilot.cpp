@@ -40,8 +40,8 @@ std::string provider_of(const std::string& file) {
 }  // namespace
 
 Import import_skypilot(const std::string& file) {
-  const Sheet sheet =
-      read_sheet(reports::read_text_file(file, 256), file, {"acceleratorname", "acceleratorcount", "price"});
+  const Sheet sheet = read_sheet(reports::read_text_file(file, 256), file,
+                                 {"acceleratorname", "acceleratorcount", "price"}, {}, 4'000'000);
   const std::string provider = provider_of(file);
   Import result{"cloud-" + provider + ".json", {{"schema", "gpuplan-cloud/1"}}};
   std::map<std::string, double> cheapest;

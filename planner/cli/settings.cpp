@@ -55,7 +55,9 @@ std::vector<Flag> plan_flags() {
       {"--budget", "AMOUNT", "The most to spend on parts"},
       {"--circuit", "CIRCUIT", "Such as 120v15a or 230v16a; 2x120v15a is two circuits"},
       {"--min-vram", "SIZE", "The least memory on each card"},
-      {"--use", "USE", "kaggle, prototyping or research; implies --min-vram 12G, 8G or 24G, and shapes the RAM"},
+      with_choices(
+          {"--use", "USE", "kaggle, prototyping or research; implies --min-vram 12G, 8G or 24G, and shapes the RAM"},
+          names_of(Use{})),
       {"--ram", "SIZE", "The RAM that the work needs, in place of the advised size"},
       {"--open-frame", "", "Rank an open frame with risers level with a closed case"},
       {"--room-temp", "CELSIUS", "The room's temperature (default: 22)"}};

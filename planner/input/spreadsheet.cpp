@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <optional>
 
+#include <set>
 #include "reports/errors.h"
 #include "reports/io/text.h"
+#include "reports/units.h"
 
 namespace planner {
 namespace {
@@ -16,11 +18,18 @@ using Cells = std::vector<std::string>;
 
 constexpr size_t kMostTitleRows = 50;
 constexpr size_t kMostColumns = 16384;
+// A spreadsheet may save a million empty rows.
+constexpr size_t kMostRows = 2'000'000;
 
 std::string clean(std::string cell) {
   for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\xAF", "\xEF\xBB\xBF", "\xE2\x80\x8B"}) {
-    for (size_t at = cell.find(space); at != std::string::npos; at = cell.find(space, at))
-      cell.replace(at, space.size(), " ");
+    size_t kept = 0;
+    for (size_t at = 0; at < cell.size(); ++kept) {
+      const bool found = cell[at] == space.front() && cell.compare(at, space.size(), space) == 0;
+      cell[kept] = found ? ' ' : cell[at];
+      at += found ? space.size() : 1;
+    }
+    cell.resize(kept);
   }
   return reports::trim(cell);
 }
@@ -88,14 +97,16 @@ Cells column_names(const Cells& headings, const std::map<std::string, std::strin
   Cells names;
   for (const std::string& heading : headings) names.push_back(column_name(heading, synonyms));
   // A column that has the name itself outranks a synonym of it.
-  for (size_t i = 0; i < names.size() && names.size() < 256; ++i) {
-    const auto has_own_name = [&](const std::string& heading) { return column_name(heading, {}) == names[i]; };
-    if (!has_own_name(headings[i]) && std::ranges::any_of(headings, has_own_name)) names[i].clear();
+  std::set<std::string> own_names;
+  for (const std::string& heading : headings) own_names.insert(column_name(heading, {}));
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (column_name(headings[i], {}) != names[i] && own_names.contains(names[i])) names[i].clear();
   }
   return names;
 }
 
-Sheet read_body(RowReader& reader, char separator, const Cells& headings, const Cells& names, const std::string& file) {
+Sheet read_body(RowReader& reader, char separator, const Cells& headings, const Cells& names, const std::string& file,
+                size_t most_cells) {
   Sheet sheet{separator};
   for (size_t i = 0; i < names.size(); ++i) {
     if (!names[i].empty() && !sheet.headings.emplace(names[i], headings[i]).second) {
@@ -103,16 +114,25 @@ Sheet read_body(RowReader& reader, char separator, const Cells& headings, const 
                                    reports::in_quotes(names[i])));
     }
   }
+  size_t filled = 0;
   while (const auto cells = reader.next()) {
+    if (reader.number > kMostRows)
+      throw InputError(file + ": past the limit of 2,000,000 rows. Check that it is the right file.");
+    if (cells->empty() && !reader.quote_left_open) continue;
     SheetRow row{fmt::format("{}, row {}", file, reader.number)};
     if (reader.quote_left_open) throw InputError(row.origin + ": a quote is opened and never closed. Close it.");
-    if (cells->empty() || cells->front().starts_with('#') || *cells == headings) continue;
+    if (cells->front().starts_with('#') || *cells == headings) continue;
     if (cells->size() > names.size()) {
       throw InputError(fmt::format("{}: has {} cells under {} headings. Put quotes around any cell that holds '{}'.",
                                    row.origin, cells->size(), names.size(), separator));
     }
     for (size_t i = 0; i < cells->size(); ++i) {
       if (!names[i].empty() && !(*cells)[i].empty()) row.cells[names[i]] = (*cells)[i];
+    }
+    filled += row.cells.size();
+    if (filled > most_cells) {
+      throw InputError(fmt::format("{}: past the limit of {} cells. Check that it is the right file.", file,
+                                   reports::format_number(static_cast<double>(most_cells))));
     }
     if (!row.cells.empty()) sheet.rows.push_back(std::move(row));
   }
@@ -122,7 +142,7 @@ Sheet read_body(RowReader& reader, char separator, const Cells& headings, const 
 }  // namespace
 
 Sheet read_sheet(const std::string& text, const std::string& file, const std::vector<std::string>& required,
-                 const std::map<std::string, std::string>& synonyms) {
+                 const std::map<std::string, std::string>& synonyms, size_t most_cells) {
   if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF") || text.find('\0') != std::string::npos) {
     throw InputError(file + ": is a workbook or another binary file. Save the sheet as CSV.");
   }
@@ -131,7 +151,7 @@ Sheet read_sheet(const std::string& text, const std::string& file, const std::ve
     for (auto cells = reader.next(); cells && reader.number <= kMostTitleRows; cells = reader.next()) {
       const Cells names = column_names(*cells, synonyms);
       const auto is_there = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
-      if (std::ranges::all_of(required, is_there)) return read_body(reader, separator, *cells, names, file);
+      if (std::ranges::all_of(required, is_there)) return read_body(reader, separator, *cells, names, file, most_cells);
     }
   }
   throw InputError(fmt::format("{}: no row has the headings {}. Add a heading row above the data.", file,

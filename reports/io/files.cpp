@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include <poll.h>
 #include "reports/errors.h"
 #include "reports/io/text.h"
 
@@ -45,6 +46,13 @@ mode_t mode_for(const fs::path& target) {
   return 0666U & ~mask;
 }
 
+void replace(const std::string& draft, const fs::path& target, const std::string& shown_path, bool is_whole) {
+  if (is_whole && rename(draft.c_str(), target.c_str()) == 0) return;
+  const int error = errno;
+  unlink(draft.c_str());
+  fail_to_write(shown_path, error);
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -78,6 +86,8 @@ bool write_all(int fd, std::string_view text) {
   while (!text.empty()) {
     const ssize_t count = write(fd, text.data(), text.size());
     if (count < 0 && errno == EINTR) continue;
+    // A terminal or a pipe may have been left non-blocking by another program.
+    if (pollfd room{fd, POLLOUT, 0}; count < 0 && errno == EAGAIN && poll(&room, 1, -1) != 0) continue;
     if (count <= 0) return false;
     text.remove_prefix(static_cast<size_t>(count));
   }
@@ -89,6 +99,9 @@ void require_writable(const std::string& path) {
   const fs::path target = resolved(path);
   std::error_code ignored;
   if (fs::is_directory(target, ignored)) fail_to_write(path, EISDIR);
+  // Renaming would replace even a file that its owner has protected.
+  if (access(target.c_str(), W_OK) != 0 && errno == EACCES && fs::exists(target, ignored))
+    throw InputError(path + " is read-only, and is left as it is. Give --output another name.");
   if (access((target.parent_path() / ".").c_str(), W_OK) != 0) fail_to_write(path, errno);
 }
 
@@ -100,14 +113,28 @@ void write_atomically(const std::string& path, std::string_view text) {
   }
   const fs::path target = resolved(path);
   std::string draft = target.parent_path() / ".gpubench-XXXXXX";
+  // Some file systems have no modes; the text matters more.
+  const auto fill = [&](const Descriptor& file) {
+    fchmod(file.get(), mode_for(target));
+    return write_all(file.get(), text) && fsync(file.get()) == 0;
+  };
+  // A draft that gets its name only when it is whole is not left behind by a kill.
+  if (const Descriptor nameless(open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)); nameless) {
+    if (!fill(nameless)) fail_to_write(path, errno);
+    const std::string handle = fmt::format("/proc/self/fd/{}", nameless.get());
+    const std::string named = fmt::format("{}{}", draft, getpid());
+    if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, named.c_str(), AT_SYMLINK_FOLLOW) == 0)
+      return replace(named, target, path, true);
+  }
   const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file) fail_to_write(path, errno);
-  // Some file systems have no modes; the text matters more.
-  fchmod(file.get(), mode_for(target));
-  if (!write_all(file.get(), text) || fsync(file.get()) != 0 || rename(draft.c_str(), target.c_str()) != 0) {
-    const int error = errno;
-    unlink(draft.c_str());
-    fail_to_write(path, error);
+  replace(draft, target, path, fill(file));
+}
+
+void guard_standard_streams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Opened the wrong way, so that using it still fails.
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
   }
 }
 

@@ -38,4 +38,7 @@ void require_writable(const std::string& path);
 /// Replaces the file whole or not at all. Throws InputError.
 void write_atomically(const std::string& path, std::string_view text);
 
+/// Takes the number of any standard stream that is closed, so that no file opened later gets what was meant for it.
+void guard_standard_streams();
+
 }  // namespace reports

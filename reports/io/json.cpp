@@ -9,36 +9,50 @@
 
 #include "reports/io/files.h"
 #include "reports/io/text.h"
+#include "reports/units.h"
 
 namespace reports {
 namespace {
 
 constexpr size_t kDeepest = 64;
 constexpr size_t kMostKeys = 2000;
+
 constexpr size_t kShortLine = 100;
 // Whole numbers are exact in a double up to here, and sums of a few cannot overflow.
 constexpr double kLargestWhole = 9e15;
 
-/// Copying and printing recurse, and adding a key takes linear time, so both are bounded before parsing.
-void require_modest_shape(std::string_view text, const std::string& name) {
+/// The place of the last character of the string or comment that starts at `at`, and otherwise `at`.
+size_t end_of_token(std::string_view text, size_t at) {
+  if (text[at] == '"') {
+    while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+    return at;
+  }
+  if (text[at] != '/') return at;
+  if (text.substr(at, 2) == "//") return std::min(text.find_first_of(std::string_view("\r\n\0", 3), at), text.size());
+  return text.substr(at, 2) == "/*" ? std::min(text.find("*/", at + 2), text.size()) + 1 : at;
+}
+
+/// Copying and printing recurse, adding a key takes linear time, and a value takes twenty times its text in memory.
+/// So all three are bounded before parsing.
+void require_modest_shape(std::string_view text, const std::string& name, size_t most_values) {
+  const auto refuse = [&name](size_t limit, const char* what) {
+    return InputError(fmt::format("{}: past the limit of {} {}. Check that it is the right file.", name,
+                                  format_number(static_cast<double>(limit)), what));
+  };
   std::vector<size_t> keys_at_depth{0};
-  bool in_string = false;
+  size_t values = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (in_string) {
-      i += c == '\\' ? 1 : 0;
-      in_string = c != '"';
+    if (c == '"' || c == '/') {
+      i = end_of_token(text, i);
       continue;
     }
-    in_string = c == '"';
-    if (c == '{' || c == '[') keys_at_depth.push_back(0);
+    const bool opens = c == '{' || c == '[';
+    if (opens) keys_at_depth.push_back(0);
     if ((c == '}' || c == ']') && keys_at_depth.size() > 1) keys_at_depth.pop_back();
-    if (c == ':') ++keys_at_depth.back();
-    if (keys_at_depth.size() > kDeepest || keys_at_depth.back() > kMostKeys) {
-      throw InputError(
-          fmt::format("{}: past the limit of {} levels, or {} keys in one object. Check that it is the right file.",
-                      name, kDeepest, kMostKeys));
-    }
+    if (keys_at_depth.size() > kDeepest) throw refuse(kDeepest, "levels");
+    if (c == ':' && ++keys_at_depth.back() > kMostKeys) throw refuse(kMostKeys, "keys in one object");
+    if ((opens || c == ',') && ++values > most_values) throw refuse(most_values, "values");
   }
 }
 
@@ -69,11 +83,11 @@ void append_pretty(const Json& json, size_t depth, std::string& out) {
 
 }  // namespace
 
-Json parse_json(std::string_view text, const std::string& name) {
+Json parse_json(std::string_view text, const std::string& name, size_t most_values) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw InputError(fmt::format("{}: the file is empty. Save it again.", name));
   }
-  require_modest_shape(text, name);
+  require_modest_shape(text, name, most_values);
   try {
     return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const Json::parse_error& error) {

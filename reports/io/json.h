@@ -20,7 +20,7 @@
 namespace reports {
 
 /// Parses text from the file `name`. Throws InputError that gives the line of a syntax error.
-Json parse_json(std::string_view text, const std::string& name);
+Json parse_json(std::string_view text, const std::string& name, size_t most_values = 4'000'000);
 Json read_json_file(const std::string& path);
 
 /// Indented, with short objects and lists of numbers on one line.
@@ -39,6 +39,8 @@ struct JsonPath {
   [[noreturn]] void fail(std::string_view problem) const;
   [[noreturn]] void expected(std::string_view kind, const Json& found) const;
 };
+
+inline constexpr size_t kLongestList = 100'000;
 
 using Scalar = std::variant<int64_t, double, bool, std::string>;
 
@@ -115,6 +117,7 @@ void read_json(const Json& json, const JsonPath& path, T& value) {
     read_json(json, path, value.emplace());
   } else if constexpr (kIsA<T, std::vector>) {
     if (!json.is_array()) path.expected("a list", json);
+    if (json.size() > kLongestList) path.fail("is past the limit of 100,000 items");
     value.clear();
     for (size_t i = 0; i < json.size(); ++i) read_json(json[i], {&path, {}, i}, value.emplace_back());
   } else if constexpr (kIsA<T, std::map>) {

@@ -88,7 +88,10 @@ Finding failure_finding(const Result& result) {
   }
   const bool crashed = result.status == Status::crashed;
   return {crashed ? "benchmark_crashed" : "benchmark_failed", Severity::error, result.device,
-          fmt::format("{} {}: {}.", what, crashed ? "crashed" : "failed", result.reason), look};
+          fmt::format("{} {}: {}.", what, crashed ? "crashed" : "failed", result.reason),
+          result.reason.find("signal 9 ") != std::string::npos
+              ? "Something outside it killed it. Free some memory or raise the job's limit, and run it again."
+              : look};
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ void fields(auto& field, ComparisonEntry& entry) {
   field("value", entry.value);
   field("ratio", entry.ratio);
   field("change", entry.change);
+  field("resolution", entry.resolution);
+  field("too_noisy", entry.too_noisy);
   field("baseline_device", entry.baseline_device);
 }
 
@@ -103,7 +105,7 @@ std::string comparison_json(const Comparison& comparison) {
 
 Records entry_records(const Comparison& comparison) {
   Records records{{"benchmark", "case", "params", "unit", "machine", "file", "simulated", "device", "status", "value",
-                   "ratio", "change"}};
+                   "ratio", "change", "resolution", "too_noisy"}};
   for (const ComparisonRow& row : comparison.rows) {
     const std::string name = describe_case(row.params);
     const std::string params = compact_json(write_json(row.params));
@@ -114,8 +116,9 @@ Records entry_records(const Comparison& comparison) {
       records.rows.back().insert(records.rows.back().end(), outcome);
     };
     for (const auto& entry : row.entries)
-      add(entry, {"ok", entry.value, cell_or_empty(entry.ratio), entry.change ? name_of(*entry.change) : ""});
-    for (const auto& entry : row.missing) add(entry, {name_of(entry.status), "", "", ""});
+      add(entry, {"ok", entry.value, cell_or_empty(entry.ratio), entry.change ? name_of(*entry.change) : "",
+                  cell_or_empty(entry.resolution), entry.too_noisy});
+    for (const auto& entry : row.missing) add(entry, {name_of(entry.status), "", "", "", "", ""});
   }
   return records;
 }

@@ -20,6 +20,7 @@ struct Standing {
   std::vector<Bar> bars;
   std::map<Change, int> changes;
   int without_figure = 0;
+  int too_noisy = 0;
   int only_here = 0;
   int cases_joined = 0;
 };
@@ -38,7 +39,7 @@ std::vector<Standing> standings_of(const Comparison& comparison) {
         continue;
       }
       if (std::exchange(last_joined, entry.report) != entry.report) ++standing.cases_joined;
-      ++standing.changes[*entry.change];
+      ++(entry.too_noisy ? standing.too_noisy : standing.changes[*entry.change]);
       if (constexpr size_t kMostBars = 24; entry.change != Change::same && standing.bars.size() < kMostBars) {
         const double speed = 1 - entry.clear_loss;
         standing.bars.push_back({entry.device + " " + row.benchmark, speed, 2, 1,
@@ -50,7 +51,9 @@ std::vector<Standing> standings_of(const Comparison& comparison) {
                                      : entry.device + " vs " + entry.baseline_device.value_or("");
       standing.table.rows.push_back({name, device, format_quantity(entry.value / *entry.ratio, row.unit),
                                      format_quantity(entry.value, row.unit), fmt::format("{:.2f}", *entry.ratio),
-                                     name_of(*entry.change)});
+                                     entry.too_noisy
+                                         ? fmt::format("too noisy (±{})", format_percent(entry.resolution.value_or(0)))
+                                         : name_of(*entry.change)});
     }
     for (const MissingEntry& entry : row.missing) {
       Standing& standing = standings[static_cast<size_t>(entry.report)];
@@ -67,6 +70,10 @@ std::string tally(Standing& standing, int cases_in_first) {
           ? "No case is in both reports."
           : fmt::format("{} faster, {} slower, {} the same within noise.", standing.changes[Change::faster],
                         standing.changes[Change::slower], standing.changes[Change::same]);
+  if (standing.too_noisy > 0) {
+    text += fmt::format(" {} too noisy to tell: measure both again with --repeat 9, on an idle machine.",
+                        standing.too_noisy);
+  }
   if (standing.without_figure > 0) text += fmt::format(" {} gave no figure.", standing.without_figure);
   if (standing.only_here > 0) text += fmt::format(" {} not in the first report.", standing.only_here);
   if (const int absent = cases_in_first - standing.cases_joined; absent > 0) {
@@ -104,6 +111,9 @@ Banner banner_of(const Comparison& comparison, const std::vector<Standing>& stan
   for (const Standing& standing : standings)
     slower += standing.changes.contains(Change::slower) ? standing.changes.at(Change::slower) : 0;
   if (standings.size() > 1) words.push_back(counted(slower, "result") + " slower than in the first");
+  int too_noisy = 0;
+  for (const Standing& standing : standings) too_noisy += standing.too_noisy;
+  if (too_noisy > 0) words.push_back(fmt::format("{} too noisy to tell", too_noisy));
   words.push_back(counted(std::ssize(comparison.outliers), "outlier"));
   if (troubled > 0) words.push_back(fmt::format("{} without a pass", troubled));
   if (!comparison.unreadable.empty()) words.push_back(counted(std::ssize(comparison.unreadable), "unreadable file"));
@@ -115,6 +125,7 @@ Banner banner_of(const Comparison& comparison, const std::vector<Standing>& stan
   if (standings.size() > 1 && std::none_of(standings.begin() + 1, standings.end(), is_compared))
     return {Tone::doubtful, "NO CASE IN COMMON", join(words, "; ") + "."};
   const bool calm = troubled == 0 && slower == 0 && comparison.outliers.empty() && comparison.unreadable.empty();
+  if (calm && too_noisy > 0) return {Tone::doubtful, "TOO NOISY TO TELL", join(words, "; ") + "."};
   return {calm ? Tone::good : Tone::doubtful, calm ? "NOTHING AMISS" : "LOOK CLOSER", join(words, "; ") + "."};
 }
 

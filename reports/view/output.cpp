@@ -49,6 +49,7 @@ void emit(const Document& document, const Output& output) {
   }
   // A reader that has seen enough, such as `head`, is no error.
   if (!write_all(STDOUT_FILENO, render(document, output.format, style_for(STDOUT_FILENO))) && errno != EPIPE) {
+    if (errno == EBADF) throw InputError("cannot write to stdout, which is closed. Use --output FILE.");
     throw InputError("cannot write to stdout: " + error_text(errno) + ". Free some space, or use --output FILE.");
   }
 }

@@ -69,7 +69,7 @@ def measured(gpubench: str, *arguments: str) -> list[Result]:
 
 
 def fastest(choices: list[Choice], rate_of: Callable[[Choice], float]) -> Choice:
-    """Tries each once, and the best three twice more. The rounds measure the winner anew, so its luck does not count."""
+    """Tries each once, and the best three twice more. The rounds measure the winner anew, without its luck."""
     rates = []
     for choice in choices:
         try:

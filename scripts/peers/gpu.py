@@ -48,7 +48,8 @@ def load(gpubench: str, rounds: int, device: str) -> list[Contest]:
     uuid = real_card(gpubench, device)["uuid"]
 
     def best(benchmark: str, on: str, **params: str) -> float:
-        rates = [r["value"] for r in measured(gpubench, benchmark, "--device", on) if params.items() <= r["params"].items()]
+        results = measured(gpubench, benchmark, "--device", on)
+        rates = [r["value"] for r in results if params.items() <= r["params"].items()]
         if not rates:
             raise MissingPeer(f"gpubench {benchmark} gave no figure for {params}")
         return float(max(rates))

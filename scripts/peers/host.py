@@ -42,11 +42,13 @@ def play(gpubench: str, arguments: list[str], matches: dict[str, Match], rounds:
 
 def blas_rate(ours: Result, settings: Settings) -> float:
     threads = str(ours["details"]["threads"])
-    variables = {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
-    variables |= {"OPENBLAS_CORETYPE": core for core in settings[1:]}
+    variables = os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
+    variables.pop("OPENBLAS_CORETYPE", None)
+    if len(settings) > 1:
+        variables["OPENBLAS_CORETYPE"] = settings[1]
     script, params = str(Path(__file__).with_name("blas.py")), ours["params"]
     command = [sys.executable, script, settings[0], params["dtype"], str(params["m"])]
-    return float(output_of(*command, env=os.environ | variables))
+    return float(output_of(*command, env=variables))
 
 
 def gemm(gpubench: str, rounds: int) -> list[Contest]:

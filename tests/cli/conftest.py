@@ -1,5 +1,8 @@
+import os
+
 import pytest
 from jobs import Lab
+from programs import ON_DISK
 
 
 @pytest.fixture
@@ -21,3 +24,12 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     policy = tmp_path_factory.mktemp("policy") / "policy.json"
     policy.write_text("{}")
     monkeypatch.setenv("GPUBENCH_POLICY", str(policy))
+
+
+@pytest.fixture
+def disk_folder():
+    folder = ON_DISK / f"scratch-test-{os.getpid()}"
+    folder.mkdir()
+    yield folder
+    # Fails if anything was left behind.
+    folder.rmdir()

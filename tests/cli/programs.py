@@ -15,8 +15,10 @@ GPUBENCH, GPUPLAN = BUILD / "bin/gpubench", BUILD / "bin/gpuplan"
 FIXTURES = ROOT / "tests/fixtures"
 # The system's temporary folder may be in RAM.
 ON_DISK = BUILD
+SANITIZED = "GPUBENCH_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
 needs_simulator = pytest.mark.skipif(not (BUILD / "sim/launcher").exists(), reason="built without CUDA")
+without_sanitizers = pytest.mark.skipif(SANITIZED, reason="it does not work under ASan")
 
 
 def run(*command, status=0, **options):

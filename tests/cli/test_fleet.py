@@ -64,3 +64,13 @@ def test_a_benchmark_that_is_gone_does_not_pass_the_gate():
     files = [write(f"{i}.json", machine(own)) for i, own in enumerate([healthy(), card(gemm(165)), card(pcie(25))])]
     assert "'memory'" in run(GPUBENCH, "compare", *files[:2], "--fail-on-regression", "5%", status=3).stderr
     assert "NO CASE IN COMMON" in run(GPUBENCH, "compare", *files[1:]).stdout
+
+
+def test_noise_is_named_and_does_not_pass_the_gate():
+    before, after = (machine(virtual_machine=True) for _ in range(2))
+    before["results"], after["results"] = [memory(50, device="cpu")], [memory(40, device="cpu")]
+    files = write("before.json", before), write("after.json", after)
+    assert "TOO NOISY TO TELL" in run(GPUBENCH, "compare", *files).stdout
+    entry = json.loads(run(GPUBENCH, "compare", *files, "--format", "json").stdout)["rows"][0]["entries"][1]
+    assert (entry["change"], entry["too_noisy"], entry["resolution"]) == ("same", True, 0.5)
+    assert "--repeat" in run(GPUBENCH, "compare", *files, "--fail-on-regression", "5%", status=3).stderr

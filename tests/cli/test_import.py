@@ -1,67 +1,24 @@
 """import, on made-up logs in the tools' layouts. tests/reference holds it against real ones."""
 
-import json
 from pathlib import Path
 
 import pytest
-from programs import GPUBENCH, check, codes, refusal, results, run, valid, write
+from programs import GPUBENCH, ROOT, check, codes, refusal, results, run, valid, write
 
-NVBANDWIDTH = """Device 0: NVIDIA GeForce RTX 4090 (00000000:01:00)
-Device 1: NVIDIA GeForce RTX 4090 (00000000:02:00)
 
-Running host_to_device_memcpy_ce.
-memcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)
-           0         1
- 0     25.10      6.30
+def log_of(tool):
+    return (ROOT / f"tests/fuzz/inputs/import/{tool}.txt").read_bytes().decode()
 
-SUM host_to_device_memcpy_ce 31.40
-"""
-NCCL = """# nThread 1 nGpus 2 minBytes 8 maxBytes 1048576 step: 2(factor)
-#  Rank  0 Group  0 Pid 7 on box device  0 [0x01] NVIDIA GeForce RTX 4090
-#  Rank  1 Group  0 Pid 7 on box device  1 [0x02] NVIDIA GeForce RTX 4090
-#    size   count    type  redop  root    time  algbw  busbw #wrong    time  algbw  busbw #wrong
-        8       2   float    sum    -1   10.00   0.00   0.00      0   10.00   0.00   0.00      0
-  1048576  262144   float    sum    -1  100.00  10.49  10.49      0  100.00  10.49  10.49      0
-# Out of bounds values : 0 OK
-"""
-BANDWIDTH_TEST = """[CUDA Bandwidth Test] - Starting...
- Device 0: NVIDIA GeForce RTX 4090
- Host to Device Bandwidth, 1 Device(s)
- PINNED Memory Transfers
-   Transfer Size (Bytes)\tBandwidth(MB/s)
-   33554432\t\t\t24000.0
 
-Result = PASS
-"""
-P2P = """Device: 0, NVIDIA GeForce RTX 4090, pciBusID: 1, pciDeviceID: 0, pciDomainID:0
-Device: 1, NVIDIA GeForce RTX 4090, pciBusID: 2, pciDeviceID: 0, pciDomainID:0
-Device=0 CANNOT Access Peer Device=1
-Unidirectional P2P=Enabled Bandwidth (P2P Writes) Matrix (GB/s)
-   D\\D     0      1
-     0 910.00  21.00
-     1  20.00 911.00
-"""
-BURN = """GPU 0: NVIDIA GeForce RTX 4090 (UUID: GPU-1)
-GPU 1: NVIDIA GeForce RTX 4090 (UUID: GPU-2)
-Burning for 60 seconds.
-50.0%  proc'd: 90 (52000 Gflop/s) - 90 (52000 Gflop/s)   errors: 0 - 0   temps: 61 C - 62 C\r\
-100.0%  proc'd: 180 (51000 Gflop/s) - 180 (51000 Gflop/s)   errors: 0 - 0   temps: 66 C - 67 C
-Tested 2 GPUs:
-\tGPU 0: OK
-\tGPU 1: OK
-"""
-GDSIO = "IoType: READ XferType: GPUD Threads: 4 DataSetSize: 9/9(KiB) IOSize: 1024(KiB) Throughput: 2.5 GiB/sec\n"
-OPTIONS = {"rw": "randread", "bs": "4k", "iodepth": "32", "ioengine": "libaio", "direct": "1"}
-FIO = json.dumps({"fio version": "fio-3.33", "jobs": [{"job options": OPTIONS, "read": {"bw": 1000}}]}, indent=1)
-
+NCCL, BURN, GDSIO = map(log_of, ("nccl-tests", "gpu-burn", "gdsio"))
 SAMPLES = {
-    "nvbandwidth": (NVBANDWIDTH, {"benchmark": "pcie", "device": "gpu1", "direction": "h2d"}, 6.3e9),
-    "nccl-tests": (NCCL, {"benchmark": "allreduce", "ranks": 2, "bytes": 8}, 8e5),
-    "bandwidthTest": (BANDWIDTH_TEST, {"benchmark": "pcie", "host_memory": "pinned"}, 24000 * 2**20),
-    "p2pBandwidthLatencyTest": (P2P, {"benchmark": "p2p", "peer": "gpu1", "method": "staged"}, 21e9),
-    "gpu-burn": (BURN, {"benchmark": "soak", "device": "gpu1"}, 51e12),
-    "gdsio": (GDSIO, {"benchmark": "load", "method": "cufile"}, 2.5 * 2**30),
-    "fio": (FIO, {"benchmark": "disk", "pattern": "random", "block_bytes": 4096, "queue_depth": 32}, 1024000),
+    "nvbandwidth": ({"benchmark": "pcie", "device": "gpu1", "direction": "h2d"}, 6.3e9),
+    "nccl-tests": ({"benchmark": "allreduce", "ranks": 2, "bytes": 8}, 8e5),
+    "bandwidthTest": ({"benchmark": "pcie", "host_memory": "pinned"}, 24000 * 2**20),
+    "p2pBandwidthLatencyTest": ({"benchmark": "p2p", "peer": "gpu1", "method": "staged"}, 21e9),
+    "gpu-burn": ({"benchmark": "soak", "device": "gpu1"}, 51e12),
+    "gdsio": ({"benchmark": "load", "method": "cufile"}, 2.5 * 2**30),
+    "fio": ({"benchmark": "disk", "pattern": "random", "block_bytes": 4096, "queue_depth": 32}, 1024000),
 }
 
 
@@ -71,7 +28,7 @@ def imported(*arguments):
 
 @pytest.mark.parametrize("tool", SAMPLES)
 def test_each_tools_units_become_base_units_however_the_log_was_saved(tool):
-    text, case, value = SAMPLES[tool]
+    text, (case, value) = log_of(tool), SAMPLES[tool]
     report = imported(write("log.txt", text))
     (result,) = results(report, **case)
     assert (result["value"], result["details"]["tool"]) == (pytest.approx(value), tool)
@@ -80,7 +37,7 @@ def test_each_tools_units_become_base_units_however_the_log_was_saved(tool):
 
 
 def test_logs_of_one_machine_make_one_report_that_can_be_checked():
-    report = imported(*(write(f"{tool}.txt", sample[0]) for tool, sample in SAMPLES.items()))
+    report = imported(*(write(f"{tool}.txt", log_of(tool)) for tool in SAMPLES))
     assert {result["details"]["tool"] for result in report["results"]} == set(SAMPLES)
     assert [(f["code"], f["device"]) for f in check(report)["findings"] if f["severity"] == "warning"] == [
         ("pcie_slow", "gpu1")

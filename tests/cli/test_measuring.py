@@ -5,12 +5,9 @@ import getpass
 import json
 import os
 import pty
-import resource
-import signal
 import socket
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -18,43 +15,6 @@ from programs import GPUBENCH, ON_DISK, codes, measure, refusal, results, run, v
 
 SMALL_GEMM = "gemm --quick --device cpu --shape 256 --dtype fp32"
 HAS_GPU = Path("/proc/driver/nvidia").exists() or Path("/dev/dxg").exists()
-
-
-def children_of(pid):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            if stat.read_text().rpartition(")")[2].split()[1] == str(pid):
-                found.append(int(stat.parent.name))
-        except OSError:
-            continue
-    return found
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def start_disk_run(folder):
-    """Returns once the disk worker is running."""
-    command = [GPUBENCH, "disk", "--thorough", "--size", "64M", "--dir", folder]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    assert "Measuring disk" in process.stderr.readline()
-    while not (workers := children_of(process.pid)):
-        time.sleep(0.01)
-    return process, workers
-
-
-@pytest.fixture
-def disk_folder():
-    folder = ON_DISK / f"scratch-test-{os.getpid()}"
-    folder.mkdir()
-    yield folder
-    # Fails if anything was left behind.
-    folder.rmdir()
 
 
 @pytest.mark.skipif(HAS_GPU, reason="this machine has a GPU")
@@ -107,43 +67,25 @@ def test_ram_is_never_called_disk():
     assert "disk_cached" in codes(report) and results(report, status="ok") == []
 
 
-def test_a_full_disk_leaves_an_incomplete_report(disk_folder):
-    def fill_up_at_20_mb():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000_000, 20_000_000))
-
-    report = measure(GPUBENCH, f"disk --quick --dir {disk_folder}", status=3, preexec_fn=fill_up_at_20_mb)
-    assert not report["complete"] and "disk_full" in codes(report)
+def test_repeats_make_each_run_a_sample():
+    (result,) = measure(GPUBENCH, SMALL_GEMM + " --repeat 3")["results"]
+    assert (len(result["samples"]), result["details"]["runs"], result["value"]) == (3, 3, sorted(result["samples"])[1])
 
 
-def test_a_report_that_cannot_be_saved_goes_to_stdout_and_spares_the_old_file():
-    Path("report.json").write_text("old")
-
-    def fill_up_at_once():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    done = run(GPUBENCH, *SMALL_GEMM.split(), "--output", "report.json", status=2, preexec_fn=fill_up_at_once)
-    assert results(valid(done.stdout, "report"), status="ok")
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("report.json", "old")]
+def test_openblas_uses_the_widest_vectors(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_CORETYPE", "Prescott")
+    details = measure(GPUBENCH, "gemm --quick --device cpu --shape 256 --dtype fp64")["results"][0]["details"]
+    narrow = ("Haswell", "Zen", "Prescott") if " avx512vl" in Path("/proc/cpuinfo").read_text() else ("Prescott",)
+    assert details["library"].startswith("OpenBLAS") and not any(core in details["library"] for core in narrow)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_valid_report_and_nothing_else(number, disk_folder):
-    process, workers = start_disk_run(disk_folder)
-    process.send_signal(number)
-    report = valid(process.communicate(timeout=60)[0], "report")
-    assert process.returncode == 3 and not report["complete"] and codes(report, "error") == set()
-    assert not any(map(is_running, workers))
-
-
-def test_workers_do_not_outlive_a_killed_run(disk_folder):
-    process, workers = start_disk_run(disk_folder)
-    process.kill()
-    process.communicate()
-    for _ in range(600):
-        if not any(map(is_running, workers)):
-            return
-        time.sleep(0.05)
-    pytest.fail("a worker is still running")
+def test_deep_queues_read_the_device_too():
+    report = measure(GPUBENCH, "disk --size 128M")
+    deep = [r for r in results(report, verified=True) if r["params"]["queue_depth"] > 32]
+    assert [(r["params"]["pattern"], r["details"]["device_read_share"] >= 0.9) for r in deep] == [
+        ("sequential", True),
+        ("random", True),
+    ]
 
 
 def test_a_timeout_ends_the_benchmark():

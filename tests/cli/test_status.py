@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from programs import GPUBENCH, ROOT, finding, needs_simulator, run
+from programs import GPUBENCH, ROOT, finding, needs_simulator, run, without_sanitizers
 
 pytestmark = needs_simulator
 CLIENT = ROOT / ".tools/nvidia-ml-py"
@@ -101,6 +101,7 @@ n.nvmlShutdown()
 """
 
 
+@without_sanitizers
 @pytest.mark.skipif(not CLIENT.exists(), reason="nvidia-ml-py is not installed")
 def test_nvidias_client_reads_the_same_machine(lab):
     used = {"used_mib": 6000, "utilization": 55, "pids": [11, 12], "nvlink": 1}

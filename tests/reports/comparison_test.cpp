@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+#include "reports/repeats.h"
 #include "tests/reports/samples.h"
 
 namespace {
@@ -30,6 +32,57 @@ TEST(Compare, TellsChangeFromNoise) {
   EXPECT_EQ(change_between(base, gemm_result("gpu0", {109, 110, 111})), Change::faster);
   EXPECT_EQ(change_between(base, gemm_result("gpu0", {101.9, 102, 102.1})), Change::same) << "under the noise floor";
   EXPECT_EQ(change_between(base, gemm_result("gpu0", {70, 90, 110})), Change::same) << "the intervals overlap";
+}
+
+ComparisonEntry on_a_virtual_machine(const Result& before, const Result& after) {
+  Report first{.results = {before}};
+  first.machine.virtual_machine = true;
+  return compare({{"a", first}, {"b", {.results = {after}}}}).rows.at(0).entries.at(1);
+}
+
+TEST(Compare, SaysWhenItCannotTell) {
+  Result before = gemm_result("cpu", {99, 100, 101});
+  Result after = gemm_result("cpu", {79, 80, 81});
+  EXPECT_EQ(on_a_virtual_machine(before, after).change, Change::slower);
+  EXPECT_FALSE(on_a_virtual_machine(before, before).too_noisy);
+  EXPECT_TRUE(on_a_virtual_machine(before, gemm_result("cpu", {60, 80, 100})).too_noisy);
+  before.benchmark = after.benchmark = "memory";
+  EXPECT_EQ(change_between(before, after), Change::slower);
+  const ComparisonEntry shared = on_a_virtual_machine(before, after);
+  EXPECT_EQ(std::tuple(shared.change, shared.too_noisy, shared.clear_loss), std::tuple(Change::same, true, 0));
+  before.details["runs"] = after.details["runs"] = 6;
+  EXPECT_EQ(on_a_virtual_machine(before, after).change, Change::slower) << "whole runs were the samples";
+}
+
+TEST(Compare, IsHonestAboutRunsThatDrift) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+  std::normal_distribution<double> noise(0, 0.02);
+  const auto run_at = [&](double speed) {
+    const double level = speed * (1 + noise(random));
+    std::vector<double> samples(30);
+    std::ranges::generate(samples, [&] { return level * (1 + noise(random)); });
+    return gemm_result("gpu0", samples);
+  };
+  int false_alarms = 0;
+  int caught = 0;
+  for (int pair = 0; pair < 1000; ++pair) {
+    false_alarms += change_between(run_at(100), run_at(100)) != Change::same ? 1 : 0;
+    caught += change_between(run_at(100), run_at(80)) == Change::slower ? 1 : 0;
+  }
+  EXPECT_LT(false_alarms, 80);
+  EXPECT_EQ(caught, 1000);
+}
+
+TEST(Repeats, EachRunBecomesASampleAndAFailureStands) {
+  Result crashed{
+      .benchmark = "gemm", .device = "gpu1", .params = gemm_result("", {1}).params, .status = Status::crashed};
+  const std::vector<Result> merged = merge_repeats({gemm_result("gpu0", {1, 2, 3}), gemm_result("gpu1", {5}),
+                                                    gemm_result("gpu0", {8}), crashed, gemm_result("gpu0", {4})});
+  ASSERT_EQ(merged.size(), 2);
+  EXPECT_THAT(merged[0].samples, testing::ElementsAre(2, 8, 4));
+  EXPECT_EQ(std::pair(merged[0].value, number_of(merged[0].details, "runs")),
+            std::pair(std::optional(4.0), std::optional(3.0)));
+  EXPECT_EQ(merged[1].status, Status::crashed);
 }
 
 TEST(Compare, ALongerTimeIsSlower) {

@@ -11,8 +11,9 @@ target_link_libraries(launcher PRIVATE sim_scenario)
 # The state that the stand-ins share within a process.
 add_library(gpusim SHARED kernel_table.cpp machine.cpp memory.cpp peers.cpp product.cpp streams.cpp)
 target_compile_options(gpusim PRIVATE -O3)
-# Kernels run over gigabytes, and the simulator never leaves the machine that built it.
-set_source_files_properties(kernel_table.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-fno-semantic-interposition")
+# Kernels run over gigabytes, between guard pages, and the simulator never leaves the machine that built it.
+set_source_files_properties(kernel_table.cpp PROPERTIES
+  COMPILE_OPTIONS "-march=native;-fno-semantic-interposition;-fno-sanitize=all")
 target_include_directories(gpusim PUBLIC $<TARGET_PROPERTY:harness,INTERFACE_INCLUDE_DIRECTORIES>
                                          $<TARGET_PROPERTY:sim_scenario,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(gpusim SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

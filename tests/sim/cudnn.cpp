@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include <cuda_runtime_api.h>
 #include "kernels/cuda/cudnn_api.h"
 #include "kernels/cuda/elements.h"
 #include "tests/sim/cudart_call.h"
@@ -183,6 +184,8 @@ int set_shape(Shape* shape, int format, int type, int n, int c, int height, int 
   return shape->values() < size_t{1} << 31U ? kSuccess : kNotSupported;
 }
 
+size_t norm_workspace(const Shape& maps) { return static_cast<size_t>(maps.c) * 4096; }
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it defines functions
@@ -200,6 +203,7 @@ OBJECT(ConvolutionDescriptor, Window)
 OBJECT(PoolingDescriptor, Window)
 
 size_t cudnnGetVersion() { return 90000; }
+size_t cudnnGetCudartVersion() { return CUDART_VERSION; }
 const char* cudnnGetErrorString(int status) {
   return status == kNotSupported ? "CUDNN_STATUS_NOT_SUPPORTED" : "CUDNN_STATUS_BAD_PARAM";
 }
@@ -317,14 +321,26 @@ int cudnnGetBatchNormalizationTrainingExReserveSpaceSize(Handle* /*handle*/, int
   return *bytes = 0, kSuccess;
 }
 
+int cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(Handle* /*handle*/, int /*mode*/, int /*operations*/,
+                                                             Shape* x_shape, In /*z*/, In /*y*/, In /*vectors*/,
+                                                             In /*activation*/, size_t* bytes) {
+  return *bytes = norm_workspace(*x_shape), kSuccess;
+}
+int cudnnGetBatchNormalizationBackwardExWorkspaceSize(Handle* /*handle*/, int /*mode*/, int /*operations*/,
+                                                      Shape* x_shape, In /*y*/, In /*dy*/, In /*dz*/, In /*dx*/,
+                                                      In /*vectors*/, In /*activation*/, size_t* bytes) {
+  return *bytes = norm_workspace(*x_shape), kSuccess;
+}
+
 int cudnnBatchNormalizationForwardTrainingEx(Handle* handle, int /*mode*/, int operations, In /*alpha*/, In /*beta*/,
                                              Shape* x_shape, In x, In /*z_shape*/, In /*z*/, Shape* y_shape, Out y,
                                              Shape* vectors, In scale, In bias, double /*momentum*/, Out running_mean,
                                              Out running_variance, double epsilon, Out mean, Out inverse,
-                                             In /*activation*/, Out /*workspace*/, size_t /*bytes*/, Out /*reserve*/,
+                                             In /*activation*/, Out /*workspace*/, size_t bytes, Out /*reserve*/,
                                              size_t /*reserve_bytes*/) {
   return cudnn_call([&] {
-    require(operations == kNormAlone && *x_shape == *y_shape && vectors->c == x_shape->c && epsilon >= 1e-5,
+    require(bytes >= norm_workspace(*x_shape) && operations == kNormAlone && *x_shape == *y_shape &&
+                vectors->c == x_shape->c && epsilon >= 1e-5,
             "batch normalisation is set up wrongly");
     const std::array arrays{
         Array(x_shape, x),    Array(vectors, scale),   Array(vectors, bias),         Array(y_shape, y),
@@ -352,9 +368,10 @@ int cudnnBatchNormalizationBackwardEx(Handle* handle, int /*mode*/, int operatio
                                       In /*y*/, Shape* dy_shape, In dy, In /*dz_shape*/, Out /*dz*/, Shape* dx_shape,
                                       Out dx, Shape* vectors, In scale, In /*bias*/, Out scale_gradient,
                                       Out bias_gradient, double /*epsilon*/, In mean, In inverse, In /*activation*/,
-                                      Out /*workspace*/, size_t /*bytes*/, Out /*reserve*/, size_t /*reserve_bytes*/) {
+                                      Out /*workspace*/, size_t bytes, Out /*reserve*/, size_t /*reserve_bytes*/) {
   return cudnn_call([&] {
-    require(operations == kNormAlone && *x_shape == *dy_shape && *x_shape == *dx_shape && dx != dy && dx != x,
+    require(bytes >= norm_workspace(*x_shape) && operations == kNormAlone && *x_shape == *dy_shape &&
+                *x_shape == *dx_shape && dx != dy && dx != x,
             "batch normalisation is set up wrongly");
     const std::array arrays{Array(x_shape, x), Array(dy_shape, dy), Array(vectors, scale), Array(vectors, mean),
                             Array(vectors, inverse)};

@@ -1,0 +1,40 @@
+set_target_properties(gpubench gpuplan PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_workers}")
+install(TARGETS gpubench gpuplan DESTINATION bin)
+foreach(worker gpubench-train gpubench-cuda gpubench-mpi)
+  if(TARGET ${worker})
+    set_target_properties(${worker} PROPERTIES INSTALL_RPATH "$ORIGIN")
+    install(TARGETS ${worker} DESTINATION ${workers_folder})
+  endif()
+endforeach()
+
+if(GPUBENCH_HAS_CUDA)
+  file(REAL_PATH ${CUDA_cudart_LIBRARY} cudart)
+  install(FILES ${cudart} DESTINATION ${workers_folder} RENAME libcudart.so.${CUDAToolkit_VERSION_MAJOR})
+  # The workers find toolkits in the usual places by themselves.
+  get_filename_component(toolkit_libraries ${cudart} DIRECTORY)
+  if(NOT toolkit_libraries MATCHES "^/usr/(local/cuda|lib/)")
+    install(CODE "file(CREATE_LINK \"${toolkit_libraries}\"
+      \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${workers_folder}/toolkit\" SYMBOLIC)")
+  endif()
+endif()
+
+# Installs what `PROGRAM --generate KIND` prints, as PATH.
+function(install_generated program kind path)
+  set(file ${PROJECT_BINARY_DIR}/generated/${program}.${kind})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+  add_custom_command(OUTPUT ${file} COMMAND ${program} --generate ${kind} > ${file} DEPENDS ${program})
+  add_custom_target(${program}_${kind} ALL DEPENDS ${file})
+  get_filename_component(folder ${path} DIRECTORY)
+  get_filename_component(name ${path} NAME)
+  install(FILES ${file} DESTINATION ${folder} RENAME ${name})
+endfunction()
+
+foreach(program gpubench gpuplan)
+  install_generated(${program} man ${CMAKE_INSTALL_MANDIR}/man1/${program}.1)
+  install_generated(${program} bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/${program})
+  install_generated(${program} zsh ${CMAKE_INSTALL_DATADIR}/zsh/site-functions/_${program})
+  install_generated(${program} fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d/${program}.fish)
+endforeach()
+
+install(FILES README.md LICENSE CREDITS.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs data DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -1,0 +1,12 @@
+# Under GPUBENCH_SANITIZE, any finding ends the program. Sets GPUBENCH_HAS_FUZZER.
+set(GPUBENCH_HAS_FUZZER OFF)
+if(NOT GPUBENCH_SANITIZE)
+  return()
+endif()
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-g1;-fno-omit-frame-pointer>")
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(${sanitizers})
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(GPUBENCH_HAS_FUZZER ON)
+endif()

@@ -1,0 +1,92 @@
+#include "kernels/cuda/libraries.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "kernels/errors.h"
+
+namespace kernels::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+/// Relative paths are left out, so that no library is taken from wherever the user happens to be.
+Paths paths_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  std::istringstream list(value != nullptr ? value : "");
+  Paths paths;
+  for (std::string path; std::getline(list, path, ':');) {
+    if (path.starts_with('/')) paths.push_back((fs::path(path) / "").parent_path());
+  }
+  return paths;
+}
+
+/// Later versions mostly come first.
+Paths entries_of(const fs::path& folder, std::string_view start = "") {
+  Paths found;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->path().filename().string().starts_with(start)) found.push_back(entry->path());
+  }
+  std::ranges::sort(found, std::greater());
+  return found;
+}
+
+void append(Paths& paths, const Paths& more) { paths.insert(paths.end(), more.begin(), more.end()); }
+
+/// What the user has chosen comes before what is merely there.
+Paths prefixes() {
+  Paths all;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"})
+    append(all, paths_in(variable));
+  for (const fs::path& folder : paths_in("PATH")) all.push_back(folder.parent_path());
+  append(all, entries_of("/usr/local", "cuda"));
+  all.insert(all.end(), {"/opt/cuda", "/usr/local", "/usr"});
+  for (const fs::path& home : paths_in("HOME")) {
+    all.push_back(home / ".local");
+    append(all, entries_of(home / ".pyenv/versions"));
+  }
+  return all;
+}
+
+}  // namespace
+
+Paths library_folders() {
+  std::error_code ignored;
+  // Installing leaves this link to a toolkit that lies where no other rule would find it.
+  Paths folders{fs::read_symlink("/proc/self/exe", ignored).replace_filename("toolkit")};
+  const auto add_wheels = [&folders](const fs::path& packages) {
+    for (const fs::path& wheel : entries_of(packages / "nvidia")) folders.push_back(wheel / "lib");
+  };
+  std::ranges::for_each(paths_in("PYTHONPATH"), add_wheels);
+  for (const fs::path& prefix : prefixes()) {
+    folders.insert(folders.end(), {prefix / "lib64", prefix / "lib"});
+    for (const fs::path& python : entries_of(prefix / "lib", "python3")) {
+      add_wheels(python / "site-packages");
+      add_wheels(python / "dist-packages");
+    }
+  }
+  std::erase_if(folders, [&ignored](const fs::path& folder) {
+    return folder.is_relative() || !fs::is_directory(folder, ignored);
+  });
+  return folders;
+}
+
+DynamicLibrary load_nvidia_library(const std::vector<std::string>& names, const std::string& wheel) {
+  try {
+    return DynamicLibrary(names, library_folders());
+  } catch (const Unavailable& error) {
+    throw Unavailable(std::string(error.what()) + "; `pip install " + wheel +
+                      "` in an active Python environment gets it");
+  }
+}
+
+DynamicLibrary load_cublaslt(size_t major) {
+  const std::string number = std::to_string(major);
+  return load_nvidia_library({"libcublasLt.so." + number},
+                             major < 13 ? "nvidia-cublas-cu" + number : "'nvidia-cublas==" + number + ".*'");
+}
+
+}  // namespace kernels::cuda

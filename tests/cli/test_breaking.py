@@ -1,0 +1,228 @@
+"""Kills, full disks, closed streams, missing rights and tight limits: no result is lost, and nothing is left behind."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from jobs import until
+from programs import (
+    GPUBENCH,
+    GPUPLAN,
+    codes,
+    measure,
+    needs_simulator,
+    refusal,
+    results,
+    run,
+    simulator,
+    valid,
+    without_sanitizers,
+)
+
+SMALL_GEMM = ["gemm", "--quick", "--device", "cpu", "--shape", "256", "--dtype", "fp32"]
+STAGES = ["gemm", "memory", "launch", "pcie", "disk", "load", "p2p", "allreduce"]
+
+
+class Started:
+    """A run whose processes can be found by a mark in their environment, wherever they go."""
+
+    def __init__(self, *command):
+        self.mark = uuid.uuid4().hex
+        options = {"env": os.environ | {"TEST_MARK": self.mark}, "text": True, "start_new_session": True}
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+    def processes(self, holding=""):
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if self.mark.encode() in (folder / "environ").read_bytes():
+                    words = (folder / "cmdline").read_text() + (folder / "comm").read_text()
+                    found += [int(folder.name)] * (holding in words)
+        return found
+
+    def wait_for(self, holding):
+        found = []
+        until(lambda: found.extend(self.processes(holding)) or found, 60)
+        return found
+
+    def worker_of(self, task):
+        return self.wait_for(f'"task":"{task}"')[0]
+
+    def finish(self):
+        output = self.process.communicate(timeout=100)[0]
+        until(lambda: not self.processes())
+        return output
+
+
+def all_on_two_cards(folder):
+    return Started(*simulator({}, {}), "all", "--quick", "--shape", "256", "--dtype", "fp32", "--dir", folder)
+
+
+@needs_simulator
+def test_a_killed_worker_costs_only_its_own_cases(disk_folder):
+    # The stages between cards are left out after a card has failed, so they get a run of their own.
+    for stages in (STAGES[:-2], STAGES[-2:]):
+        started = all_on_two_cards(disk_folder)
+        for stage in stages:
+            os.kill(started.worker_of(stage), signal.SIGKILL)
+        report = valid(started.finish(), "report")
+        assert started.process.returncode == 1
+        assert {result["benchmark"] for result in results(report, status="crashed")} >= set(stages)
+        assert results(report, benchmark="gemm", device="gpu1", status="ok")
+        assert all("killed it" in f["remedy"] for f in report["findings"] if f["code"] == "benchmark_crashed")
+
+
+@needs_simulator
+@pytest.mark.parametrize("stage", ["memory", "disk", "allreduce"])
+def test_a_killed_run_still_gives_the_results_so_far(stage, disk_folder):
+    started = all_on_two_cards(disk_folder)
+    started.worker_of(stage)
+    os.killpg(started.process.pid, signal.SIGKILL)
+    report = valid(started.finish(), "report")
+    assert not report["complete"] and "killed" in codes(report) and report["simulated"]
+    assert {result["benchmark"] for result in results(report, status="ok")} >= set(STAGES[: STAGES.index(stage)])
+    cards = json.loads(run(*simulator({}, {}), "status", "--format", "json").stdout)["gpus"]
+    assert [card["leases"] for card in cards] == [[], []]
+
+
+@needs_simulator
+def test_a_killed_soak_keeps_its_timeline():
+    started = Started(*simulator({}), "soak", "--duration", "10")
+    started.wait_for("report-keeper")
+    started.process.kill()
+    assert valid(started.finish(), "report")["soaks"][0]["points"]
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_killed_run_replaces_no_file(earlier):
+    if earlier:
+        Path("report.json").write_text("old")
+    started = Started(GPUBENCH, *SMALL_GEMM, "--repeat", "100", "--output", "report.json")
+    started.wait_for("report-keeper")
+    started.process.kill()
+    printed, saved = started.finish(), Path("report.json").read_text()
+    assert results(valid(printed if earlier else saved, "report"), status="ok")
+    assert (saved == "old") is earlier and os.listdir() == ["report.json"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_before_the_first_result_leaves_nothing_behind(number, disk_folder):
+    started = Started(GPUBENCH, "disk", "--thorough", "--size", "64M", "--dir", disk_folder)
+    started.worker_of("disk")
+    started.process.send_signal(number)
+    printed = started.finish()
+    if number != signal.SIGKILL:
+        report = valid(printed, "report")
+        assert started.process.returncode == 3 and not report["complete"] and codes(report, "error") == set()
+
+
+def files_up_to(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def test_a_full_disk_leaves_an_incomplete_report(disk_folder):
+    report = measure(GPUBENCH, f"disk --quick --dir {disk_folder}", status=3, preexec_fn=files_up_to(20_000_000))
+    assert not report["complete"] and "disk_full" in codes(report)
+
+
+def test_a_report_that_cannot_be_saved_goes_to_stdout_and_spares_the_old_file():
+    Path("report.json").write_text("old")
+    done = run(GPUBENCH, *SMALL_GEMM, "--output", "report.json", status=2, preexec_fn=files_up_to(100))
+    assert results(valid(done.stdout, "report"), status="ok")
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("report.json", "old")]
+
+
+@pytest.mark.parametrize(("redirection", "status"), [(">&-", 2), ("<&- >&-", 2), (">/dev/full", 2), ("| true", 0)])
+def test_a_report_that_stdout_does_not_take_goes_to_stderr(redirection, status, disk_folder):
+    script = f'set -o pipefail; "$@" {redirection}'
+    done = run("bash", "-c", script, "bash", GPUBENCH, *SMALL_GEMM, "--dir", disk_folder, status=status)
+    report, _ = json.JSONDecoder().raw_decode(done.stderr[done.stderr.index('{\n  "schema"') :])
+    assert results(report, status="ok")
+
+
+def test_a_closed_stderr_costs_nothing(disk_folder):
+    done = run("bash", "-c", '"$@" 2>&-', "bash", GPUBENCH, "disk", "--quick", "--size", "32M", "--dir", disk_folder)
+    assert len(results(valid(done.stdout, "report"), verified=True)) == 2
+
+
+def test_a_plan_for_a_closed_stdout_is_an_error():
+    assert "closed" in refusal("bash", "-c", '"$@" >&-', "bash", GPUPLAN)
+
+
+def test_compare_does_not_replace_a_report_in_its_folder():
+    Path("fleet").mkdir()
+    run(GPUBENCH, *SMALL_GEMM, "--output", "fleet/a.json")
+    assert "would be lost" in refusal(GPUBENCH, "compare", "fleet", "--output", "fleet/a.json")
+
+
+@without_sanitizers
+def test_without_root_in_a_read_only_folder(monkeypatch):
+    monkeypatch.delenv("GPUBENCH_POLICY")
+    monkeypatch.delenv("GPUPLAN_CATALOG_DIR")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        gpubench, gpuplan = (shutil.copy(program, folder) for program in (GPUBENCH, GPUPLAN))
+        (folder / "open").mkdir()
+        (folder / "open").chmod(0o777)
+        protected = folder / "open/kept.json"
+        protected.write_text("old")
+        protected.chmod(0o444)
+        folder.chmod(0o555)
+        nobody = {"cwd": folder, **({"user": 65534, "group": 65534} if os.geteuid() == 0 else {})}
+        report = valid(run(gpubench, "all", "--quick", "--device", "cpu", "--shape", "256", **nobody).stdout, "report")
+        assert "disk_elsewhere" in codes(report) and results(report, benchmark="gemm", status="ok")
+        assert "Parts" in run(gpuplan, **nobody).stdout
+        assert "cannot write" in run(gpuplan, "--output", "plan.json", status=2, **nobody).stderr
+        assert "read-only" in run(gpuplan, "--output", protected, status=2, **nobody).stderr
+        assert protected.read_text() == "old"
+
+
+@pytest.fixture
+def cgroup():
+    """Makes a cgroup below this process's own, with one limit, and gives a function that enters it."""
+    made = []
+
+    def make(controller, file, value):
+        lines = [line.split(":") for line in Path("/proc/self/cgroup").read_text().splitlines()]
+        own = next((path for _, names, path in lines if controller in names.split(",")), None)
+        try:
+            folder = Path(f"/sys/fs/cgroup/{controller}{own}/gpubench-test-{os.getpid()}")
+            folder.mkdir()
+            made.append(folder)
+            (folder / file).write_text(str(value))
+        except OSError:
+            pytest.skip("it takes the right to make a cgroup of version 1")
+        return lambda: (folder / "cgroup.procs").write_text(str(os.getpid()))
+
+    yield make
+    for folder in made:
+        # Fails if a process was left behind.
+        folder.rmdir()
+
+
+@without_sanitizers
+@pytest.mark.parametrize(
+    "limit",
+    [
+        ("memory", "memory.limit_in_bytes", 48 << 20),
+        ("memory", "memory.limit_in_bytes", 256 << 20),
+        ("pids", "pids.max", 2),
+        ("pids", "pids.max", 3),
+        ("cpu", "cpu.cfs_quota_us", 50_000),
+    ],
+    ids=str,
+)
+def test_a_tight_cgroup_is_not_taken_for_bad_hardware(limit, cgroup, disk_folder):
+    command = [GPUBENCH, "all", "--quick", "--device", "cpu", "--shape", "1024", "--dir", disk_folder]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cgroup(*limit))
+    report = valid(done.stdout, "report")
+    assert codes(report, "error") == set(), done.stderr
+    assert results(report, benchmark="disk", status="ok")

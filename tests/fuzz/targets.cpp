@@ -1,0 +1,148 @@
+#include "tests/fuzz/targets.h"
+
+#include <sys/mman.h>
+
+#include <functional>
+#include <map>
+
+#include "bench/harness/job.h"
+#include "planner/evaluate.h"
+#include "planner/input/dates.h"
+#include "planner/input/measured.h"
+#include "planner/input/model_config.h"
+#include "planner/input/name_facts.h"
+#include "planner/input/parts_list.h"
+#include "planner/view/views.h"
+#include "reports/comparison.h"
+#include "reports/errors.h"
+#include "reports/import/import.h"
+#include "reports/io/files.h"
+#include "reports/io/text.h"
+#include "reports/order/order.h"
+#include "reports/report_json.h"
+#include "reports/units.h"
+#include "reports/view/comparison_view.h"
+#include "reports/view/google_benchmark.h"
+#include "reports/view/output.h"
+#include "reports/view/report_view.h"
+#include "tests/planner/builds.h"
+#include "tests/reports/samples.h"
+
+namespace {
+
+using namespace reports;
+
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(std::string_view bytes) { write_all(file_.get(), bytes); }
+  std::string path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+
+ private:
+  Descriptor file_{memfd_create("input", 0)};
+};
+
+bool succeeds(const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(rule);
+}
+
+void render_all(const Document& document) {
+  for (const Format format : {Format::text, Format::markdown, Format::csv, Format::html}) {
+    const std::string text = render(document, format);
+    require(text.find('\x1b') == std::string::npos, "input must not steer a terminal");
+    require(format != Format::html || text.find("<script") == std::string::npos, "input must not become markup");
+  }
+}
+
+void use_report(const Report& report) {
+  const Document document = report_view(report);
+  render_all(document);
+  google_benchmark_json(report);
+  render_all(comparison_view(compare({{"a", report}, {"b", report}}), Format::text));
+  succeeds([&] { planner::read_machine(report, nullptr, catalog()); });
+  require(succeeds([&] { report_from_json(parse_json(document.json, "again"), "again"); }), "what is saved must open");
+}
+
+void read_a_report(std::string_view bytes) { use_report(read_report(TemporaryFile(bytes).path())); }
+
+void import_a_log(std::string_view bytes) { use_report(import_files({TemporaryFile(bytes).path()}, std::nullopt)); }
+
+void read_a_build(std::string_view bytes) {
+  const planner::Build build = planner::resolve(planner::read_build_file(TemporaryFile(bytes).path()), catalog());
+  const Document document = planner::plan_view(planner::evaluate(build, usual_conditions(), catalog()), {});
+  render_all(document);
+  require(succeeds([&] { planner::resolve(planner::read_build_file(TemporaryFile(document.json).path()), catalog()); }),
+          "what is saved must open");
+}
+
+void read_a_sheet(std::string_view bytes) {
+  planner::Catalog quoted = catalog();
+  const bool as_quotes = succeeds([&] { planner::apply_quotes(TemporaryFile(bytes).path(), quoted, nullptr); });
+  if (!succeeds([&] { read_a_build(bytes); }) && !as_quotes) throw InputError("it is neither quotes nor a parts list");
+}
+
+void read_a_plan(std::string_view bytes) {
+  const Report report = report_with("ws", {1e14, 1e14});
+  Delivery delivery;
+  check_delivery(read_plan(TemporaryFile(bytes).path()), report, delivery);
+  render_all(check_view(report, delivery));
+}
+
+void read_a_model(std::string_view bytes) {
+  planner::Conditions conditions = usual_conditions();
+  const planner::Network network = planner::read_model_config(parse_json(bytes, "config"), "config");
+  conditions.work = planner::usual_work(
+      network, network.family == planner::Family::decoder ? planner::Task::generate : planner::Task::train, 1);
+  render_all(planner::plan_view(check(R"({"kind": "gpu", "name": "RTX 4090", "count": 2})", conditions), {}));
+}
+
+void read_a_word(std::string_view bytes) {
+  const std::string text(bytes);
+  const std::vector<std::function<void()>> parsers{[&] { format_bytes(parse_bytes(text, "word")); },
+                                                   [&] { format_quantity(parse_seconds(text, "word"), "s"); },
+                                                   [&] { format_percent(parse_share(text, "word")); },
+                                                   [&] { parse_count(text, "word", 0, 1000); },
+                                                   [&] { require_gpu(text, "word"); },
+                                                   [&] { parse_expectation(text, {}); },
+                                                   [&] { planner::parse_price(text, "word"); },
+                                                   [&] { planner::parse_circuit(text, "word").continuous_w(); },
+                                                   [&] { planner::format_date(planner::parse_date(text, "word")); },
+                                                   [&] { planner::require_region(text); }};
+  for (size_t kind = 0; kind < planner::kKinds; ++kind) {
+    planner::Part part{static_cast<planner::Kind>(kind), text};
+    planner::read_facts_from_name(part);
+    succeeds([&] { planner::take_count(part.name); });
+  }
+  require(decode_text(printable(text)).find('\x1b') == std::string::npos, "input must not steer a terminal");
+  if (std::ranges::count_if(parsers, succeeds) == 0) throw InputError("no parser takes it");
+}
+
+void read_a_line_of_the_protocol(std::string_view bytes) {
+  const std::string line = trim(bytes);
+  if (const auto message = bench::decode_message(line)) {
+    const std::string once = trim(encode(*message));
+    require(trim(encode(bench::decode_message(once).value())) == once, "a message must survive its encoding");
+    return;
+  }
+  const std::string once = encode(bench::decode_job(line));
+  require(succeeds([&] { require(encode(bench::decode_job(once)) == once, "a job must survive its encoding"); }),
+          "a job must decode");
+}
+
+}  // namespace
+
+bool try_input(const std::string& target, std::string_view bytes) {
+  static const std::map<std::string, void (*)(std::string_view)> kTargets{
+      {"build", read_a_build},   {"csv", read_a_sheet}, {"import", import_a_log},
+      {"model", read_a_model},   {"plan", read_a_plan}, {"protocol", read_a_line_of_the_protocol},
+      {"report", read_a_report}, {"words", read_a_word}};
+  return succeeds([&] { kTargets.at(target)(bytes); });
+}
