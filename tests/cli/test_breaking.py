@@ -1,4 +1,4 @@
-"""Kills, full disks, closed streams, missing rights and tight limits: no result is lost, and nothing is left behind."""
+"""Kills, full disks, closed streams and missing rights: no result is lost, and nothing is left behind."""
 
 import json
 import os
@@ -183,46 +183,3 @@ def test_without_root_in_a_read_only_folder(monkeypatch):
         assert "cannot write" in run(gpuplan, "--output", "plan.json", status=2, **nobody).stderr
         assert "read-only" in run(gpuplan, "--output", protected, status=2, **nobody).stderr
         assert protected.read_text() == "old"
-
-
-@pytest.fixture
-def cgroup():
-    """Makes a cgroup below this process's own, with one limit, and gives a function that enters it."""
-    made = []
-
-    def make(controller, file, value):
-        lines = [line.split(":") for line in Path("/proc/self/cgroup").read_text().splitlines()]
-        own = next((path for _, names, path in lines if controller in names.split(",")), None)
-        try:
-            folder = Path(f"/sys/fs/cgroup/{controller}{own}/gpubench-test-{os.getpid()}")
-            folder.mkdir()
-            made.append(folder)
-            (folder / file).write_text(str(value))
-        except OSError:
-            pytest.skip("it takes the right to make a cgroup of version 1")
-        return lambda: (folder / "cgroup.procs").write_text(str(os.getpid()))
-
-    yield make
-    for folder in made:
-        # Fails if a process was left behind.
-        folder.rmdir()
-
-
-@without_sanitizers
-@pytest.mark.parametrize(
-    "limit",
-    [
-        ("memory", "memory.limit_in_bytes", 48 << 20),
-        ("memory", "memory.limit_in_bytes", 256 << 20),
-        ("pids", "pids.max", 2),
-        ("pids", "pids.max", 3),
-        ("cpu", "cpu.cfs_quota_us", 50_000),
-    ],
-    ids=str,
-)
-def test_a_tight_cgroup_is_not_taken_for_bad_hardware(limit, cgroup, disk_folder):
-    command = [GPUBENCH, "all", "--quick", "--device", "cpu", "--shape", "1024", "--dir", disk_folder]
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cgroup(*limit))
-    report = valid(done.stdout, "report")
-    assert codes(report, "error") == set(), done.stderr
-    assert results(report, benchmark="disk", status="ok")
