@@ -63,7 +63,9 @@ class Started:
 
 
 def all_on_two_cards(folder):
-    return Started(*simulator({}, {}), "all", "--quick", "--shape", "256", "--dtype", "fp32", "--dir", folder)
+    # A worker must live long enough to be found.
+    machine = simulator({}, {}, context_s=0.4)
+    return Started(*machine, "all", "--quick", "--shape", "256", "--dtype", "fp32", "--dir", folder)
 
 
 @needs_simulator

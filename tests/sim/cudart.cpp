@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <ctime>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 #include "reports/units.h"
@@ -106,7 +109,12 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 
 cudaError_t cudaMalloc(void** address, size_t bytes) {
-  return runtime_call([&] { *address = allocate_device(bytes); });
+  return runtime_call([&] {
+    static std::once_flag context;
+    std::call_once(context,
+                   [] { std::this_thread::sleep_for(std::chrono::duration<double>(machine().scenario.context_s)); });
+    *address = allocate_device(bytes);
+  });
 }
 
 cudaError_t cudaFree(void* address) {

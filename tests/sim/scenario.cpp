@@ -46,6 +46,7 @@ void fields(auto& field, Scenario& scenario) {
   field("driver", scenario.driver);
   field("gpudirect", scenario.gpudirect);
   field("pinned_limit_mib", scenario.pinned_limit_mib);
+  field("context_s", scenario.context_s);
   field("nccl", scenario.nccl);
   field("cudnn", scenario.cudnn);
 }

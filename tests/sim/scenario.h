@@ -85,6 +85,7 @@ struct Scenario {
   Driver driver = Driver::ok;
   GpuDirect gpudirect = GpuDirect::absent;
   std::optional<int64_t> pinned_limit_mib;
+  double context_s = 0;
   bool nccl = true;
   bool cudnn = true;
 };
