@@ -25,7 +25,7 @@ Completion completion_of(size_t slot, ssize_t result) {
 
 class UringQueue : public ReadQueue {
  public:
-  UringQueue(int fd, size_t slots) : fd_(fd), vectors_(slots), batch_(slots > kShallow ? slots / 8 : 1) {
+  UringQueue(int fd, size_t slots) : fd_(fd), vectors_(slots), batch_(slots > kShallow ? kBatch : 1) {
     int result = -EINVAL;
 #ifdef IORING_SETUP_COOP_TASKRUN
     // Spares an interrupt for each read, from Linux 5.19 on.
@@ -79,8 +79,9 @@ class UringQueue : public ReadQueue {
   }
 
  private:
-  // A deeper queue stays full enough when its reads go in batches, which saves system calls.
+  // A deeper queue stays full enough when its reads go in small batches, which saves system calls.
   static constexpr size_t kShallow = 32;
+  static constexpr size_t kBatch = 8;
 
   /// The kernel may take only some, or none until earlier reads have ended. The rest stay queued.
   void flush() {
