@@ -109,7 +109,7 @@ void disk(const Job& job) {
   if (job.settings.mode != Mode::quick)
     accesses.insert(
         accesses.end(),
-        {{false, 128 * kKiB, 16}, {false, 4 * kKiB, 1}, {true, kMiB, 64, true}, {false, 4 * kKiB, 256, true}});
+        {{false, 128 * kKiB, 16}, {false, 4 * kKiB, 1}, {true, kMiB, 64, true}, {false, 4 * kKiB, 128, true}});
   std::vector<Case> cases;
   cases.reserve(accesses.size());
   for (const Access& access : accesses) {
