@@ -20,7 +20,7 @@ struct Access {
   bool sequential;
   size_t block_bytes;
   size_t queue_depth;
-  /// It seeks the drive's limit, with pinned buffers, and not what an ordinary program gets.
+  /// It seeks the drive's limit, with pinned huge pages, and not what an ordinary program gets.
   bool peak = false;
 };
 
@@ -30,7 +30,8 @@ class Reader {
   Reader(const DataFile& file, const Access& access, IoEngine engine)
       : access_(access),
         blocks_(file.size() / access.block_bytes),
-        buffers_(access.block_bytes * access.queue_depth),
+        buffers_(access.block_bytes * access.queue_depth,
+                 access.peak ? kernels::Pages::huge : kernels::Pages::ordinary),
         offsets_(access.queue_depth),
         queue_(make_read_queue(file.fd(), access.queue_depth, engine)) {
     // Pages that are first touched in order mostly lie in order, which takes fewer segments in each request.

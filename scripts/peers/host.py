@@ -14,6 +14,8 @@ from typing import Any
 from peers.contest import Contest, Result, fastest, measured, output_of
 
 Settings = tuple[str, ...]
+# fio's own option needs pages that root has reserved, so glibc is asked for transparent ones.
+HUGE_PAGES = "(huge pages)"
 
 
 @dataclass
@@ -81,13 +83,16 @@ def fio_rate(folder: str, ours: Result, settings: Settings) -> float:
         output_of(*common, "--rw=write", "--bs=8M", "--end_fsync=1", "--refill_buffers")
     pattern = ["--rw=read" if params["pattern"] == "sequential" else "--rw=randread", f"--bs={params['block_bytes']}"]
     timing = ["--time_based", "--runtime=1", "--ramp_time=200ms", "--norandommap", "--gtod_reduce=1"]
-    text = output_of(*common, *pattern, *timing, *settings, "--output-format=json")
+    flags = [flag for flag in settings if flag != HUGE_PAGES]
+    variables = os.environ | ({"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"} if HUGE_PAGES in settings else {})
+    text = output_of(*common, *pattern, *timing, *flags, "--output-format=json", env=variables)
     return float(json.loads(text[text.index("{") :])["jobs"][0]["read"]["bw_bytes"])
 
 
 def disk(gpubench: str, rounds: int) -> list[Contest]:
     engines: list[Settings] = [("--ioengine=libaio",), ("--ioengine=io_uring",)]
     engines.append(("--ioengine=io_uring", "--fixedbufs", "--registerfiles"))
+    engines += [(*engine, HUGE_PAGES) for engine in engines[1:]]
 
     def choices(*depths: int) -> list[Settings]:
         return [("--ioengine=psync",), *((*engine, f"--iodepth={depth}") for engine in engines for depth in depths)]
