@@ -10,6 +10,7 @@
 
 #include "reports/errors.h"
 #include "reports/io/text.h"
+#include "reports/units.h"
 
 namespace reports {
 namespace {
@@ -135,6 +136,12 @@ std::optional<size_t> find_name_within(std::string_view product, const std::vect
     if (matched == most_words) best.push_back(i);
   }
   return best.size() == 1 ? std::optional(best.front()) : std::nullopt;
+}
+
+std::optional<double> stated_gb(std::string_view product) {
+  const Words words = words_of(product);
+  const auto unit = std::find(words.begin(), words.end(), "gb");
+  return unit == words.end() || unit == words.begin() ? std::nullopt : read_number(*(unit - 1));
 }
 
 size_t require_name(std::string_view query, const std::vector<Names>& entries, std::string_view origin) {

@@ -25,6 +25,9 @@ NameMatch match_name(std::string_view query, const std::vector<Names>& entries);
 /// Nothing if the words after it make it another model, as "Ti" or "Laptop" would.
 std::optional<size_t> find_name_within(std::string_view product, const std::vector<Names>& entries);
 
+/// The 24 of "RTX 4090 24GB".
+std::optional<double> stated_gb(std::string_view product);
+
 /// The index of the one match. Otherwise throws InputError that names `origin` and lists candidates.
 size_t require_name(std::string_view query, const std::vector<Names>& entries, std::string_view origin);
 

@@ -57,7 +57,9 @@ std::string describe_surroundings(const Work& work, const Setup& setup) {
   std::string text = setup.link.route == Route::nvlink && setup.cards > 1
                          ? "NVLink"
                          : fmt::format("PCIe {}.0 x{}", setup.link.gen, setup.link.lanes);
-  if (setup.link.measured_copy_rate) text += ", measured at " + format_quantity(*setup.link.measured_copy_rate, "B/s");
+  if (setup.link.measured_copy_rate)
+    text += (setup.cards > 1 ? ", the slowest measured at " : ", measured at ") +
+            format_quantity(*setup.link.measured_copy_rate, "B/s");
   text += fmt::format(" (--link); {} (--power-cap); {} lost to heat (--slowdown)",
                       setup.capped ? "a power cap" : "no power cap", format_percent(setup.slowdown, 1));
   if (work.is_serving()) return text;

@@ -16,8 +16,6 @@ namespace {
 
 using namespace reports;
 
-constexpr double kDearestKwhUsd = 2;
-
 /// Reads the flags into the conditions, and says what it took.
 class MoneyReader {
  public:

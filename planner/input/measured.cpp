@@ -246,6 +246,12 @@ MeasuredMachine read_machine(const Report& report, const reports::GpuSpec* wante
     machine.assumptions.push_back(fmt::format("From the report: the {}{}{}", machine.card->name,
                                               machine.has_card_rates() ? ", at the rates of its slowest card" : "",
                                               machine.parts.size() > 1 ? "; --gpu picks another of its models" : ""));
+    if (machine.parts.size() > 1) {
+      machine.findings.push_back({"report_mixed_cards", Severity::note, std::nullopt,
+                                  fmt::format("The report has {}. Only the rates of the {} are used.",
+                                              reports::describe_gpus(names), machine.card->name),
+                                  "--gpu picks another of its models."});
+    }
     describe_soak(*machine.rates, machine.assumptions);
     apply_measured_watts(machine.rates, machine.parts);
     machine.card->watts = machine.rates->watts ? machine.rates->watts : machine.card->watts;

@@ -8,6 +8,9 @@
 // What the user says about money. Amounts are in the plan's currency.
 namespace planner {
 
+/// An estimate. A price above it was most likely typed in cents.
+inline constexpr double kDearestKwhUsd = 2;
+
 /// What owning costs besides the parts and their electricity.
 struct Overheads {
   /// Shares of the price: paid with it, got back at the end, and paid each year.

@@ -139,7 +139,9 @@ RamAdvice ram_advice(const Rig& rig, const Conditions& conditions) {
   while (size * 1.5 < wanted) size *= 2;
   advice.recommended_gb = size >= wanted ? size : size * 1.5;
   if (conditions.ram_gb)
-    return {advice.minimum_gb, std::max(advice.minimum_gb, *conditions.ram_gb), "as you asked", advice.why_minimum};
+    return {advice.minimum_gb, std::max(advice.minimum_gb, *conditions.ram_gb),
+            *conditions.ram_gb < advice.minimum_gb ? "as the size that you asked for is below that" : "as you asked",
+            advice.why_minimum};
   return advice;
 }
 

@@ -172,6 +172,14 @@ std::string cost_caveat(const Cost& cost) {
   return cheaper.empty() ? "" : " But renting wins with: " + join(cheaper, "; ") + ".";
 }
 
+std::string electricity_caveat(const Cost& cost, const Currency& currency) {
+  const Ownership& owning = cost.ownership;
+  if (owning.energy_per_day() == 0) return " No electricity is counted (--watts, --electricity).";
+  if (convert(owning.per_kwh, currency, us_dollar()) <= kDearestKwhUsd) return "";
+  return fmt::format(" That rests on {} a kWh, far above any region's price: --electricity takes 0.12 for 12 cents.",
+                     format_money(owning.per_kwh, currency, 2));
+}
+
 void add_cost(const Cost& cost, const Currency& currency, Document& document) {
   Facts facts;
   add_energy(cost, currency, facts);
@@ -198,7 +206,7 @@ void add_cost(const Cost& cost, const Currency& currency, Document& document) {
 
 Document break_even_view(const Cost& cost, const Currency& currency, const std::vector<std::string>& assumptions) {
   Document document{"gpuplan break-even"};
-  document.add(Paragraph{cost_verdict(cost), true});
+  document.add(Paragraph{cost_verdict(cost) + electricity_caveat(cost, currency), true});
   add_cost(cost, currency, document);
   document.add(Heading{"Assumptions"});
   document.add(List{assumptions});

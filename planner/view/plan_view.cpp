@@ -38,6 +38,20 @@ std::string alternative_text(const Alternative& other, const Plan& plan) {
                      other.reason);
 }
 
+std::string heading_of(const Alternative& other) { return upper(other.kind.substr(0, 1)) + other.kind.substr(1); }
+
+/// The catalog has no prices of APIs, which can undercut any machine that serves few people.
+std::string api_caveat(const Plan& plan) {
+  const Conditions& use = plan.conditions;
+  const auto throughput = plan.estimate.throughput();
+  if (!use.work.is_serving() || use.renting.api_per_million || !throughput || !plan.cost.break_even) return "";
+  const Ownership& owning = plan.cost.ownership;
+  const double millions = *throughput * 3600 * 24 * owning.utilization * owning.worth_of_days(owning.days()) / 1e6;
+  if (millions <= 0) return "";
+  return fmt::format(" A per-token API was not compared: it beats buying below {} a million tokens (--api-price).",
+                     format_money(owning.total() / millions, *use.currency, 2));
+}
+
 Facts summary(const Plan& plan) {
   Facts facts{{{"Build", fmt::format("{}; {}", cards_text(plan.build),
                                      plan.total_price ? price_text(plan.total_price, plan) : "price unknown")},
@@ -52,17 +66,16 @@ Facts summary(const Plan& plan) {
   }
   if (work.nodes > 1) facts.rows.emplace_back("Cluster", cluster_text(work, plan.estimate));
   if (const std::string verdict = cost_verdict(plan.cost); !verdict.empty() && plan.is_feasible())
-    facts.rows.emplace_back("Money", verdict + cost_caveat(plan.cost));
+    facts.rows.emplace_back("Money", verdict + cost_caveat(plan.cost) + api_caveat(plan) +
+                                         electricity_caveat(plan.cost, *plan.conditions.currency));
   for (const Alternative& other : plan.alternatives) {
     if (!plan.is_feasible()) facts.rows.emplace_back("Within budget", alternative_text(other, plan));
   }
   const auto bargain = std::ranges::max_element(plan.alternatives, {}, &Alternative::relative_value);
   if (bargain != plan.alternatives.end() && bargain->relative_value > 1.25) {
-    facts.rows.emplace_back(
-        "But see",
-        fmt::format(
-            "Alternatives: a build that is less sure to work as listed does {:.1f} times the work for the money.",
-            bargain->relative_value));
+    facts.rows.emplace_back("But see",
+                            fmt::format("Alternatives: the one under \"{}\" does {:.1f} times the work for the money.",
+                                        heading_of(*bargain), bargain->relative_value));
   }
   return facts;
 }
@@ -167,7 +180,7 @@ Facts sizing_facts(const Plan& plan, const Rig& rig) {
   };
   const int cards = rig.count(Kind::gpu);
   const auto ram = rig.total(Kind::ram, &Part::gb);
-  return {{{"RAM", fmt::format("at least the {:g} GB {}; {:g} GB advised, {}{}", plan.ram.minimum_gb,
+  return {{{"RAM", fmt::format("at least the {:g} GB {}; {:g} GB advised (--ram), {}{}", plan.ram.minimum_gb,
                                plan.ram.why_minimum, plan.ram.recommended_gb, plan.ram.why,
                                ram ? fmt::format("; the build has {:g} GB", *ram) : "")},
            {"Cores", fmt::format("{} x {:g} = {}, with preprocessing {} training{}", counted(cards, "card"),
@@ -224,7 +237,7 @@ void add_alternatives(const Plan& plan, Document& document) {
   if (plan.alternatives.empty() || !plan.is_feasible()) return;
   Facts facts;
   for (const Alternative& other : plan.alternatives) {
-    facts.rows.emplace_back(upper(other.kind.substr(0, 1)) + other.kind.substr(1), alternative_text(other, plan));
+    facts.rows.emplace_back(heading_of(other), alternative_text(other, plan));
   }
   document.add(Heading{"Alternatives"});
   document.add(std::move(facts));

@@ -25,6 +25,8 @@ void add_cost(const Cost& cost, const Currency& currency, reports::Document& doc
 std::string cost_verdict(const Cost& cost);
 /// A sentence to follow "buy", if another kind of offer would overturn it.
 std::string cost_caveat(const Cost& cost);
+/// A sentence to follow the verdict, if it counts no electricity or a price that nobody pays.
+std::string electricity_caveat(const Cost& cost, const Currency& currency);
 
 /// For `estimate`: one machine in full, or several side by side.
 reports::Document estimate_view(const Work& work, const std::vector<Trial>& trials, const Currency& currency,

@@ -205,6 +205,10 @@ void add_workload(const Work& work, const Estimate& estimate, bool simulated, co
                           price_text(change, currency), change.flags});
   }
   document.add(std::move(table));
+  if (std::ranges::any_of(estimate.speedups, [](const Change& change) { return change.flags.starts_with("--gpu "); }))
+    document.add(
+        Paragraph{"A cost is the full price of the new parts. If you have yet to buy, plan again with that --gpu: "
+                  "the other build may cost more or less than this one."});
 }
 
 }  // namespace planner

@@ -6,6 +6,7 @@
 #include "reports/io/text.h"
 #include "reports/order/order.h"
 #include "reports/rules/rules.h"
+#include "reports/thresholds.h"
 #include "reports/units.h"
 
 namespace reports {
@@ -200,18 +201,20 @@ class Inspection {
     }
     const double speed = factor ? plan.throughput / *factor * static_cast<double>(matched_.size()) / ordered : 0;
     const auto number = [](double value) { return format_number(value, value < 100 ? 1 : 0); };
-    const std::string range = fmt::format("{} to {} {}", number(plan.low), number(plan.high), plan.unit);
+    // The model's error is in both figures, so the low end of a wide range would excuse slow cards.
+    const double least = std::max(plan.low, plan.throughput * threshold("planned_speed_share"));
+    const std::string range = fmt::format("{} to {} {}", number(least), number(plan.high), plan.unit);
     add_line("Speed on " + plan.model, range,
              factor ? std::optional("about " + number(speed) + ", from the measured rates") : std::nullopt,
-             speed >= plan.low);
-    if (!factor || speed >= plan.low) return;
+             speed >= least);
+    if (!factor || speed >= least) return;
     add({"slower_than_planned", Severity::warning, std::nullopt,
-         fmt::format("At its measured rates the machine runs {} at about {} {}, where the plan says {}.", plan.model,
-                     number(speed), plan.unit, range),
+         fmt::format("At its measured rates the machine runs {} at about {} {}, where the plan calls for {}.",
+                     plan.model, number(speed), plan.unit, range),
          "Mend the other findings first. `gpuplan check PLAN --from REPORT` shows where a step's time goes.",
          static_cast<double>(matched_.size()) < ordered ? "Not all planned cards are there."
                                                         : slowest + " is the slowest card, and sets the pace.",
-         "", speed, plan.low, plan.unit});
+         "", speed, least, plan.unit});
   }
 
   const Order& order_;

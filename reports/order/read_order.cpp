@@ -34,6 +34,11 @@ int take_count(std::string& name) {
   return count;
 }
 
+const GpuSpec* chip_within(const std::string& product) {
+  const auto within = find_name_within(product, gpu_names());
+  return within ? &gpu_specs()[*within] : nullptr;
+}
+
 struct PlannedPart {
   std::string kind;
   OrderedCards facts;
@@ -112,15 +117,25 @@ Order parse_expectation(const std::string& text, const Machine& machine) {
     std::vector<Names> present;
     present.reserve(machine.gpus.size());
     for (const Gpu& gpu : machine.gpus) present.push_back({gpu.name.value_or("")});
-    if (cards.spec == nullptr && !match_name(cards.name, present).exact)
-      cards.spec = &require_gpu(cards.name, "--expect");
-    if (cards.spec != nullptr) cards.name = cards.spec->name;
+    if (cards.spec == nullptr && !match_name(cards.name, present).exact) {
+      if (lower(cards.name).ends_with("ram"))
+        throw InputError("--expect takes only cards. To check the RAM, give a plan with --plan.");
+      cards.spec = chip_within(cards.name);
+      cards.gb = stated_gb(cards.name);
+      if (cards.spec == nullptr) cards.spec = &require_gpu(cards.name, "--expect");
+    }
+    if (cards.spec != nullptr) {
+      cards.name = cards.spec->name;
+      if (cards.gb > cards.spec->vram_gb) cards.name += fmt::format(" with {:g} GB", cards.gb.value_or(0));
+    }
     order.cards.push_back(cards);
   }
   return order;
 }
 
 Order read_plan(const std::string& path) {
+  if (lower(path).ends_with(".csv"))
+    throw InputError(path + ": is a parts list. Make a plan of it with `gpuplan check LIST --output plan.json`.");
   const Json plan = read_json_file(path);
   require_schema(plan, path, "gpuplan", 1);
   const Json* build = find_member(plan, "build");
@@ -135,8 +150,7 @@ Order read_plan(const std::string& path) {
     if (part.kind == "cpu" && part.cores) order.cores = std::clamp(*part.cores, 0, 4096) * facts.count;
     if (part.kind != "gpu") continue;
     facts.spec = identify_gpu(part.chip.value_or(facts.name));
-    if (const auto within = find_name_within(facts.name, gpu_names()); facts.spec == nullptr && within)
-      facts.spec = &gpu_specs()[*within];
+    if (facts.spec == nullptr) facts.spec = chip_within(facts.name);
     if (facts.spec != nullptr) facts.name = facts.spec->name;
     order.cards.push_back(facts);
   }

@@ -46,7 +46,8 @@ void judge_gemm(const Card& card, const Gauge& gauge, Findings& findings) {
   const double mhz = clock.value_or(0) * card.spec->boost_mhz;
   if (clock)
     finding.message +=
-        fmt::format(" At its {:.0f} MHz the dense peak is {}.", mhz, format_quantity(gauge.peak * *clock, "FLOP/s"));
+        fmt::format(" At its {:.0f} MHz the dense peak is {}{}.", mhz, format_quantity(gauge.peak * *clock, "FLOP/s"),
+                    gauge.usual > gauge.peak * *clock ? "; such cards usually clock higher" : "");
   if (card.was_busy()) {
     finding.cause = kSharedCause;
     finding.remedy = kSharedRemedy;

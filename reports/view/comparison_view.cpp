@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reports/io/text.h"
+#include "reports/statistics.h"
 #include "reports/units.h"
 #include "reports/view/comparison_data.h"
 
@@ -19,6 +20,8 @@ struct Standing {
   Table table;
   std::vector<Bar> bars;
   std::map<Change, int> changes;
+  /// Each case's speed as a multiple of the first report's, by benchmark and kind of device.
+  std::map<std::string, std::vector<double>> speeds;
   int without_figure = 0;
   int too_noisy = 0;
   int only_here = 0;
@@ -40,6 +43,8 @@ std::vector<Standing> standings_of(const Comparison& comparison) {
       }
       if (std::exchange(last_joined, entry.report) != entry.report) ++standing.cases_joined;
       ++(entry.too_noisy ? standing.too_noisy : standing.changes[*entry.change]);
+      const char* place = entry.device == "cpu" ? " on the CPU" : entry.device.starts_with("gpu") ? " on GPUs" : "";
+      standing.speeds[row.benchmark + place].push_back(row.unit == "s" ? 1 / *entry.ratio : *entry.ratio);
       if (constexpr size_t kMostBars = 24; entry.change != Change::same && standing.bars.size() < kMostBars) {
         const double speed = 1 - entry.clear_loss;
         standing.bars.push_back({entry.device + " " + row.benchmark, speed, 2, 1,
@@ -80,6 +85,16 @@ std::string tally(Standing& standing, int cases_in_first) {
     text += fmt::format(" {} of the first report not measured here.", counted(absent, "case"));
   }
   return text;
+}
+
+Table speed_table(const Standing& standing) {
+  Table table{{{"Speed against #1"}, {"Median", true}, {"Lowest", true}, {"Highest", true}, {"Results", true}}};
+  for (const auto& [name, speeds] : standing.speeds) {
+    const auto [lowest, highest] = std::ranges::minmax(speeds);
+    table.rows.push_back({name, format_percent(median(speeds)), format_percent(lowest), format_percent(highest),
+                          std::to_string(speeds.size())});
+  }
+  return table;
 }
 
 Table machine_table(const Comparison& comparison) {
@@ -235,6 +250,8 @@ void add_standing(const Comparison& comparison, size_t report, Standing& standin
   document.add(Heading{
       fmt::format("{} {} against #1 {}", number, comparison.machines[report].machine, comparison.machines[0].machine)});
   document.add(Paragraph{tally(standing, cases_in_first), true});
+  if (standing.table.rows.size() > standing.speeds.size() && !standing.speeds.empty())
+    document.add(speed_table(standing));
   Table changes{{{"Configuration"}, {"#1"}, {number}}};
   for (const Difference& change : comparison.changes) {
     if (change.report == static_cast<int>(report)) changes.rows.push_back({change.what, change.before, change.after});
@@ -243,7 +260,9 @@ void add_standing(const Comparison& comparison, size_t report, Standing& standin
                        : document.add(std::move(changes));
   if (!standing.bars.empty()) document.add_to_page(Bars{"What changed, with the line at #1", std::move(standing.bars)});
   standing.table.columns = {{"Case"}, {"Device"}, {"#1", true}, {number, true}, {"Ratio", true}, {"Change"}};
-  std::ranges::stable_sort(standing.table.rows, {}, [](const auto& row) { return row.back() == "same"; });
+  std::ranges::stable_sort(standing.table.rows, {}, [](const auto& row) {
+    return std::pair(row.back() == "same", row.back().starts_with("too noisy"));
+  });
   if (!standing.table.rows.empty()) document.add(std::move(standing.table));
 }
 
