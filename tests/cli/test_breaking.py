@@ -62,37 +62,44 @@ class Started:
         return output
 
 
-def all_on_two_cards(folder):
+def on_cards(count, benchmark, folder):
     # A worker must live long enough to be found.
-    machine = simulator({}, {}, context_s=0.4)
-    return Started(*machine, "all", "--quick", "--shape", "256", "--dtype", "fp32", "--dir", folder)
+    machine = simulator(*[{}] * count, context_s=0.4)
+    narrower = [] if benchmark == "disk" else ["--device", "gpu"]
+    narrower += ["--shape", "256", "--dtype", "fp32"] if benchmark in ("all", "gemm") else []
+    return Started(*machine, benchmark, "--quick", *narrower, "--dir", folder)
+
+
+@needs_simulator
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_killed_worker_is_reported_and_leaves_nothing(stage, disk_folder):
+    started = on_cards(2, stage, disk_folder)
+    os.kill(started.worker_of(stage), signal.SIGKILL)
+    report = valid(started.finish(), "report")
+    assert started.process.returncode == 1 and results(report, benchmark=stage, status="crashed")
+    assert all("killed it" in f["remedy"] for f in report["findings"] if f["code"] == "benchmark_crashed")
 
 
 @needs_simulator
 def test_a_killed_worker_costs_only_its_own_cases(disk_folder):
-    # The stages between cards are left out after a card has failed, so they get a run of their own.
-    for stages in (STAGES[:-2], STAGES[-2:]):
-        started = all_on_two_cards(disk_folder)
-        for stage in stages:
-            os.kill(started.worker_of(stage), signal.SIGKILL)
-        report = valid(started.finish(), "report")
-        assert started.process.returncode == 1
-        assert {result["benchmark"] for result in results(report, status="crashed")} >= set(stages)
-        assert results(report, benchmark="gemm", device="gpu1", status="ok")
-        assert all("killed it" in f["remedy"] for f in report["findings"] if f["code"] == "benchmark_crashed")
+    started = on_cards(2, "all", disk_folder)
+    os.kill(started.worker_of("gemm"), signal.SIGKILL)
+    report = valid(started.finish(), "report")
+    assert sorted(result["status"] for result in results(report, benchmark="gemm")) == ["crashed", "ok"]
+    assert {result["device"] for result in results(report, benchmark="memory", status="ok")} == {"gpu0", "gpu1"}
 
 
 @needs_simulator
-@pytest.mark.parametrize("stage", ["memory", "disk", "allreduce"])
+@pytest.mark.parametrize("stage", ["memory", "pcie", "load"])
 def test_a_killed_run_still_gives_the_results_so_far(stage, disk_folder):
-    started = all_on_two_cards(disk_folder)
+    started = on_cards(1, "all", disk_folder)
     started.worker_of(stage)
     os.killpg(started.process.pid, signal.SIGKILL)
     report = valid(started.finish(), "report")
     assert not report["complete"] and "killed" in codes(report) and report["simulated"]
-    assert {result["benchmark"] for result in results(report, status="ok")} >= set(STAGES[: STAGES.index(stage)])
-    cards = json.loads(run(*simulator({}, {}), "status", "--format", "json").stdout)["gpus"]
-    assert [card["leases"] for card in cards] == [[], []]
+    assert {result["benchmark"] for result in results(report, status="ok")} >= set(STAGES[: STAGES.index(stage)]) - {"disk"}
+    cards = json.loads(run(*simulator({}), "status", "--format", "json").stdout)["gpus"]
+    assert [card["leases"] for card in cards] == [[]]
 
 
 @needs_simulator

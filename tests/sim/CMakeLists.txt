@@ -28,6 +28,8 @@ function(add_stand_in name soversion patterns)
   string(MAKE_C_IDENTIFIER ${name} plain_name)
   file(CONFIGURE OUTPUT ${script} CONTENT "lib${plain_name}.so.${soversion} { global: ${patterns}; };\n")
   target_link_libraries(sim_${name} PRIVATE gpusim)
+  # Each side of these C interfaces has its own name for an opaque handle's type.
+  target_compile_options(sim_${name} PRIVATE $<$<AND:$<BOOL:${GPUBENCH_SANITIZE}>,$<CXX_COMPILER_ID:Clang>>:-fno-sanitize=function>)
   target_link_options(sim_${name} PRIVATE LINKER:-Bsymbolic LINKER:--version-script=${script})
   add_dependencies(launcher sim_${name})
 endfunction()
