@@ -8,6 +8,7 @@ from made_reports import card, gemm, machine, memory, result
 from programs import (
     FIXTURES,
     GPUBENCH,
+    SANITIZED,
     codes,
     finding,
     measure,
@@ -23,6 +24,7 @@ from programs import (
 ON_CARD = "train --quick --device gpu"
 
 
+@pytest.mark.skipif(SANITIZED, reason="under ASan it comes near the time limit of --quick")
 def test_the_cpu_trains_resnet50():
     (step,) = results(measure(GPUBENCH, "train --quick --device cpu --batch 2"), status="ok")
     assert step["params"] == {"model": "resnet50", "precision": "fp32", "batch": 2} and step["verified"]
