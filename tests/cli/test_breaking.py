@@ -97,7 +97,9 @@ def test_a_killed_run_still_gives_the_results_so_far(stage, disk_folder):
     os.killpg(started.process.pid, signal.SIGKILL)
     report = valid(started.finish(), "report")
     assert not report["complete"] and "killed" in codes(report) and report["simulated"]
-    assert {result["benchmark"] for result in results(report, status="ok")} >= set(STAGES[: STAGES.index(stage)]) - {"disk"}
+    assert {result["benchmark"] for result in results(report, status="ok")} >= set(STAGES[: STAGES.index(stage)]) - {
+        "disk"
+    }
     cards = json.loads(run(*simulator({}), "status", "--format", "json").stdout)["gpus"]
     assert [card["leases"] for card in cards] == [[]]
 
