@@ -31,9 +31,10 @@ def cgroup():
 def test_a_tight_cgroup_is_not_taken_for_bad_hardware(file, limit, cgroup, disk_folder):
     (cgroup / file).write_text(limit)
     enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs"]
-    command = [GPUBENCH, "all", "--quick", "--device", "cpu", "--shape", "512", "--dir", disk_folder]
+    # Half of an emulated core would spend all 30 s on a larger product.
+    shape = "64" if file == "cpu.max" else "512"
+    command = [GPUBENCH, "all", "--quick", "--device", "cpu", "--shape", shape, "--dir", disk_folder]
     done = subprocess.run([*enter, *command], capture_output=True, text=True)
     report = valid(done.stdout, "report")
     assert codes(report, "error") == set(), done.stderr
-    # Half of an emulated core does not get as far as the disk within the 30 s.
-    assert results(report, benchmark="gemm" if file == "cpu.max" else "disk", status="ok")
+    assert results(report, benchmark="disk", status="ok")
