@@ -235,8 +235,8 @@ void Supervisor::watch(Worker& worker) {
     worker.end(Status::crashed, describe_status(*status));
   } else if (bounded && worker.since_start.seconds() > *timeout_) {
     time_out("not done within the --timeout of " + reports::format_short(*timeout_, 3) + " s");
-  } else if (worker.since_message.seconds() > silence_limit(worker)) {
-    time_out("no progress for " + reports::format_short(silence_limit(worker)) + " s");
+  } else if (worker.since_message.seconds() > silence_limit(worker) / core_share_) {
+    time_out("no progress for " + reports::format_short(silence_limit(worker) / core_share_) + " s");
   }
 }
 

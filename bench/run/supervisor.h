@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -12,6 +13,7 @@
 #include "bench/harness/stopwatch.h"
 #include "bench/run/child.h"
 #include "bench/run/progress.h"
+#include "bench/system/limits.h"
 
 namespace bench {
 
@@ -69,6 +71,8 @@ class Supervisor {
   std::optional<double> timeout_;
   Progress& progress_;
   Stopwatch since_start_;
+  /// A worker that gets only part of a core is slow, and has not hung.
+  double core_share_ = std::min(1.0, cgroup_limits().cpus.value_or(1));
   std::set<std::string> hung_devices_;
   bool pair_has_hung_ = false;
   std::vector<Outcome> earlier_;

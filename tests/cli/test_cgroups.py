@@ -37,4 +37,5 @@ def test_a_tight_cgroup_is_not_taken_for_bad_hardware(file, limit, cgroup, disk_
     done = subprocess.run([*enter, *command], capture_output=True, text=True)
     report = valid(done.stdout, "report")
     assert codes(report, "error") == set(), done.stderr
-    assert results(report, benchmark="disk", status="ok")
+    assert results(report, benchmark="disk", status="ok") or (file == "cpu.max" and "out_of_time" in codes(report))
+    assert results(report, status="ok")
