@@ -45,6 +45,12 @@ std::string plain(std::string text) {
   return text;
 }
 
+std::string zsh_action(const Flag& flag) {
+  if (takes_folder(flag)) return "_files -/";
+  if (takes_file(flag)) return "_files";
+  return flag.choices.empty() ? " " : "(" + join(flag.choices, " ") + ")";
+}
+
 }  // namespace
 
 std::string bash_completion(const std::string& program, const std::vector<Command>& commands) {
@@ -85,12 +91,8 @@ std::string zsh_completion(const std::string& program, const std::vector<Command
     script +=
         fmt::format("{0})\n  shift {1} words\n  (( CURRENT -= {1} ))\n  _arguments -S", pattern_of(command), depth);
     for (const Flag& flag : flags_with_help(command)) {
-      const std::string action = takes_folder(flag)     ? "_files -/"
-                                 : takes_file(flag)     ? "_files"
-                                 : flag.choices.empty() ? " "
-                                                        : "(" + join(flag.choices, " ") + ")";
       script += fmt::format(" \\\n    '{}{}[{}]{}'", flag.repeats ? "*" : "", flag.name, plain(flag.help),
-                            needs_value(flag) ? ":" + lower(flag.value) + ":" + action : "");
+                            needs_value(flag) ? ":" + lower(flag.value) + ":" + zsh_action(flag) : "");
     }
     std::vector<std::string> next;
     for (const Command& below : commands_under(command, commands)) next.push_back(below.name);

@@ -7,7 +7,7 @@ fs::path this_program() { return fs::read_symlink("/proc/self/exe"); }
 
 std::optional<fs::path> find_worker(const char* name) {
   for (const char* folder : {".", GPUBENCH_BIN_TO_WORKERS}) {
-    const fs::path path = (this_program().parent_path() / folder / name).lexically_normal();
+    fs::path path = (this_program().parent_path() / folder / name).lexically_normal();
     if (std::error_code ignored; fs::exists(path, ignored)) return path;
   }
   return std::nullopt;

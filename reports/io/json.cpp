@@ -24,7 +24,7 @@ constexpr double kLargestWhole = 9e15;
 /// The place of the last character of the string or comment that starts at `at`, and otherwise `at`.
 size_t end_of_token(std::string_view text, size_t at) {
   if (text[at] == '"') {
-    while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
     return at;
   }
   if (text[at] != '/') return at;

@@ -28,6 +28,11 @@ struct Standing {
   int cases_joined = 0;
 };
 
+void keep_speed(const ComparisonRow& row, const std::string& device, double ratio, Standing& standing) {
+  const char* place = device == "cpu" ? " on the CPU" : device.starts_with("gpu") ? " on GPUs" : "";
+  standing.speeds[row.benchmark + place].push_back(row.unit == "s" ? 1 / ratio : ratio);
+}
+
 std::vector<Standing> standings_of(const Comparison& comparison) {
   std::vector<Standing> standings(comparison.machines.size());
   for (const ComparisonRow& row : comparison.rows) {
@@ -43,8 +48,7 @@ std::vector<Standing> standings_of(const Comparison& comparison) {
       }
       if (std::exchange(last_joined, entry.report) != entry.report) ++standing.cases_joined;
       ++(entry.too_noisy ? standing.too_noisy : standing.changes[*entry.change]);
-      const char* place = entry.device == "cpu" ? " on the CPU" : entry.device.starts_with("gpu") ? " on GPUs" : "";
-      standing.speeds[row.benchmark + place].push_back(row.unit == "s" ? 1 / *entry.ratio : *entry.ratio);
+      keep_speed(row, entry.device, *entry.ratio, standing);
       if (constexpr size_t kMostBars = 24; entry.change != Change::same && standing.bars.size() < kMostBars) {
         const double speed = 1 - entry.clear_loss;
         standing.bars.push_back({entry.device + " " + row.benchmark, speed, 2, 1,
