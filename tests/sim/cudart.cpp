@@ -1,16 +1,15 @@
 // Stands in for the calls of libcudart that the product makes, apart from kernel launches.
 
 #include <cuda_runtime_api.h>
+#include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <ctime>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "reports/units.h"
@@ -111,8 +110,8 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 cudaError_t cudaMalloc(void** address, size_t bytes) {
   return runtime_call([&] {
     static std::once_flag context;
-    std::call_once(context,
-                   [] { std::this_thread::sleep_for(std::chrono::duration<double>(machine().scenario.context_s)); });
+    // A sleep would pass in simulated time.
+    std::call_once(context, [] { poll(nullptr, 0, static_cast<int>(machine().scenario.context_s * 1000)); });
     *address = allocate_device(bytes);
   });
 }
