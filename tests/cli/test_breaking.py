@@ -106,7 +106,8 @@ def test_a_killed_run_still_gives_the_results_so_far(stage, disk_folder):
 
 @needs_simulator
 def test_a_killed_soak_keeps_its_timeline():
-    started = Started(*simulator({}), "soak", "--duration", "10")
+    # Simulated time passes fast, and the soak must outlast the search for its keeper.
+    started = Started(*simulator({}), "soak", "--duration", "12h")
     started.wait_for("report-keeper")
     started.process.kill()
     assert valid(started.finish(), "report")["soaks"][0]["points"]
