@@ -124,14 +124,19 @@ void read_reference_plugs(const std::string& text, Part& card) {
   }
 }
 
+/// The search calls this often, so it makes one pass and no call to the locale.
 std::string standard_key(std::string_view name) {
-  std::string key = reports::lower(name);
-  std::erase_if(key, [](char c) { return c == ' ' || c == '-' || c == '_'; });
-  for (const std::string_view prefix : {"socket", "ssi", "fc"}) {
+  using std::string_view_literals::operator""sv;
+  std::string key;
+  for (const char c : name) {
+    if (c != ' ' && c != '-' && c != '_') key += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  for (const std::string_view prefix : {"socket"sv, "ssi"sv, "fc"sv}) {
     if (key.starts_with(prefix)) key.erase(0, prefix.size());
   }
-  if (key.starts_with("str") || key.starts_with("swrx")) key.erase(0, 1);
-  return key == "matx" ? "microatx" : key;
+  if (key.starts_with("str"sv) || key.starts_with("swrx"sv)) key.erase(0, 1);
+  if (key == "matx"sv) key = "microatx";
+  return key;
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ std::optional<Layout> lay_out(const Rig& rig) {
   for (const Item& card : rig[Kind::gpu])
     cards.insert(cards.end(), static_cast<size_t>(card.count),
                  {card.part, {}, static_cast<int>(std::ceil(card->slots.value_or(1)))});
-  std::ranges::stable_sort(cards, {}, &Placement::thickness);
+  if (rig[Kind::gpu].size() > 1) std::ranges::stable_sort(cards, {}, &Placement::thickness);
   std::optional<Layout> too_tall;
   // Cards of mixed thickness may fit in only one order.
   constexpr int kMostOrders = 5040;
