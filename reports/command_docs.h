@@ -8,6 +8,11 @@
 // The man page and the shells' completions, made from the table that also parses, so that they cannot drift from it.
 namespace reports {
 
+/// CLI11 gives these to every command.
+inline std::vector<Flag> built_in_flags() {
+  return {{"--help", "", "Show the command's flags and examples"}, {"--version", "", "Show the version"}};
+}
+
 std::string man_page(const std::string& program, const std::vector<Command>& commands, const Manual& manual);
 
 std::string bash_completion(const std::string& program, const std::vector<Command>& commands);

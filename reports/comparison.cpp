@@ -74,8 +74,6 @@ class Baselines {
   std::map<Key, const Member*> results_;
 };
 
-double speed_in(const ComparisonRow& row, double value) { return row.unit == "s" ? 1 / value : value; }
-
 void fill_row(const Group& group, const std::vector<ComparedMachine>& machines, ComparisonRow& row) {
   const Baselines baselines(group);
   const double floor = noise_floor(row.benchmark, group.front().device);
@@ -92,7 +90,7 @@ void fill_row(const Group& group, const std::vector<ComparedMachine>& machines, 
     if (base == nullptr) continue;
     const double ratio = entry.value / base->value.value_or(1);
     const double gap = least_gap(base->scatter, member.scatter);
-    const double apparent_gain = ranges_overlap(base->scatter, member.scatter) ? 0 : speed_in(row, ratio) - 1;
+    const double apparent_gain = ranges_overlap(base->scatter, member.scatter) ? 0 : speed_of(ratio, row.unit) - 1;
     const double gain = 1 - std::min(ratio, 1 / ratio) > gap ? apparent_gain : 0;
     entry.ratio = ratio;
     entry.change = std::abs(gain) <= floor + 1e-9 ? Change::same : gain > 0 ? Change::faster : Change::slower;
@@ -117,12 +115,12 @@ void find_shortfalls(const ComparisonRow& row, const std::vector<const Member*>&
   if (alike.size() < (of_card ? 3 : 2 * kMostSideBySide + 1)) return;
   std::vector<double> values;
   values.reserve(alike.size());
-  for (const Member* member : alike) values.push_back(speed_in(row, member->value.value_or(1)));
+  for (const Member* member : alike) values.push_back(speed_of(member->value.value_or(1), row.unit));
   const double centre = median(values);
   const double allowed = std::max(centre * threshold(of_card ? "outlier_share" : "outlier_share_host"),
                                   robust_deviation(values) * threshold("outlier_deviations"));
   for (const Member* member : alike) {
-    const double speed = speed_in(row, member->value.value_or(1));
+    const double speed = speed_of(member->value.value_or(1), row.unit);
     if (centre - speed <= allowed) continue;
     double& worst = shortfalls.try_emplace({member->report, member->device, row.benchmark}, 1).first->second;
     worst = std::min(worst, speed / centre);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "reports/command_docs.h"
 #include "reports/io/text.h"
@@ -10,7 +11,7 @@ namespace {
 
 std::vector<Flag> flags_with_help(const Command& command) {
   std::vector<Flag> flags = flags_of(command);
-  flags.insert(flags.end(), {{"--help", "", "Show flags and examples"}, {"--version", "", "Show the version"}});
+  std::ranges::move(built_in_flags(), std::back_inserter(flags));
   return flags;
 }
 

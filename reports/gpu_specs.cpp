@@ -60,6 +60,11 @@ const GpuSpec* identify_gpu(std::string_view name) {
              match.exact && match.entries.size() == 1 ? &gpu_specs()[match.entries.front()] : nullptr;
 }
 
+const GpuSpec* gpu_within(std::string_view product) {
+  const auto within = find_name_within(product, gpu_names());
+  return within ? &gpu_specs()[*within] : nullptr;
+}
+
 const GpuSpec& require_gpu(std::string_view name, std::string_view origin) {
   return gpu_specs()[require_name(name, gpu_names(), origin)];
 }

@@ -52,6 +52,9 @@ const std::vector<GpuSpec>& gpu_specs();
 /// The catalog GPU that a driver's name denotes, or null. Never a guess: a laptop part is not its desktop namesake.
 const GpuSpec* identify_gpu(std::string_view name);
 
+/// The chip of a maker's product, such as "MSI RTX 4090 Suprim 24G", or null.
+const GpuSpec* gpu_within(std::string_view product);
+
 /// The names of each GPU, in the order of `gpu_specs`.
 const std::vector<Names>& gpu_names();
 

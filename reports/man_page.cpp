@@ -47,7 +47,7 @@ std::string man_page(const std::string& program, const std::vector<Command>& com
   if (root.run) page += fmt::format(".B {}\n[\\fIOPTIONS\\fR]\n.br\n", program);
   page += fmt::format(".B {}\n\\fICOMMAND\\fR [\\fIOPTIONS\\fR]\n.SH EXAMPLES\n{}", program, examples_of(root));
   page += ".SH OPTIONS\n" + entries(root.flags) + ".PP\nEvery command takes these:\n" + entries(common_flags()) +
-          entries({{"--help", "", "Show the command's flags and examples"}, {"--version", "", "Show the version"}});
+          entries(built_in_flags());
   page += ".SH COMMANDS\n";
   for (const Command& command : commands) {
     if (command.name.empty()) continue;

@@ -46,9 +46,14 @@ std::string key_of(const Words& words) {
   return key;
 }
 
-Words without_memory_size(Words words) {
+/// The word before "gb", or the end.
+Words::const_iterator memory_size_in(const Words& words) {
   const auto unit = std::find(words.begin(), words.end(), "gb");
-  if (unit != words.end() && unit != words.begin()) words.erase(unit - 1, unit + 1);
+  return unit == words.end() || unit == words.begin() ? words.end() : unit - 1;
+}
+
+Words without_memory_size(Words words) {
+  if (const auto size = memory_size_in(words); size != words.end()) words.erase(size, size + 2);
   return words;
 }
 
@@ -140,8 +145,8 @@ std::optional<size_t> find_name_within(std::string_view product, const std::vect
 
 std::optional<double> stated_gb(std::string_view product) {
   const Words words = words_of(product);
-  const auto unit = std::find(words.begin(), words.end(), "gb");
-  return unit == words.end() || unit == words.begin() ? std::nullopt : read_number(*(unit - 1));
+  const auto size = memory_size_in(words);
+  return size == words.end() ? std::nullopt : read_number(*size);
 }
 
 size_t require_name(std::string_view query, const std::vector<Names>& entries, std::string_view origin) {

@@ -9,9 +9,6 @@
 namespace reports {
 namespace {
 
-// The fewest whose range holds the median with 95% confidence.
-constexpr double kEnoughRuns = 6;
-
 enum class Bound { gpu, cores, memory, disk };
 
 Bound bound_of(const std::string& benchmark, const std::string& device) {
@@ -38,7 +35,7 @@ Scatter scatter_of(const Result& result, const Machine& machine) {
   // An interval that misses its value was left behind by an edit.
   if (scatter.range.low > value || scatter.range.high < value)
     scatter.range = median_interval(result.samples).value_or(Interval{value, value});
-  if (number_of(result.details, "runs") >= kEnoughRuns) return scatter;
+  if (number_of(result.details, "runs") >= static_cast<double>(kEnoughSamples)) return scatter;
   if (result.samples.size() > 2) scatter.deviation = robust_deviation(result.samples) / median(result.samples);
   if (machine.virtual_machine == true)
     scatter.between_runs = between_virtual_runs(bound_of(result.benchmark, result.device));

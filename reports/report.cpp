@@ -63,10 +63,9 @@ bool has_failed(const Result& result) {
   return result.verified == false || (result.status != Status::ok && result.status != Status::skipped);
 }
 
-double speed_of(const Result& result) {
-  const double value = result.value.value_or(0);
-  return result.unit == "s" ? 1 / value : value;
-}
+double speed_of(double value, std::string_view unit) { return unit == "s" ? 1 / value : value; }
+
+double speed_of(const Result& result) { return speed_of(result.value.value_or(0), result.unit); }
 
 std::string device_kind(const std::string& device) { return device.starts_with("gpu") ? "gpu" : device; }
 

@@ -109,7 +109,8 @@ bool is_usable(const Result& result);
 /// Whether the case gave wrong data, hung, crashed or failed.
 bool has_failed(const Result& result);
 
-/// Its value as a rate, so that more is better also for a time.
+/// A value as a rate, so that more is better also for a time.
+double speed_of(double value, std::string_view unit);
 double speed_of(const Result& result);
 
 /// "gpu" for "gpu3"; other devices are their own kind.

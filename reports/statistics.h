@@ -18,7 +18,10 @@ double median(std::vector<double> values);
 /// The standard deviation as the median distance from the median gives it, which a few wild values do not move.
 double robust_deviation(std::vector<double> values);
 
-/// From order statistics, so it assumes no distribution. The confidence is 95% or more from six samples on.
+/// The fewest whose range holds the median with 95% confidence.
+inline constexpr size_t kEnoughSamples = 6;
+
+/// From order statistics, so it assumes no distribution.
 std::optional<Interval> median_interval(std::vector<double> samples);
 
 }  // namespace reports

@@ -11,8 +11,6 @@
 namespace bench {
 namespace {
 
-// Six is the fewest samples whose range holds the median with 95% confidence.
-constexpr size_t kEnoughSamples = 6;
 constexpr size_t kFewestSamples = 3;
 constexpr size_t kMostSamples = 200;
 
@@ -77,7 +75,7 @@ std::vector<double> sample_rates(const Sampling& sampling, const Step& step,
   while (samples.size() < kMostSamples) {
     samples.push_back(run_steps(step, steps_per_sample, 0).rate);
     const double spent = watch.seconds() / sampling.budget;
-    if (samples.size() >= kEnoughSamples && (spent >= 1 || is_tight(samples, sampling.tolerance))) break;
+    if (samples.size() >= reports::kEnoughSamples && (spent >= 1 || is_tight(samples, sampling.tolerance))) break;
     // Very slow steps settle for a wider interval.
     if (samples.size() >= kFewestSamples && spent >= 2) break;
   }

@@ -137,8 +137,8 @@ Lookup Catalog::find(Kind kind, const std::string& name, const std::string& orig
   if (match.entries.size() > 1) return {.problem = why_not(name, curated.names, origin)};
   if (other.entries.size() == 1) return {*imported.parts[other.entries.front()], true};
   if (const auto within = reports::find_name_within(name, curated.names)) return {*curated.parts[*within], true};
-  if (const auto within = gpu ? reports::find_name_within(name, reports::gpu_names()) : std::nullopt) {
-    Part card = card_of_chip(specs[*within]);
+  if (const reports::GpuSpec* within = gpu ? reports::gpu_within(name) : nullptr) {
+    Part card = card_of_chip(*within);
     card.name = name;
     read_facts_from_name(card);
     return {card, true};

@@ -201,7 +201,7 @@ void add_caveats(const Report& report, MeasuredMachine& machine) {
          "Run `gpubench all` with the card idle.");
   std::vector<std::string> troubles;
   for (const reports::Finding& finding : reports::diagnose(report)) {
-    if (finding.severity != Severity::note && finding.device.value_or("").starts_with("gpu"))
+    if (finding.severity != Severity::note && reports::device_kind(finding.device.value_or("")) == "gpu")
       troubles.push_back(finding.code + " on " + finding.device.value_or(""));
   }
   if (!report.complete) troubles.emplace_back("an incomplete run");

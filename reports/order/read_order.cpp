@@ -34,11 +34,6 @@ int take_count(std::string& name) {
   return count;
 }
 
-const GpuSpec* chip_within(const std::string& product) {
-  const auto within = find_name_within(product, gpu_names());
-  return within ? &gpu_specs()[*within] : nullptr;
-}
-
 struct PlannedPart {
   std::string kind;
   OrderedCards facts;
@@ -120,7 +115,7 @@ Order parse_expectation(const std::string& text, const Machine& machine) {
     if (cards.spec == nullptr && !match_name(cards.name, present).exact) {
       if (lower(cards.name).ends_with("ram"))
         throw InputError("--expect takes only cards. To check the RAM, give a plan with --plan.");
-      cards.spec = chip_within(cards.name);
+      cards.spec = gpu_within(cards.name);
       cards.gb = stated_gb(cards.name);
       if (cards.spec == nullptr) cards.spec = &require_gpu(cards.name, "--expect");
     }
@@ -150,7 +145,7 @@ Order read_plan(const std::string& path) {
     if (part.kind == "cpu" && part.cores) order.cores = std::clamp(*part.cores, 0, 4096) * facts.count;
     if (part.kind != "gpu") continue;
     facts.spec = identify_gpu(part.chip.value_or(facts.name));
-    if (facts.spec == nullptr) facts.spec = chip_within(facts.name);
+    if (facts.spec == nullptr) facts.spec = gpu_within(facts.name);
     if (facts.spec != nullptr) facts.name = facts.spec->name;
     order.cards.push_back(facts);
   }

@@ -29,8 +29,8 @@ struct Standing {
 };
 
 void keep_speed(const ComparisonRow& row, const std::string& device, double ratio, Standing& standing) {
-  const char* place = device == "cpu" ? " on the CPU" : device.starts_with("gpu") ? " on GPUs" : "";
-  standing.speeds[row.benchmark + place].push_back(row.unit == "s" ? 1 / ratio : ratio);
+  const char* place = device == "cpu" ? " on the CPU" : device_kind(device) == "gpu" ? " on GPUs" : "";
+  standing.speeds[row.benchmark + place].push_back(speed_of(ratio, row.unit));
 }
 
 std::vector<Standing> standings_of(const Comparison& comparison) {
