@@ -6,7 +6,6 @@
 
 #include "planner/build.h"
 #include "planner/model/cooling.h"
-
 #include "planner/model/power.h"
 #include "planner/money/verdict.h"
 #include "planner/rules/advice.h"

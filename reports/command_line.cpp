@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <csignal>
 #include <filesystem>
-
-#include <array>
 #include <iterator>
+
 #include "reports/command_docs.h"
 #include "reports/io/files.h"
 #include "reports/io/text.h"

@@ -1,12 +1,12 @@
 #include "bench/cli/measuring.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include <poll.h>
 #include "bench/run/run.h"
 #include "bench/system/process.h"
 #include "reports/io/files.h"

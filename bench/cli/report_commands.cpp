@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <set>
 
-#include <iterator>
 #include "bench/cli/commands.h"
 #include "bench/run/benchmarks.h"
 #include "bench/system/process.h"

@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
-
 #include <unistd.h>
 
 #include <array>

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
-
 #include <unistd.h>
 
 #include <csignal>

@@ -1,6 +1,6 @@
+#include <algorithm>
 #include <random>
 
-#include <algorithm>
 #include "bench/harness/stopwatch.h"
 #include "bench/harness/worker.h"
 #include "bench/host/tasks.h"

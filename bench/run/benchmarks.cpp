@@ -1,4 +1,5 @@
 #include "bench/run/benchmarks.h"
+
 #include <algorithm>
 
 namespace bench {

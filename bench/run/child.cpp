@@ -11,8 +11,8 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
-
 #include <utility>
+
 #include "bench/harness/job.h"
 #include "bench/harness/stopwatch.h"
 #include "reports/io/text.h"

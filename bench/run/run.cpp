@@ -1,7 +1,6 @@
 #include "bench/run/run.h"
 
 #include <algorithm>
-
 #include <cmath>
 #include <ctime>
 

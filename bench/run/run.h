@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "bench/run/request.h"
 #include "reports/report.h"
 

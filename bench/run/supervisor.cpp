@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <csignal>
 #include <deque>
-
 #include <utility>
+
 #include "bench/harness/soak_plan.h"
 #include "bench/run/benchmarks.h"
 #include "bench/system/layout.h"

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <deque>
-#include <functional>
 #include "bench/harness/job.h"
 #include "bench/harness/stopwatch.h"
 #include "bench/run/child.h"

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 
-#include <nlohmann/json.hpp>
 #include "kernels/cuda/cufile_api.h"
 #include "kernels/cuda/libraries.h"
 #include "kernels/dynamic_library.h"

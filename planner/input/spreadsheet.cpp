@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <optional>
-
 #include <set>
+
 #include "reports/errors.h"
 #include "reports/io/text.h"
 #include "reports/units.h"

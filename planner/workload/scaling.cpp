@@ -1,7 +1,6 @@
 #include "planner/workload/scaling.h"
 
 #include <algorithm>
-
 #include <set>
 
 #include "planner/build.h"

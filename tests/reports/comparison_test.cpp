@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+
 #include "reports/repeats.h"
 #include "tests/reports/samples.h"
 

@@ -1,11 +1,12 @@
 // Stands in for libcudnn, from its manual. Small layers are computed in fp64; large ones only take time, and give
 // zeros.
 
+#include <cuda_runtime_api.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include <cuda_runtime_api.h>
 #include "kernels/cuda/cudnn_api.h"
 #include "kernels/cuda/elements.h"
 #include "tests/sim/cudart_call.h"
