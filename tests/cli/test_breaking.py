@@ -62,12 +62,12 @@ class Started:
         return output
 
 
-def on_cards(count, benchmark, folder):
+def on_cards(count, benchmark, folder, *flags):
     # A worker must live long enough to be found.
     machine = simulator(*[{}] * count, context_s=0.4)
     narrower = [] if benchmark == "disk" else ["--device", "gpu"]
     narrower += ["--shape", "256", "--dtype", "fp32"] if benchmark in ("all", "gemm") else []
-    return Started(*machine, benchmark, "--quick", *narrower, "--dir", folder)
+    return Started(*machine, benchmark, "--quick", *narrower, "--dir", folder, *flags)
 
 
 @needs_simulator
@@ -102,6 +102,17 @@ def test_a_killed_run_still_gives_the_results_so_far(stage, disk_folder):
     }
     cards = json.loads(run(*simulator({}), "status", "--format", "json").stdout)["gpus"]
     assert [card["leases"] for card in cards] == [[]]
+
+
+@needs_simulator
+@pytest.mark.parametrize("stage", [*STAGES, "train"])
+def test_a_run_of_any_benchmark_keeps_its_results_through_a_kill(stage, disk_folder):
+    # The repeats outlast the search for the keeper.
+    started = on_cards(2, stage, disk_folder, "--repeat", "100")
+    started.wait_for("report-keeper")
+    os.killpg(started.process.pid, signal.SIGKILL)
+    report = valid(started.finish(), "report")
+    assert not report["complete"] and "killed" in codes(report) and results(report, benchmark=stage, status="ok")
 
 
 @needs_simulator
