@@ -104,9 +104,10 @@ std::vector<double> time_together(const std::function<void(int)>& repeat, double
   }
   std::vector<double> samples{seconds / repeats};
   // Very slow repeats settle for a wider interval.
-  for (double spent = seconds; samples.size() < kSamples && (samples.size() < 3 || spent < 200 * sample_seconds);
-       spent += seconds) {
+  double spent = seconds;
+  while (samples.size() < kSamples && (samples.size() < 3 || spent < 200 * sample_seconds)) {
     seconds = time_of(repeats);
+    spent += seconds;
     samples.push_back(seconds / repeats);
   }
   return samples;

@@ -26,7 +26,7 @@ class Product {
     if (bytes(shape.m + shape.n, shape.k) + bytes(shape.m, shape.n) > static_cast<size_t>(available_memory()) / 2) {
       throw kernels::Unavailable("not enough free memory for this shape");
     }
-    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): runs should be alike
+    std::minstd_rand random;  // Unseeded, so that runs are alike.
     std::uniform_real_distribution<float> uniform(-1, 1);
     for (const auto* matrix : {&a_, &b_}) {
       for (T& element : matrix->template as<T>()) element = uniform(random);

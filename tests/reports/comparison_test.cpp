@@ -56,7 +56,7 @@ TEST(Compare, SaysWhenItCannotTell) {
 }
 
 TEST(Compare, IsHonestAboutRunsThatDrift) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+  std::mt19937 random(1);  // The test must repeat.
   std::normal_distribution<double> noise(0, 0.02);
   const auto run_at = [&](double speed) {
     const double level = speed * (1 + noise(random));
