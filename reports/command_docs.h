@@ -10,7 +10,7 @@ namespace reports {
 
 /// CLI11 gives these to every command.
 inline std::vector<Flag> built_in_flags() {
-  return {{"--help", "", "Show the command's flags and examples"}, {"--version", "", "Show the version"}};
+  return {{"--help", "", "Show flags and examples"}, {"--version", "", "Show the version"}};
 }
 
 std::string man_page(const std::string& program, const std::vector<Command>& commands, const Manual& manual);
