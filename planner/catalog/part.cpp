@@ -124,13 +124,11 @@ void read_reference_plugs(const std::string& text, Part& card) {
   }
 }
 
-/// The search calls this often, so it makes one pass and no call to the locale.
 std::string standard_key(std::string_view name) {
+  // The search calls this often, and these literals know their length.
   using std::string_view_literals::operator""sv;
-  std::string key;
-  for (const char c : name) {
-    if (c != ' ' && c != '-' && c != '_') key += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
+  std::string key = reports::lower(name);
+  std::erase_if(key, [](char c) { return c == ' ' || c == '-' || c == '_'; });
   for (const std::string_view prefix : {"socket"sv, "ssi"sv, "fc"sv}) {
     if (key.starts_with(prefix)) key.erase(0, prefix.size());
   }
