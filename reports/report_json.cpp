@@ -11,9 +11,6 @@ namespace {
 
 constexpr size_t kMostGpus = 256;
 
-/// Wide enough for any time or rate, and narrow enough that ratios stay finite.
-bool is_plausible(double figure) { return figure >= 1e-30 && figure <= 1e30; }
-
 void complete_result(Result& result, const JsonPath& path) {
   result.benchmark = lower(trim(result.benchmark));
   result.device = lower(trim(result.device));

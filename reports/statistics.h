@@ -12,6 +12,9 @@ struct Interval {
   double confidence = 0;
 };
 
+/// Whether a report may hold this time or rate. The range keeps ratios finite.
+inline bool is_plausible(double figure) { return figure >= 1e-30 && figure <= 1e30; }
+
 /// Needs at least one value.
 double median(std::vector<double> values);
 

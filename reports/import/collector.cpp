@@ -55,7 +55,7 @@ Result& Collector::case_of(const char* tool, Result result) {
 }
 
 void Collector::add(const char* tool, Result result, double value) {
-  if (std::isnan(value) || value < 1e-30 || value > 1e30) return;
+  if (!is_plausible(value)) return;
   Result& known = case_of(tool, std::move(result));
   if (known.samples.size() >= kMostSamples) fail("is past the limit of 10,000 runs of one case. Import fewer.");
   // No tool prints more digits, so any further ones come from changing the unit.

@@ -42,7 +42,7 @@ void read_progress(const std::string& line, double percent, std::map<double, Bur
     burn.errors = std::max(burn.errors, leading_number(errors[i]).value_or(0));
     burn.died = burn.died || holds(errors[i], "DIED");
     const double rate = number_after(rates[i], "(").value_or(0) * 1e9;
-    if (rate > 0 && rate < 1e30 && percent >= 0 && percent <= 200)
+    if (is_plausible(rate) && percent >= 0 && percent <= 200)
       burn.points[percent] = {
           .rate = rate,
           .temperature_c = i < heat.size() && holds(heat[i], "C") ? leading_number(heat[i]) : std::nullopt};

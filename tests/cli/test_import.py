@@ -52,6 +52,13 @@ def test_a_tools_own_pass_is_not_taken_on_trust():
     assert not imported(write("log.txt", NCCL[: NCCL.index("# Out")]))["complete"]
 
 
+@pytest.mark.parametrize("rate", ["0", "1e-300", "1e300", "nan"])
+def test_an_impossible_rate_is_left_out_so_that_the_report_opens(rate):
+    report = imported(write("log.txt", BURN.replace("- 180 (51000", f"- 180 ({rate}")))
+    assert [[point["rate"] for point in soak["points"]] for soak in report["soaks"]] == [[52e12, 51e12], [52e12]]
+    assert "soak_slowdown" not in codes(check(report))
+
+
 def test_gpu_names_cards_that_the_log_does_not():
     assert codes(imported(write("log.txt", GDSIO))) == {"gpu_unnamed"}
     assert "4090" in imported("log.txt", "--gpu", "4090")["machine"]["gpus"][0]["name"]
