@@ -143,7 +143,7 @@ Sheet read_body(RowReader& reader, char separator, const Cells& headings, const 
 
 Sheet read_sheet(const std::string& text, const std::string& file, const std::vector<std::string>& required,
                  const std::map<std::string, std::string>& synonyms, size_t most_cells) {
-  if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF") || text.find('\0') != std::string::npos) {
+  if (text.starts_with("PK\x03\x04") || text.find('\0') != std::string::npos) {
     throw InputError(file + ": is a workbook or another binary file. Save the sheet as CSV.");
   }
   for (const char separator : {',', ';', '\t', '|'}) {

@@ -4,8 +4,11 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cerrno>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 namespace reports {
@@ -53,20 +56,45 @@ size_t columns_of(char32_t code) {
   return wide ? 2 : 1;
 }
 
-/// The bytes come back unchanged if they are not in that encoding, for the parser to refuse.
-std::string convert(std::string_view bytes, const char* encoding) {
-  std::string input(bytes);
+/// Appends as much as is valid in that encoding, and returns the rest.
+std::string_view convert(std::string_view bytes, iconv_t converter, std::string& text) {
+  // iconv does not write to its input.
+  char* from = const_cast<char*>(bytes.data());
+  size_t unread = bytes.size();
+  std::array<char, 4096> buffer;
+  for (bool full = unread > 0; full;) {
+    char* to = buffer.data();
+    size_t room = buffer.size();
+    full = iconv(converter, &from, &unread, &to, &room) == static_cast<size_t>(-1) && errno == E2BIG;
+    text.append(buffer.data(), to);
+  }
+  return bytes.substr(bytes.size() - unread);
+}
+
+/// Null if the system lacks that encoding.
+std::unique_ptr<void, int (*)(iconv_t)> converter_from(const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) return input;
-  std::string output(input.size() * 3, '\0');
-  char* from = input.data();
-  char* to = output.data();
-  size_t unread = input.size();
-  size_t room = output.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  output.resize(output.size() - room);
-  return unread <= 1 ? output : input;
+  return {reinterpret_cast<intptr_t>(converter) == -1 ? nullptr : converter, iconv_close};
+}
+
+std::string from_windows_1252(std::string_view bytes) {
+  const auto converter = converter_from("WINDOWS-1252");
+  std::string text;
+  for (;; bytes.remove_prefix(1)) {
+    if (converter) bytes = convert(bytes, converter.get(), text);
+    if (bytes.empty()) return text;
+    // Five bytes have no meaning there. Each becomes the character of its number, as in Windows, so none is lost.
+    const auto code = static_cast<unsigned char>(bytes.front());
+    if (code >= 0x80) text += static_cast<char>(0xC0U | code >> 6U);
+    text += static_cast<char>(code >= 0x80 ? 0x80U | (code & 0x3FU) : code);
+  }
+}
+
+/// What is not UTF-16 after all keeps its zero bytes, for the parser to refuse.
+std::string from_utf16(std::string_view bytes, const char* encoding) {
+  const auto converter = converter_from(encoding);
+  std::string text;
+  return converter && convert(bytes, converter.get(), text).size() <= 1 ? text : from_windows_1252(bytes);
 }
 
 }  // namespace
@@ -109,13 +137,13 @@ std::string counted(long long count, std::string_view noun) {
 }
 
 std::string decode_text(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE")) return convert(bytes.substr(2), "UTF-16LE");
-  if (bytes.starts_with("\xFE\xFF")) return convert(bytes.substr(2), "UTF-16BE");
+  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), "UTF-16LE");
+  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), "UTF-16BE");
   if (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0)) {
-    return convert(bytes, bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE");
+    return from_utf16(bytes, bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE");
   }
   while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  return is_utf8(bytes) ? std::string(bytes) : convert(bytes, "WINDOWS-1252");
+  return is_utf8(bytes) ? std::string(bytes) : from_windows_1252(bytes);
 }
 
 std::string printable(std::string_view text) {

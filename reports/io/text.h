@@ -15,7 +15,7 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 /// "1 card", "2 cards".
 std::string counted(long long count, std::string_view noun);
 
-/// Turns the bytes of a saved file into UTF-8: UTF-8 or UTF-16 with or without a BOM, else Windows-1252.
+/// Turns any bytes into valid UTF-8. They are read as UTF-8 or UTF-16 with or without a BOM, else Windows-1252.
 std::string decode_text(std::string_view bytes);
 
 /// One line of valid UTF-8 in which nothing can steer a terminal or reorder the text around it.

@@ -122,6 +122,8 @@ void read_a_word(std::string_view bytes) {
     succeeds([&] { planner::take_count(part.name); });
   }
   require(decode_text(printable(text)).find('\x1b') == std::string::npos, "input must not steer a terminal");
+  const Json decoded = decode_text(text);
+  require(Json::parse(compact_json(decoded)) == decoded, "decoded text must survive being saved");
   if (std::ranges::count_if(parsers, succeeds) == 0) throw InputError("no parser takes it");
 }
 

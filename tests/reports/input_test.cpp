@@ -61,6 +61,12 @@ TEST(Text, IsDecodedFromEveryUsualEncoding) {
   EXPECT_EQ(decode_text("\xE9\x80"), "é€");
 }
 
+TEST(Text, IsValidUtf8WhateverTheBytes) {
+  EXPECT_EQ(decode_text("\xE9\x81\x8D\x8F\x90\x80\x9D"), "é\xC2\x81\xC2\x8D\xC2\x8F\xC2\x90€\xC2\x9D");
+  EXPECT_EQ(decode_text("\xFF\xFE\0\xDCx\0"s), "\0Üx\0"s);
+  EXPECT_EQ(decode_text(std::string(5000, '\x80')).size(), 15000);
+}
+
 TEST(Text, CannotSteerATerminal) { EXPECT_EQ(printable("a\x1b[2J\n\xC2\x9B\xFF é"), "a [2J  ? é"); }
 
 TEST(GpuNames, MatchLoosely) {
