@@ -27,6 +27,7 @@ BuildFile from_json(const Json& whole, const std::string& path) {
   const JsonPath root{nullptr, path};
   if (!whole.is_object()) root.expected("an object with \"parts\"", whole);
   if (whole.contains("schema")) reports::require_schema(whole, path, "gpuplan", 1);
+  file.is_plan = whole.contains("schema") && whole.contains("build");
   const Json& build = whole.contains("build") ? whole["build"] : whole;
   if (!build.is_object() || !build.contains("parts") || !build["parts"].is_array()) {
     throw InputError(path +
@@ -53,7 +54,7 @@ void note(Build& build, const char* code, const std::string& message, const char
 /// The catalog's facts on the part, or failing that what its name says.
 Part starting_point(const Part& given, const BuildFile::Line& line, const Catalog& catalog, Build& build) {
   // A saved plan holds all its facts, and must not change with the catalog.
-  if (line.part.contains("spec_source") || line.part.contains("chip"))
+  if (line.part.contains("spec_source") || line.part.contains("chip") || given.name.size() > kLongestName)
     return read_catalog_part(line.part, {nullptr, line.origin});
   Part plain{given.kind, given.name};
   const bool gpu = given.kind == Kind::gpu;
@@ -76,12 +77,16 @@ Part resolve_line(const BuildFile::Line& line, const BuildFile& file, const Cata
   const JsonPath path{nullptr, line.origin};
   Part given;
   read_part(line.part, path, given);
-  if (given.name.size() > kLongestName) JsonPath{&path, "name"}.fail("is past the limit of 300 bytes");
+  // The limit bounds the cost of looking a name up. A plan may have a longer one from a flag or a catalog, and must
+  // open.
+  const bool long_name = given.name.size() > kLongestName;
+  if (long_name && !file.is_plan) JsonPath{&path, "name"}.fail("is past the limit of 300 bytes");
   for (const char* key : {"quantity", "qty"}) {
     if (line.part.contains(key)) JsonPath{&path, key}.fail("must be spelled \"count\"");
   }
   // "2x 32GB" is one kit of RAM.
-  const int counted = given.kind == Kind::ram || given.kind == Kind::other ? 0 : take_count(given.name).value_or(0);
+  const bool uncounted = long_name || given.kind == Kind::ram || given.kind == Kind::other;
+  const int counted = uncounted ? 0 : take_count(given.name).value_or(0);
   if (counted > 0 && given.count != 1 && given.count != counted)
     JsonPath{&path, "count"}.fail("differs from the count in the name");
   Part part = starting_point(given, line, catalog, build);

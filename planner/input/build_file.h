@@ -26,6 +26,7 @@ struct BuildFile {
   const Currency* currency = nullptr;
   /// The flags that a saved plan was made with, without their dashes.
   std::map<std::string, std::string> settings;
+  bool is_plan = false;
 };
 
 /// Reads a build file, a plan, or a parts list as CSV. Throws InputError.

@@ -36,6 +36,17 @@ def test_any_encoding_gives_the_clean_answer(encoding):
     assert check_bytes(CLEAN.replace("\n", "\r\n").encode(encoding)) == check_bytes(CLEAN.encode())
 
 
+def test_a_stray_byte_does_not_spoil_the_other_names():
+    parts = check_bytes(CLEAN.encode("cp1252") + b"other,Fan \x81,1,9\n")["build"]["parts"]
+    assert [part["name"] for part in parts[2:]] == ["Écran 27", "Fan \x81"]
+
+
+def test_a_plan_opens_with_a_name_that_is_too_long_for_a_list():
+    saved = run(GPUPLAN, "--gpus", "1", "--extra", "a" * 400 + "=5", "--format", "json").stdout
+    parts = plan("check", write("plan.json", saved))["build"]["parts"]
+    assert [part["unit_price"] for part in parts if part["name"] == "a" * 400] == [5]
+
+
 def test_a_list_in_euros_stays_in_euros_unless_converted():
     euros = "kind;name;price\ngpu;RTX 4090;1.799,50 €\n".encode("cp1252")
     build = check_bytes(euros)["build"]
