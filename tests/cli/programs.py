@@ -19,6 +19,7 @@ SANITIZED = "GPUBENCH_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text(
 
 needs_simulator = pytest.mark.skipif(not (BUILD / "sim/launcher").exists(), reason="built without CUDA")
 without_sanitizers = pytest.mark.skipif(SANITIZED, reason="it does not work under ASan")
+needs_full_speed = pytest.mark.skipif(SANITIZED, reason="under ASan it comes near the time limit of --quick")
 
 
 def run(*command, status=0, **options):

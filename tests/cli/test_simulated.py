@@ -14,6 +14,7 @@ from programs import (
     codes,
     finding,
     measure,
+    needs_full_speed,
     needs_simulator,
     results,
     run,
@@ -29,6 +30,7 @@ GEMM = "gemm --quick --device gpu --dtype fp16 --shape 512"
 SMALL = {"gemm": "--shape 512", "memory": "--size 4M", "launch": "", "pcie": "--size 1M", "load": "--size 32M"}
 
 
+@needs_full_speed
 def test_all_on_four_cards():
     launcher = [ROOT / "tests/sim/run", ROOT / "tests/scenarios/four-cards.json", "--", GPUBENCH]
     report = measure(launcher, "all --device gpu --quick --timeout 25")

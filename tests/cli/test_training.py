@@ -8,10 +8,10 @@ from made_reports import card, gemm, machine, memory, result
 from programs import (
     FIXTURES,
     GPUBENCH,
-    SANITIZED,
     codes,
     finding,
     measure,
+    needs_full_speed,
     needs_simulator,
     plan,
     refusal,
@@ -24,7 +24,7 @@ from programs import (
 ON_CARD = "train --quick --device gpu"
 
 
-@pytest.mark.skipif(SANITIZED, reason="under ASan it comes near the time limit of --quick")
+@needs_full_speed
 def test_the_cpu_trains_resnet50():
     (step,) = results(measure(GPUBENCH, "train --quick --device cpu --batch 2"), status="ok")
     assert step["params"] == {"model": "resnet50", "precision": "fp32", "batch": 2} and step["verified"]
