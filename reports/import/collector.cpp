@@ -15,6 +15,8 @@ namespace {
 constexpr double kMostGpus = 256;
 constexpr size_t kMostCases = 20'000;
 constexpr size_t kMostSamples = 10'000;
+// With more, the report could be too large to open.
+constexpr size_t kMostFigures = 500'000;
 constexpr size_t kMostNamed = 20;
 
 }  // namespace
@@ -41,7 +43,7 @@ std::string Collector::gpu(double index, const std::string& name) {
 }
 
 Result& Collector::case_of(const char* tool, Result result) {
-  ++found_;
+  if (++found_ > kMostFigures) fail("is past the limit of 500,000 figures. Import fewer files at once.");
   const auto [place, added] =
       places_.try_emplace({tool, result.benchmark, result.device, result.params}, report.results.size());
   if (!added) {
