@@ -20,6 +20,8 @@ namespace {
 
 using namespace reports;
 
+// Below what a saved plan may hold, so that the plan opens again.
+constexpr size_t kMostOwnParts = 1024;
 constexpr std::array<std::pair<const char*, Kind>, 5> kPinFlags{{{"--cpu", Kind::cpu},
                                                                  {"--motherboard", Kind::motherboard},
                                                                  {"--psu", Kind::psu},
@@ -100,6 +102,8 @@ void read_own_parts(const Arguments& arguments, const Catalog& catalog, Wishes& 
     wishes.fixed.push_back(part);
   }
   for (const std::string& text : arguments.all("--extra")) wishes.fixed.push_back(extra_part(text, *catalog.currency));
+  if (wishes.fixed.size() > kMostOwnParts)
+    throw InputError("--extra and --own: past the limit of 1,024 parts. Put small items on one line.");
 }
 
 void count_cards(const Arguments& arguments, const MeasuredMachine& machine, Wishes& wishes) {

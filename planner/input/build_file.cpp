@@ -9,6 +9,7 @@
 #include "planner/input/parts_list.h"
 #include "reports/io/files.h"
 #include "reports/io/text.h"
+#include "reports/units.h"
 
 namespace planner {
 namespace {
@@ -19,6 +20,8 @@ using reports::JsonPath;
 using reports::Severity;
 
 constexpr size_t kMostLines = 200;
+// Flags add lines to a plan, and it must open again.
+constexpr size_t kMostPlanLines = 2000;
 constexpr size_t kLongestName = 300;
 constexpr int kMostGpus = 64;
 
@@ -41,7 +44,7 @@ BuildFile from_json(const Json& whole, const std::string& path) {
   if (file.free_slots_between < 0 || file.free_slots_between > 8)
     JsonPath{&root, "free_slots_between"}.fail("must be from 0 to 8");
   for (const Json& part : build["parts"]) {
-    if (file.lines.size() <= kMostLines)
+    if (file.lines.size() <= kMostPlanLines)
       file.lines.push_back({fmt::format("{}, parts[{}]", path, file.lines.size()), part});
   }
   return file;
@@ -54,13 +57,14 @@ void note(Build& build, const char* code, const std::string& message, const char
 /// The catalog's facts on the part, or failing that what its name says.
 Part starting_point(const Part& given, const BuildFile::Line& line, const Catalog& catalog, Build& build) {
   // A saved plan holds all its facts, and must not change with the catalog.
-  if (line.part.contains("spec_source") || line.part.contains("chip") || given.name.size() > kLongestName)
+  if (line.part.contains("spec_source") || line.part.contains("chip"))
     return read_catalog_part(line.part, {nullptr, line.origin});
   Part plain{given.kind, given.name};
   const bool gpu = given.kind == Kind::gpu;
-  if (gpu && given.name.empty() && !given.watts)
-    throw InputError(line.origin + R"(: a GPU needs a "name" or its "watts". Give one.)");
-  if (given.name.empty()) return plain;
+  if (given.name.empty() || given.name.size() > kLongestName) {
+    if (!gpu || given.watts) return plain;
+    throw InputError(line.origin + R"(: a GPU needs a "name" to look up, or its "watts". Give one.)");
+  }
   const Lookup found = catalog.find(given.kind, given.name, line.origin);
   if (found.part && found.loose) build.findings.push_back(loose_match_note(given.name, *found.part));
   if (found.part) return *found.part;
@@ -133,8 +137,10 @@ BuildFile read_build_file(const std::string& path) {
                     path.ends_with(".json");
   BuildFile file = json ? from_json(reports::parse_json(text, path), path) : read_parts_list(text, path);
   if (file.lines.empty()) throw InputError(path + ": lists no parts. Add at least one.");
-  if (file.lines.size() > kMostLines)
-    throw InputError(path + ": past the limit of 200 parts. Use \"count\" for like parts.");
+  if (const size_t most = file.is_plan ? kMostPlanLines : kMostLines; file.lines.size() > most) {
+    throw InputError(fmt::format(R"({}: past the limit of {} parts. Use "count" for like parts.)", path,
+                                 reports::format_number(static_cast<double>(most))));
+  }
   return file;
 }
 

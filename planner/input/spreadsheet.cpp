@@ -18,13 +18,15 @@ using Cells = std::vector<std::string>;
 
 constexpr size_t kMostTitleRows = 50;
 constexpr size_t kMostColumns = 16384;
+constexpr size_t kLongestColumnName = 200;
 // A spreadsheet may save a million empty rows.
 constexpr size_t kMostRows = 2'000'000;
 
 std::string clean(std::string cell) {
   for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\xAF", "\xEF\xBB\xBF", "\xE2\x80\x8B"}) {
-    size_t kept = 0;
-    for (size_t at = 0; at < cell.size(); ++kept) {
+    size_t kept = cell.find(space);
+    if (kept == std::string::npos) continue;
+    for (size_t at = kept; at < cell.size(); ++kept) {
       const bool found = cell[at] == space.front() && cell.compare(at, space.size(), space) == 0;
       cell[kept] = found ? ' ' : cell[at];
       at += found ? space.size() : 1;
@@ -36,7 +38,8 @@ std::string clean(std::string cell) {
 
 class RowReader {
  public:
-  RowReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+  RowReader(std::string_view text, char separator, std::string_view file)
+      : rest_(text), separator_(separator), file_(file) {}
 
   /// Nothing at the end of the text.
   std::optional<Cells> next() {
@@ -44,8 +47,12 @@ class RowReader {
     ++number;
     Cells cells;
     do {
+      if (cells.size() == kMostColumns) {
+        throw InputError(fmt::format("{}, row {}: past the limit of 16,384 columns. Check that it is the right file.",
+                                     file_, number));
+      }
       cells.push_back(clean(read_cell()));
-    } while (take(separator_) && cells.size() < kMostColumns);
+    } while (take(separator_));
     while (take('\r') && rest_.starts_with('\r') && rest_.substr(1).starts_with('\n')) continue;
     take('\n');
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -73,7 +80,8 @@ class RowReader {
       quoted = take('"');
       if (quoted) cell += '"';
     }
-    const size_t end = std::min(rest_.find_first_of(std::string{separator_, '\r', '\n'}), rest_.size());
+    size_t end = 0;
+    while (end < rest_.size() && rest_[end] != separator_ && rest_[end] != '\r' && rest_[end] != '\n') ++end;
     cell += rest_.substr(0, end);
     rest_.remove_prefix(end);
     return cell;
@@ -81,11 +89,14 @@ class RowReader {
 
   std::string_view rest_;
   char separator_;
+  std::string_view file_;
 };
 
-/// "Unit Price (EUR)" is "unit_price", and then whatever that is a synonym of.
+/// "Unit Price (EUR)" is "unit_price", and then whatever that is a synonym of. A very long heading has no name.
 std::string column_name(const std::string& heading, const std::map<std::string, std::string>& synonyms) {
-  std::string name = reports::lower(heading.substr(0, heading.find_first_of("([")));
+  const size_t length = std::min({heading.find('('), heading.find('['), heading.size()});
+  if (length > kLongestColumnName) return {};
+  std::string name = reports::lower(heading.substr(0, length));
   for (char& c : name) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : ' ';
   name = reports::trim(name);
   std::ranges::replace(name, ' ', '_');
@@ -147,7 +158,7 @@ Sheet read_sheet(const std::string& text, const std::string& file, const std::ve
     throw InputError(file + ": is a workbook or another binary file. Save the sheet as CSV.");
   }
   for (const char separator : {',', ';', '\t', '|'}) {
-    RowReader reader(text, separator);
+    RowReader reader(text, separator, file);
     for (auto cells = reader.next(); cells && reader.number <= kMostTitleRows; cells = reader.next()) {
       const Cells names = column_names(*cells, synonyms);
       const auto is_there = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };

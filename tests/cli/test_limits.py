@@ -9,10 +9,16 @@ from programs import FIXTURES, GPUBENCH, GPUPLAN, SANITIZED, run
 
 MIB = 1 << 20
 REPORT = '{"schema": "gpubench/1", "machine": {"gpus": %s}, "results": %s}'
+PLAN = '{"schema": "gpuplan/1", "build": {"parts": %s}}'
 
 
 def listed(item, count):
     return "[" + ",".join([item] * count) + "]"
+
+
+def bandwidth_test(sizes, runs):
+    heading = "[CUDA Bandwidth Test]\nHost to Device Bandwidth, 1 Device(s)\nTransfer Size (Bytes) Bandwidth(GB/s)\n"
+    return heading + "".join(f"{size + 1} 12.3\n" for size in range(sizes)) * runs + "Result = PASS\n"
 
 
 def capped():
@@ -38,6 +44,9 @@ OTHERS = [
     ([GPUBENCH, "show"], "100,000 items", lambda: REPORT % (listed('{"id":"a"}', 100_001), "[]")),
     ([GPUBENCH, "show"], "256 GPUs", lambda: REPORT % (listed('{"id":"a"}', 257), "[]")),
     ([GPUBENCH, "import"], "a million lines", lambda: "a\n" * 1_000_001),
+    ([GPUBENCH, "import"], "500,000 figures", lambda: bandwidth_test(sizes=101, runs=5000)),
+    ([GPUPLAN, "check"], "16,384 columns", lambda: "kind,name\ngpu,4090" + "," * 16_383),
+    ([GPUPLAN, "check"], "2,000 parts", lambda: PLAN % listed('{"kind":"other"}', 2001)),
     ([GPUPLAN, "check"], "200 parts", lambda: "kind,name\n" + "gpu,4090\n" * 201),
     ([GPUPLAN, "check"], "200,000 cells", lambda: "kind,name\n" + "a,b\n" * 8_000_000),
     ([GPUPLAN, "check"], "2,000,000 rows", lambda: "kind,name\n" + "\n" * 30_000_000),
@@ -68,3 +77,4 @@ def test_each_count_has_its_limit(command, limit, text):
 def test_endless_input_and_long_lists_of_flags():
     assert_refused([GPUBENCH, "show", "/dev/zero"], "32 MiB")
     assert_refused([GPUBENCH, "gemm", "--device", ",".join(map(str, range(2000)))], "1,024 items")
+    assert_refused([GPUPLAN, "--gpus", "1", *["--extra", "Cable=5"] * 1025], "1,024 parts")

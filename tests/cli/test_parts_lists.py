@@ -47,6 +47,17 @@ def test_a_plan_opens_with_a_name_that_is_too_long_for_a_list():
     assert [part["unit_price"] for part in parts if part["name"] == "a" * 400] == [5]
 
 
+def test_a_plan_opens_with_more_parts_than_a_list_may_have():
+    extras = [word for number in range(1024) for word in ("--extra", f"Cable {number}=5")]
+    saved = plan("--gpus", "1", *extras)
+    assert plan("check", write("plan.json", saved))["build"]["parts"] == saved["build"]["parts"]
+
+
+def test_a_gpu_whose_name_is_not_looked_up_needs_its_watts():
+    saved = {"schema": "gpuplan/1", "build": {"parts": [{"kind": "gpu", "name": "a" * 400}]}}
+    assert '"watts"' in refusal(GPUPLAN, "check", write("plan.json", saved))
+
+
 def test_a_list_in_euros_stays_in_euros_unless_converted():
     euros = "kind;name;price\ngpu;RTX 4090;1.799,50 €\n".encode("cp1252")
     build = check_bytes(euros)["build"]
