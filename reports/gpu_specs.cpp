@@ -13,6 +13,7 @@ void fields(auto& field, GpuSpec& gpu) {
   field.required("compute_capability", gpu.compute_capability);
   field("sms", gpu.sms);
   field.required("boost_mhz", gpu.boost_mhz);
+  field("tensor_mhz", gpu.tensor_mhz);
   field.required("l2_mb", gpu.l2_mb);
   field.required("vram_gb", gpu.vram_gb);
   field("reported_mib", gpu.reported_mib);
@@ -31,6 +32,10 @@ void fields(auto& field, GpuSpec& gpu) {
   field.required("tflops", gpu.tflops);
   field("estimated", gpu.estimated);
   field("launch_price_usd", gpu.launch_price_usd);
+}
+
+int GpuSpec::peak_mhz(std::string_view precision) const {
+  return precision == "fp32" || precision == "fp64" ? boost_mhz : tensor_mhz.value_or(boost_mhz);
 }
 
 const std::vector<Names>& gpu_names() {

@@ -24,6 +24,8 @@ struct GpuSpec {
   double compute_capability = 0;
   std::optional<int> sms;
   int boost_mhz = 0;
+  /// Where the data sheet gives the peaks of the tensor cores at another clock.
+  std::optional<int> tensor_mhz;
   double l2_mb = 0;
   double vram_gb = 0;
   std::optional<int> reported_mib;
@@ -45,6 +47,9 @@ struct GpuSpec {
   /// The precisions whose peak is derived from SM count and clock.
   std::vector<std::string> estimated;
   std::optional<double> launch_price_usd;
+
+  /// The clock at which the precision's peak holds.
+  int peak_mhz(std::string_view precision) const;
 };
 
 const std::vector<GpuSpec>& gpu_specs();

@@ -93,6 +93,23 @@ TEST(Catalog, EstimatedRatesFollowFromSmCountAndClock) {
   }
 }
 
+TEST(Catalog, HoppersTensorPeaksFollowFromTheClockThatIsGivenForThem) {
+  int cards = 0;
+  for (const GpuSpec& gpu : reports::gpu_specs()) {
+    if (gpu.compute_capability != 9) continue;
+    EXPECT_NEAR(gpu.tflops.at("bf16"), gpu.sms.value() * 4096.0 * gpu.peak_mhz("bf16") / 1e6, 0.6) << gpu.name;
+    EXPECT_EQ(gpu.peak_mhz("fp32"), gpu.boost_mhz);
+    ++cards;
+  }
+  EXPECT_GE(cards, 5);
+}
+
+TEST(Catalog, HasWhatTheDriverSaysWhereListsDiffer) {
+  EXPECT_EQ(reports::require_gpu("A10G", "test").tdp_w, 300);
+  EXPECT_EQ(reports::require_gpu("A100 80GB PCIe", "test").l2_mb, 40);
+  EXPECT_EQ(reports::require_gpu("H200", "test").l2_mb, 60);
+}
+
 TEST(Catalog, CloudOffersAndRegionsAreSourced) {
   for (const CloudOffer& offer : catalog().offers) {
     EXPECT_EQ(reports::require_gpu(offer.gpu, "offer").name, offer.gpu);
