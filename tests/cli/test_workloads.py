@@ -106,10 +106,12 @@ def test_every_way_to_fit_does_fit(words, wanted):
 def test_the_cheapest_fix_gains_what_it_says(words, bottleneck, fix):
     work = estimate(words)["workload"]
     assert (work["bottleneck"], work["speedups"][0]["change"]) == (bottleneck, fix)
-    for change in work["speedups"]:
-        if change["flags"]:
-            after = estimate(changed(words, change["flags"]))["workload"]["throughput"]
-            assert after / work["throughput"] - 1 == pytest.approx(change["gain"], abs=1e-3)
+    # A part has no flag of its own, so the test gives the one that stands for it.
+    flags = [change["flags"] or {"An NVMe SSD": "--disk 2GB/s"}.get(change["change"]) for change in work["speedups"]]
+    assert flags[0]
+    for change, flag in filter(lambda pair: pair[1], zip(work["speedups"], flags, strict=True)):
+        after = estimate(changed(words, flag))["workload"]["throughput"]
+        assert after / work["throughput"] - 1 == pytest.approx(change["gain"], abs=1e-3)
 
 
 def test_a_config_file_gives_what_the_catalog_does():
@@ -243,6 +245,7 @@ def test_bad_work_is_refused_in_one_line(words, named):
     assert named in refusal(GPUPLAN, *words.split())
 
 
+@pytest.mark.slow
 def test_offloading_is_priced_in_host_ram():
     words = "--gpu 4090 --gpus 2 --model llama-3-70b --task lora --stack torchtune"
     way = next(way for way in estimate(words, status=1)["workload"]["ways_to_fit"] if way["flags"] == "--offload")
@@ -253,8 +256,17 @@ def test_offloading_is_priced_in_host_ram():
 
 
 def test_colab_flips_only_at_a_use_that_it_can_keep_up_with():
-    cost = plan("--gpus", "4", "--rent", "colab", "--utilization", "2%")["cost"]
-    assert (cost["flip_utilization"] or 0) * cost["cloud"]["gpu_hours_per_hour"] <= 1
+    def cost_at(price):
+        build = write("build.json", {"parts": [{"kind": "gpu", "name": "RTX 4090", "count": 4, "unit_price": price}]})
+        return plan(
+            "check", build, "--circuit", "230v16a", "--rent", "colab", "--utilization", "2%", "--electricity", "0"
+        )["cost"]
+
+    cheap = cost_at(400)
+    most_use = 1 / cheap["cloud"]["gpu_hours_per_hour"]
+    assert 0 < cheap["flip_utilization"] < most_use < 0.5
+    # At a higher price, buying would pay only at more hours than Colab's one card has in a day.
+    assert cost_at(round(400 * 1.5 * most_use / cheap["flip_utilization"]))["flip_utilization"] is None
 
 
 def test_an_own_price_covers_storage_unless_that_is_given():

@@ -116,17 +116,22 @@ TEST_P(Property, MoreCardsNeverNeedLess) {
   }
 }
 
-TEST_P(Property, DearerPowerNeverBringsTheBreakEvenNearer) {
-  const std::string card = times(any_part(Kind::gpu), 1 + upto(2));
-  const auto days_at = [&card, hours = between(0.1, 1)](double per_kwh) {
+TEST_P(Property, DearerPowerPutsTheBreakEvenOff) {
+  const std::string parts = fmt::format(
+      R"({{"kind": "gpu", "name": "{}", "count": {}, "unit_price": {}}}, {{"kind": "psu", "watts": 1600, "unit_price": 200}})",
+      one_of(std::array{"RTX 3090", "RTX 4090", "RTX 5090", "RTX A6000"}), 1 + upto(2), 100 + upto(400));
+  const auto days_at = [&parts, hours = between(0.7, 1)](double per_kwh) {
     Conditions conditions = usual_conditions();
     conditions.utilization = hours;
     conditions.per_kwh = per_kwh;
-    const Json days = parse_json(plan_json(check(card, conditions), {}), "test")["cost"]["break_even_days"];
-    return days.is_null() ? INFINITY : days.get<double>();
+    return parse_json(plan_json(check(parts, conditions), {}), "test")["cost"]["break_even_days"];
   };
-  const double cheap = between(0, 0.3);
-  EXPECT_LE(days_at(cheap), days_at(cheap + between(0.01, 0.5))) << card;
+  // So cheap that buying pays at both prices.
+  const double cheap = between(0, 0.04);
+  const Json sooner = days_at(cheap);
+  const Json later = days_at(cheap + between(0.01, 0.04));
+  ASSERT_TRUE(sooner.is_number() && later.is_number()) << parts;
+  EXPECT_LT(sooner.get<double>(), later.get<double>()) << parts;
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Property, testing::Range(0U, 40U));
