@@ -35,7 +35,8 @@ void Keeper::renew(const std::function<void()>& last_act) {
 }
 
 void Keeper::wait_and_act(const std::function<void()>& last_act) const {
-  // A kill by name must miss it, as one of the process group does.
+  // A kill of the run's process group must miss it, whichever of the two processes runs first. So must one by name.
+  setpgid(0, 0);
   prctl(PR_SET_NAME, "report-keeper");
   // Leases and the journal are held by descriptors, and must end with the run.
   constexpr int kTurn = 3;
