@@ -16,13 +16,18 @@ constexpr int kNotSupported = 3;
 constexpr int kNoPermission = 4;
 constexpr int kNotFound = 6;
 constexpr int kInsufficientSize = 7;
+constexpr int kInsufficientPower = 8;
 constexpr int kDriverNotLoaded = 9;
+constexpr int kLibraryNotFound = 12;
 constexpr int kGpuLost = 15;
+constexpr int kResetRequired = 16;
+constexpr int kBlockedBySystem = 17;
 constexpr int kVersionMismatch = 18;
 
 constexpr int kClockSm = 1;
 constexpr int kClockMemory = 2;
 constexpr int kSensorGpu = 0;
+constexpr int kThresholdShutdown = 0;
 constexpr int kThresholdSlowdown = 1;
 constexpr int kErrorCorrected = 0;
 constexpr int kErrorUncorrected = 1;
@@ -46,6 +51,13 @@ constexpr Bits kReasonSoftwareThermal = 0x20;
 constexpr Bits kReasonHardwareThermal = 0x40;
 constexpr Bits kReasonPowerBrake = 0x80;
 constexpr Bits kReasonDisplayClocks = 0x100;
+
+constexpr unsigned kFieldInstantPower = 186;
+constexpr unsigned kFieldSlowdownMargin = 194;
+constexpr unsigned kFieldRecoveryAction = 230;
+constexpr int kRecoverByReset = 1;
+constexpr int kRecoverByReboot = 2;
+constexpr int kRecoverByDrainAndReset = 4;
 
 struct PciInfo {
   std::array<char, 16> legacy_bus_id;
@@ -71,10 +83,30 @@ struct Temperature {
 };
 constexpr unsigned kTemperatureV1 = sizeof(Temperature) | 1U << 24U;
 
+struct Margin {
+  unsigned version;
+  int celsius;
+};
+constexpr unsigned kMarginV1 = sizeof(Margin) | 1U << 24U;
+
+struct FieldValue {
+  unsigned id, scope;
+  long long timestamp, latency;
+  int type, result;
+  /// The fields in use have 32 bits, which lie at the start of a wider union.
+  alignas(8) int value;
+};
+
 struct ProcessInfo {
   unsigned pid;
   Bits memory;
   unsigned gpu_instance, compute_instance;
+};
+
+/// Early R535 drivers write this, through the same function.
+struct WideProcessInfo {
+  ProcessInfo process;
+  Bits protected_memory;
 };
 
 struct Utilization {

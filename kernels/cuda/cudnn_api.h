@@ -15,6 +15,7 @@ constexpr int kSuccess = 0;
 constexpr int kFloat = 0;
 constexpr int kHalf = 2;
 constexpr int kBfloat16 = 9;
+constexpr int kChannelsFirst = 0;
 constexpr int kChannelsLast = 1;
 constexpr int kCrossCorrelation = 1;
 constexpr int kDefaultMath = 0;
@@ -25,6 +26,7 @@ constexpr int kMaxPooling = 0;
 constexpr int kMeanPooling = 1;
 constexpr int kPropagateNan = 1;
 
+constexpr int kSpatialNorm = 1;
 constexpr int kPersistentNorm = 2;
 constexpr int kNormAlone = 0;
 

@@ -4,6 +4,8 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -36,10 +38,37 @@ auto with_type(cudaDataType type, Use use) {
   }
 }
 
+/// A sign, and then the place of the magnitude among the eight that E2M1 has.
+unsigned round_to_fp4(double& value) {
+  constexpr std::array kMagnitudes{0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+  const auto* nearest = std::ranges::min_element(
+      kMagnitudes, {}, [value](double magnitude) { return std::abs(magnitude - std::abs(value)); });
+  value = std::copysign(*nearest, value);
+  return (std::signbit(value) ? 8U : 0U) | static_cast<unsigned>(nearest - kMagnitudes.begin());
+}
+
 }  // namespace
 
 size_t element_bytes(cudaDataType type) {
   return with_type(type, [](auto element) { return sizeof element; });
+}
+
+size_t array_bytes(cudaDataType type, size_t elements) {
+  return type == kFp4 ? (elements + 1) / 2 : elements * element_bytes(type);
+}
+
+std::vector<std::byte> encode_array(cudaDataType type, std::span<double> values) {
+  std::vector<std::byte> bytes(array_bytes(type, values.size()));
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (type == kFp4) {
+      bytes[i / 2] |= static_cast<std::byte>(round_to_fp4(values[i]) << (i % 2 * 4));
+      continue;
+    }
+    std::byte* element = &bytes[array_bytes(type, i)];
+    encode_element(type, values[i], element);
+    values[i] = decode_element(type, element);
+  }
+  return bytes;
 }
 
 void encode_element(cudaDataType type, double value, std::byte* to) {

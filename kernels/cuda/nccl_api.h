@@ -12,6 +12,7 @@ struct UniqueId {
 };
 
 constexpr int kSuccess = 0;
+constexpr int kCudaError = 1;
 constexpr int kFloat = 7;
 constexpr int kSum = 0;
 

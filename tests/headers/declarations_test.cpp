@@ -42,6 +42,20 @@ TEST(Nvml, StructsHaveTheSameLayout) {
   EXPECT_SAME_FIELD(MemoryV2, free, nvmlMemory_v2_t, free);
   EXPECT_EQ(sizeof(ProcessInfo), sizeof(nvmlProcessInfo_t));
   EXPECT_SAME_FIELD(ProcessInfo, memory, nvmlProcessInfo_t, usedGpuMemory);
+  EXPECT_EQ(sizeof(FieldValue), sizeof(nvmlFieldValue_t));
+  EXPECT_SAME_FIELD(FieldValue, result, nvmlFieldValue_t, nvmlReturn);
+  EXPECT_SAME_FIELD(FieldValue, value, nvmlFieldValue_t, value.siVal);
+  EXPECT_EQ(sizeof(WideProcessInfo), 32);
+#ifdef nvmlMarginTemperature_v1
+  EXPECT_EQ(kMarginV1, nvmlMarginTemperature_v1);
+  EXPECT_EQ(sizeof(unsigned), sizeof(nvmlC2cModeInfo_v1_t));
+  EXPECT_EQ(kFieldRecoveryAction, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+  EXPECT_EQ(kRecoverByReset, NVML_GPU_RECOVERY_ACTION_GPU_RESET);
+  EXPECT_EQ(kRecoverByReboot, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+  EXPECT_EQ(kRecoverByDrainAndReset, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
+  EXPECT_EQ(kFieldSlowdownMargin, NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT);
+  EXPECT_EQ(kFieldInstantPower, NVML_FI_DEV_POWER_INSTANT);
+#endif
 #ifdef nvmlTemperature_v1
   EXPECT_EQ(kTemperatureV1, nvmlTemperature_v1);
   EXPECT_SAME_FIELD(Temperature, celsius, nvmlTemperature_t, temperature);
@@ -54,6 +68,11 @@ TEST(Nvml, ConstantsHaveTheSameValues) {
   EXPECT_EQ(kInsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE);
   EXPECT_EQ(kDriverNotLoaded, NVML_ERROR_DRIVER_NOT_LOADED);
   EXPECT_EQ(kGpuLost, NVML_ERROR_GPU_IS_LOST);
+  EXPECT_EQ(kInsufficientPower, NVML_ERROR_INSUFFICIENT_POWER);
+  EXPECT_EQ(kLibraryNotFound, NVML_ERROR_LIBRARY_NOT_FOUND);
+  EXPECT_EQ(kResetRequired, NVML_ERROR_RESET_REQUIRED);
+  EXPECT_EQ(kBlockedBySystem, NVML_ERROR_OPERATING_SYSTEM);
+  EXPECT_EQ(kThresholdShutdown, NVML_TEMPERATURE_THRESHOLD_SHUTDOWN);
   EXPECT_EQ(kVersionMismatch, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
   EXPECT_EQ(kClockSm, NVML_CLOCK_SM);
   EXPECT_EQ(kClockMemory, NVML_CLOCK_MEM);
@@ -85,8 +104,8 @@ TEST(Nvml, EveryFunctionThatIsLookedUpExists) {
   for (std::sregex_iterator match(source.begin(), source.end(), quoted); match != std::sregex_iterator();
        ++match, ++functions) {
     const std::string name = (*match)[1];
-    // Headers before CUDA 12.8 lack it, and the code falls back.
-    if (name != "nvmlDeviceGetTemperatureV") {
+    // Headers before CUDA 12.8 lack these, and the code falls back.
+    if (NVML_API_VERSION >= 13 || (name != "nvmlDeviceGetTemperatureV" && name != "nvmlDeviceGetMarginTemperature")) {
       EXPECT_NE(header.find(" " + name + "("), std::string::npos) << name;
     }
   }
@@ -98,6 +117,7 @@ TEST(Nccl, DeclarationsMatch) {
   namespace ours = kernels::nccl;
   EXPECT_EQ(sizeof(ours::UniqueId), sizeof(ncclUniqueId));
   EXPECT_EQ(ours::kSuccess, ncclSuccess);
+  EXPECT_EQ(ours::kCudaError, ncclUnhandledCudaError);
   EXPECT_EQ(ours::kFloat, ncclFloat32);
   EXPECT_EQ(ours::kSum, ncclSum);
   using Reduction = ncclResult_t(const void*, void*, size_t, ncclDataType_t, ncclRedOp_t, ncclComm_t, cudaStream_t);
@@ -139,7 +159,8 @@ TEST(Cudnn, DeclarationsMatch) {
   EXPECT_SAME_FIELD(Trial, math, cudnnConvolutionBwdFilterAlgoPerf_t, mathType);
   const std::vector<int> ours{kFloat,       kHalf,         kBfloat16,       kChannelsLast, kCrossCorrelation,
                               kDefaultMath, kTensorMath,   kConvertingMath, kPlainMath,    kMaxPooling,
-                              kMeanPooling, kPropagateNan, kPersistentNorm, kNormAlone};
+                              kMeanPooling, kPropagateNan, kPersistentNorm, kNormAlone,    kChannelsFirst,
+                              kSpatialNorm};
   const std::vector<int> theirs{CUDNN_DATA_FLOAT,
                                 CUDNN_DATA_HALF,
                                 CUDNN_DATA_BFLOAT16,
@@ -153,7 +174,9 @@ TEST(Cudnn, DeclarationsMatch) {
                                 CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
                                 CUDNN_PROPAGATE_NAN,
                                 CUDNN_BATCHNORM_SPATIAL_PERSISTENT,
-                                CUDNN_BATCHNORM_OPS_BN};
+                                CUDNN_BATCHNORM_OPS_BN,
+                                CUDNN_TENSOR_NCHW,
+                                CUDNN_BATCHNORM_SPATIAL};
   EXPECT_EQ(ours, theirs);
 }
 #endif
