@@ -17,7 +17,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # -O1 keeps the build short. The files that gain from more ask for it.
 string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -25,7 +24,10 @@ string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # RUNPATH, because RPATH would outrank the LD_LIBRARY_PATH that selects the simulated GPU.
 add_link_options(LINKER:--enable-new-dtags)
 
+# The same for libraries and programs, so that they can share a precompiled header.
+add_compile_options("$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fPIC,-fPIC>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+add_compile_definitions(GPUBENCH_VERSION="${PROJECT_VERSION}")
 if(GPUBENCH_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
 endif()
@@ -45,6 +47,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing)
 
 include(cmake/Sanitize.cmake)
+include(cmake/BuildSpeed.cmake)
 include(cmake/Folders.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Layers.cmake)

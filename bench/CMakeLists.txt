@@ -60,6 +60,7 @@ add_executable(gpubench
   run/schedule.cpp
   run/supervisor.cpp)
 target_link_libraries(gpubench PRIVATE harness command_line)
+use_precompiled_header(common_header harness gpubench)
 
 add_library(training STATIC
   pipeline/data_set.cpp
@@ -76,7 +77,7 @@ target_link_libraries(training PUBLIC harness cpu_layers PRIVATE JPEG::JPEG)
 
 add_executable(gpubench-train train/main.cpp train/onednn_engine.cpp)
 target_include_directories(gpubench-train SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_link_libraries(gpubench-train PRIVATE training ${DNNL_LIBRARY})
+target_link_libraries(gpubench-train PRIVATE training OpenMP::OpenMP_CXX ${DNNL_LIBRARY})
 add_dependencies(gpubench gpubench-train)
 
 if(GPUBENCH_HAS_CUDA)
@@ -97,6 +98,7 @@ if(GPUBENCH_HAS_CUDA)
     gpu/soak.cpp
     gpu/train.cpp)
   target_link_libraries(gpubench-cuda PRIVATE gpu_harness training)
+  use_precompiled_header(common_header gpu_harness gpubench-cuda)
   add_dependencies(gpubench gpubench-cuda)
 endif()
 
@@ -118,6 +120,7 @@ add_executable(gpubench-mpi
   cluster/watchdog.cpp
   cluster/world.cpp)
 target_link_libraries(gpubench-mpi PRIVATE harness MPI::MPI_CXX)
+use_precompiled_header(common_header gpubench-mpi)
 add_dependencies(gpubench gpubench-mpi)
 # Always compiled, so that the linter sees it.
 add_library(no_gpu_placement OBJECT cluster/no_gpu_placement.cpp)

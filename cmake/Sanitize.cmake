@@ -1,4 +1,4 @@
-# Under GPUBENCH_SANITIZE, any finding ends the program. Sets GPUBENCH_HAS_FUZZER.
+# Under GPUBENCH_SANITIZE, any finding ends the program. Sets GPUBENCH_HAS_FUZZER and coverage_for_fuzzer.
 set(GPUBENCH_HAS_FUZZER OFF)
 if(NOT GPUBENCH_SANITIZE)
   return()
@@ -8,5 +8,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-g1;-fno-omit-frame
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(${sanitizers})
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # libstdc++ 12 uses a deprecated function in its own stable_sort. g++ still reports any use in this code.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-declarations>)
   set(GPUBENCH_HAS_FUZZER ON)
+  set(coverage_for_fuzzer -fsanitize=fuzzer-no-link)
 endif()

@@ -6,7 +6,7 @@ target_link_libraries(cpu_kernels PUBLIC ${CMAKE_DL_LIBS})
 
 add_library(cpu_layers STATIC cpu/layers.cpp)
 target_compile_options(cpu_layers PRIVATE -O3 -fno-trapping-math)
-target_link_libraries(cpu_layers PUBLIC cpu_kernels OpenMP::OpenMP_CXX)
+target_link_libraries(cpu_layers PUBLIC cpu_kernels PRIVATE OpenMP::OpenMP_CXX)
 
 if(GPUBENCH_HAS_CUDA)
   add_library(cuda_kernels STATIC

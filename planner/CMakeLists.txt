@@ -67,7 +67,7 @@ add_library(planner STATIC
 expose_folder(planner planner)
 # The search's inner loops.
 file(GLOB hot_sources model/*.cpp rules/*_rules.cpp search/search.cpp)
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O2)
+optimize_sources(${hot_sources})
 target_link_libraries(planner PUBLIC reports)
 
 add_library(work_flags STATIC cli/work_flags.cpp)
@@ -82,6 +82,7 @@ add_executable(gpuplan
   cli/plan_commands.cpp
   cli/settings.cpp)
 target_link_libraries(gpuplan PRIVATE work_flags)
+use_precompiled_header(common_header planner work_flags gpuplan)
 
 # For scripts/fit-model.
 if(GPUBENCH_TESTS)

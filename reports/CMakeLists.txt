@@ -56,12 +56,12 @@ add_library(reports STATIC
   view/report_view.cpp
   view/training_view.cpp)
 expose_folder(reports reports)
-set_source_files_properties(io/json.cpp io/text.cpp names.cpp PROPERTIES COMPILE_OPTIONS -O2)
+optimize_sources(io/json.cpp io/text.cpp names.cpp)
 file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/data ${PROJECT_SOURCE_DIR}/data/*.json)
 embed_data(reports ${data_files})
 target_link_libraries(reports PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_definitions(reports PUBLIC GPUBENCH_VERSION="${PROJECT_VERSION}")
 
 add_library(command_line STATIC command_line.cpp completions.cpp man_page.cpp)
 set_source_files_properties(man_page.cpp PROPERTIES COMPILE_DEFINITIONS GPUBENCH_RELEASE_DATE="${GPUBENCH_RELEASE_DATE}")
 target_link_libraries(command_line PUBLIC reports PRIVATE CLI11::CLI11)
+use_precompiled_header(common_header reports command_line)

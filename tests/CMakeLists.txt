@@ -1,10 +1,14 @@
 find_package(GTest CONFIG REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_precompiled_header(test_header ${common_headers} <gmock/gmock.h>)
+target_link_libraries(test_header PRIVATE GTest::gmock)
+
 function(add_unit_tests name library)
   add_executable(${name}_tests ${ARGN})
   expose_folder(${name}_tests tests)
-  target_link_libraries(${name}_tests PRIVATE ${library} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_tests PRIVATE ${library} fmt::fmt GTest::gmock GTest::gtest_main)
+  use_precompiled_header(test_header ${name}_tests)
 endfunction()
 
 add_unit_tests(reports reports
@@ -15,8 +19,11 @@ add_unit_tests(planner planner
   planner/catalog_test.cpp planner/money_test.cpp planner/network_test.cpp planner/property_test.cpp
   planner/rules_test.cpp
   planner/search_test.cpp planner/worked_values_test.cpp planner/workload_test.cpp)
+set_source_files_properties(planner/search_test.cpp PROPERTIES COMPILE_DEFINITIONS SANITIZED=$<BOOL:${GPUBENCH_SANITIZE}>)
+add_test(NAME brute_force COMMAND planner_tests --gtest_filter=*BruteForce*)
+set_tests_properties(brute_force PROPERTIES LABELS slow COST 100)
 foreach(name reports bench planner)
-  add_test(NAME ${name} COMMAND ${name}_tests)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_filter=-*BruteForce*)
 endforeach()
 
 if(GPUBENCH_HAS_CUDA)
@@ -44,9 +51,6 @@ add_test(NAME fuzz_inputs COMMAND fuzz_tests)
 add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
 target_link_libraries(fuzzer_entry PRIVATE fuzz_targets)
 if(GPUBENCH_HAS_FUZZER)
-  foreach(target reports planner harness)
-    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
-  endforeach()
   add_executable(fuzzer)
   target_link_libraries(fuzzer PRIVATE fuzzer_entry fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -109,7 +109,9 @@ Rank brute_force(const Space& space, size_t depth, Rig rig, const Conditions& co
 TEST(Search, FindsWhatBruteForceFinds) {
   std::map<Answer, int> feasible;
   int capped = 0;
-  for (unsigned seed = 0; seed < 250; ++seed) {
+  // Under the sanitizers, which are ten times as slow, a part of the draws takes the same paths.
+  constexpr unsigned kSeeds = SANITIZED != 0 ? 50 : 250;
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
     const Catalog parts = dice.small_catalog();
@@ -132,8 +134,8 @@ TEST(Search, FindsWhatBruteForceFinds) {
   }
   // The draws must reach every kind of outcome for the agreement to mean anything.
   for (const Answer answer : {Answer::pass, Answer::unknown, Answer::warn})
-    EXPECT_GE(feasible[answer], 5) << reports::name_of(answer);
-  EXPECT_GE(capped, 3);
+    EXPECT_GE(feasible[answer], kSeeds / 50) << reports::name_of(answer);
+  EXPECT_GE(capped, (kSeeds + 50) / 100);
 }
 
 TEST(Search, EveryResultPassesCheckAfterBeingSaved) {
