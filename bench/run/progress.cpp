@@ -42,8 +42,8 @@ void Progress::begin_stage(const std::string& title, double expected_seconds) {
 }
 
 void Progress::update(double stage_share) {
-  if (!on_terminal_ || total_ <= 0 || since_drawn_.seconds() < 0.1) return;
-  since_drawn_.lap();
+  if (!on_terminal_ || total_ <= 0 || (since_drawn_ && since_drawn_->seconds() < 0.1)) return;
+  since_drawn_.emplace();
   constexpr size_t kCells = 24;
   const double done = std::min(before_stage_ + stage_ * stage_share, total_);
   const auto filled = static_cast<size_t>(done / total_ * kCells);

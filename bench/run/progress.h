@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "bench/harness/stopwatch.h"
@@ -26,7 +27,7 @@ class Progress {
 
   bool on_terminal_;
   Stopwatch since_start_;
-  Stopwatch since_drawn_;
+  std::optional<Stopwatch> since_drawn_;
   std::string title_;
   double total_ = 0;
   double before_stage_ = 0;

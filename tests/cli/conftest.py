@@ -2,7 +2,7 @@ import os
 
 import pytest
 from jobs import Lab
-from programs import ON_DISK
+from programs import BUILD, ON_DISK
 
 
 @pytest.fixture
@@ -24,6 +24,17 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     policy = tmp_path_factory.mktemp("policy") / "policy.json"
     policy.write_text("{}")
     monkeypatch.setenv("GPUBENCH_POLICY", str(policy))
+
+
+@pytest.fixture(autouse=True)
+def simulated_clock(monkeypatch):
+    """Work of the host then counts against no deadline, however slow this machine is."""
+    monkeypatch.setenv("LD_PRELOAD", str(BUILD / "sim/libsimhost.so"))
+
+
+@pytest.fixture
+def real_clock(simulated_clock, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD")
 
 
 @pytest.fixture

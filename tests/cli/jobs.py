@@ -1,26 +1,65 @@
-"""Jobs on a simulated machine that several people share."""
+"""Programs that go on running while a test acts."""
 
 import json
 import os
 import signal
 import subprocess
 import time
+import uuid
 from contextlib import suppress
+from pathlib import Path
 
-from programs import run, simulator
+from programs import PATIENCE, run, simulator
 
 # Says which cards it got, and holds them until its input ends.
 HOLD = ["sh", "-c", 'echo "$CUDA_VISIBLE_DEVICES"; exec cat']
 
 
-def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
     while not condition():
-        assert time.monotonic() < deadline, "it did not happen in time"
+        assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
 
 
+class Started:
+    """A run whose processes can be found by a mark in their environment, wherever they go."""
+
+    def __init__(self, *command):
+        self.mark = uuid.uuid4().hex
+        options = {"env": os.environ | {"TEST_MARK": self.mark}, "text": True, "start_new_session": True}
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+    def processes(self, holding=""):
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if self.mark.encode() in (folder / "environ").read_bytes():
+                    words = (folder / "cmdline").read_text() + (folder / "comm").read_text()
+                    found += [int(folder.name)] * (holding in words)
+        return found
+
+    def wait_for(self, holding):
+        found = []
+        until(lambda: found.extend(self.processes(holding)) or found or self.process.poll() is not None)
+        assert found, self.process.communicate()
+        return found
+
+    def worker_of(self, task):
+        return self.wait_for(f'"task":"{task}"')[0]
+
+    def hung_worker(self):
+        return self.wait_for("hung\n")[0]
+
+    def finish(self):
+        output = self.process.communicate(timeout=PATIENCE)[0]
+        until(lambda: not self.processes())
+        return output
+
+
 class Lab:
+    """A simulated machine that several people share."""
+
     def __init__(self):
         self.jobs = []
         self.gpubench = []
@@ -74,4 +113,4 @@ class Lab:
 
 def finish(job):
     job.stdin.close()
-    assert job.wait(timeout=30) == 0
+    assert job.wait(timeout=PATIENCE) == 0

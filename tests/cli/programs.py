@@ -17,13 +17,15 @@ FIXTURES = ROOT / "tests/fixtures"
 ON_DISK = BUILD
 SANITIZED = "GPUBENCH_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
+# No result rests on it. It only ends a test that would never end.
+PATIENCE = 900
+
 needs_simulator = pytest.mark.skipif(not (BUILD / "sim/launcher").exists(), reason="built without CUDA")
 without_sanitizers = pytest.mark.skipif(SANITIZED, reason="it does not work under ASan")
-needs_full_speed = pytest.mark.skipif(SANITIZED, reason="under ASan it comes near the time limit of --quick")
 
 
 def run(*command, status=0, **options):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=200, **options)
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=PATIENCE, **options)
     assert done.returncode == status, done.stderr + done.stdout[:2000]
     assert "violation" not in done.stderr
     return done

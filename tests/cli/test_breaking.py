@@ -5,18 +5,16 @@ import os
 import resource
 import shutil
 import signal
-import subprocess
 import tempfile
-import uuid
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from jobs import until
+from jobs import Started
 from programs import (
     GPUBENCH,
     GPUPLAN,
     codes,
+    finding,
     measure,
     needs_simulator,
     refusal,
@@ -27,98 +25,84 @@ from programs import (
     without_sanitizers,
 )
 
+pytestmark = pytest.mark.slow
 SMALL_GEMM = ["gemm", "--quick", "--device", "cpu", "--shape", "256", "--dtype", "fp32"]
 STAGES = ["gemm", "memory", "launch", "pcie", "disk", "load", "p2p", "allreduce"]
 
 
-class Started:
-    """A run whose processes can be found by a mark in their environment, wherever they go."""
-
-    def __init__(self, *command):
-        self.mark = uuid.uuid4().hex
-        options = {"env": os.environ | {"TEST_MARK": self.mark}, "text": True, "start_new_session": True}
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
-
-    def processes(self, holding=""):
-        found = []
-        for folder in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if self.mark.encode() in (folder / "environ").read_bytes():
-                    words = (folder / "cmdline").read_text() + (folder / "comm").read_text()
-                    found += [int(folder.name)] * (holding in words)
-        return found
-
-    def wait_for(self, holding):
-        found = []
-        until(lambda: found.extend(self.processes(holding)) or found, 60)
-        return found
-
-    def worker_of(self, task):
-        return self.wait_for(f'"task":"{task}"')[0]
-
-    def finish(self):
-        output = self.process.communicate(timeout=100)[0]
-        until(lambda: not self.processes())
-        return output
-
-
-def on_cards(count, benchmark, folder, *flags):
-    # A worker must live long enough to be found.
-    machine = simulator(*[{}] * count, context_s=0.4)
+def on_cards(cards, benchmark, folder, *flags):
     narrower = [] if benchmark == "disk" else ["--device", "gpu"]
     narrower += ["--shape", "256", "--dtype", "fp32"] if benchmark in ("all", "gemm") else []
+    machine = simulator(*cards, hang_stops_clock=True)
     return Started(*machine, benchmark, "--quick", *narrower, "--dir", folder, *flags)
 
 
 @needs_simulator
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_killed_worker_is_reported_and_leaves_nothing(stage, disk_folder):
-    started = on_cards(2, stage, disk_folder)
-    os.kill(started.worker_of(stage), signal.SIGKILL)
+    if stage == "disk":
+        started = Started(GPUBENCH, "disk", "--thorough", "--size", "64M", "--dir", disk_folder)
+        os.kill(started.worker_of("disk"), signal.SIGKILL)
+    else:
+        started = on_cards([{"fault": "hang"}, {}], stage, disk_folder)
+        os.kill(started.hung_worker(), signal.SIGKILL)
     report = valid(started.finish(), "report")
     assert started.process.returncode == 1 and results(report, benchmark=stage, status="crashed")
-    assert all("killed it" in f["remedy"] for f in report["findings"] if f["code"] == "benchmark_crashed")
+    assert "killed it" in finding(report, "benchmark_crashed")["remedy"]
 
 
 @needs_simulator
 def test_a_killed_worker_costs_only_its_own_cases(disk_folder):
-    started = on_cards(2, "all", disk_folder)
-    os.kill(started.worker_of("gemm"), signal.SIGKILL)
+    started = on_cards([{"fault": "hang", "fault_in": "gemm"}, {}], "all", disk_folder)
+    os.kill(started.hung_worker(), signal.SIGKILL)
     report = valid(started.finish(), "report")
     assert sorted(result["status"] for result in results(report, benchmark="gemm")) == ["crashed", "ok"]
     assert {result["device"] for result in results(report, benchmark="memory", status="ok")} == {"gpu0", "gpu1"}
 
 
 @needs_simulator
-@pytest.mark.parametrize("stage", ["memory", "pcie", "load"])
-def test_a_killed_run_still_gives_the_results_so_far(stage, disk_folder):
-    started = on_cards(1, "all", disk_folder)
-    started.worker_of(stage)
+@pytest.mark.parametrize(
+    ("cards", "done"),
+    [
+        ([{"fault": "hang", "fault_in": "kernel"}], {"gemm"}),
+        ([{"fault": "p2p_hang"}, {}], {"gemm", "memory", "pcie", "launch", "load"}),
+    ],
+)
+def test_a_killed_run_still_gives_the_results_so_far(cards, done, disk_folder):
+    started = on_cards(cards, "all", disk_folder)
+    started.hung_worker()
     os.killpg(started.process.pid, signal.SIGKILL)
     report = valid(started.finish(), "report")
     assert not report["complete"] and "killed" in codes(report) and report["simulated"]
-    assert {result["benchmark"] for result in results(report, status="ok")} >= set(STAGES[: STAGES.index(stage)]) - {
-        "disk"
-    }
-    cards = json.loads(run(*simulator({}), "status", "--format", "json").stdout)["gpus"]
-    assert [card["leases"] for card in cards] == [[]]
+    assert {result["benchmark"] for result in results(report, status="ok")} >= done
+    shown = json.loads(run(*simulator(*cards), "status", "--format", "json").stdout)["gpus"]
+    assert [card["leases"] for card in shown] == [[]] * len(cards)
 
 
 @needs_simulator
 @pytest.mark.parametrize("stage", [*STAGES, "train"])
 def test_a_run_of_any_benchmark_keeps_its_results_through_a_kill(stage, disk_folder):
-    # The repeats outlast the search for the keeper.
-    started = on_cards(2, stage, disk_folder, "--repeat", "100")
+    # The run does a hundred times the work of the search for its keeper.
+    started = on_cards([{}, {}], stage, disk_folder, "--repeat", "100")
     started.wait_for("report-keeper")
     os.killpg(started.process.pid, signal.SIGKILL)
     report = valid(started.finish(), "report")
     assert not report["complete"] and "killed" in codes(report) and results(report, benchmark=stage, status="ok")
 
 
+def test_the_keeper_outlives_a_kill_that_comes_before_its_parent_has_moved_it():
+    # strace turns the parent's setpgid into nothing, as if the kill had come first.
+    never_moved = ["strace", "-o", os.devnull, "-e", "inject=setpgid:retval=0"]
+    started = Started(*never_moved, GPUBENCH, *SMALL_GEMM, "--repeat", "100")
+    started.wait_for("report-keeper")
+    os.killpg(started.process.pid, signal.SIGKILL)
+    assert results(valid(started.finish(), "report"), status="ok")
+
+
 @needs_simulator
 def test_a_killed_soak_keeps_its_timeline():
-    # Simulated time passes fast, and the soak must outlast the search for its keeper.
-    started = Started(*simulator({}), "soak", "--duration", "12h")
+    started = Started(*simulator({"fault": "hang", "fault_after_s": 5}, hang_stops_clock=True), "soak", "--quick")
+    started.hung_worker()
     started.wait_for("report-keeper")
     started.process.kill()
     assert valid(started.finish(), "report")["soaks"][0]["points"]

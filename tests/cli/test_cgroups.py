@@ -31,11 +31,8 @@ def cgroup():
 def test_a_tight_cgroup_is_not_taken_for_bad_hardware(file, limit, cgroup, disk_folder):
     (cgroup / file).write_text(limit)
     enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', cgroup / "cgroup.procs"]
-    # Half of an emulated core would spend all 30 s on a larger product.
-    shape = "64" if file == "cpu.max" else "512"
-    command = [GPUBENCH, "all", "--quick", "--device", "cpu", "--shape", shape, "--dir", disk_folder]
+    command = [GPUBENCH, "all", "--quick", "--device", "cpu", "--shape", "512", "--dir", disk_folder]
     done = subprocess.run([*enter, *command], capture_output=True, text=True)
     report = valid(done.stdout, "report")
     assert codes(report, "error") == set(), done.stderr
-    assert results(report, benchmark="disk", status="ok") or (file == "cpu.max" and "out_of_time" in codes(report))
-    assert results(report, status="ok")
+    assert results(report, benchmark="disk", status="ok")

@@ -9,12 +9,31 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from jobs import until
+from jobs import Started, until
 from made_reports import machine, result
-from programs import BUILD, GPUBENCH, ON_DISK, check, codes, finding, needs_simulator, results, run, simulator, valid
+from programs import (
+    BUILD,
+    GPUBENCH,
+    ON_DISK,
+    PATIENCE,
+    check,
+    codes,
+    finding,
+    measure,
+    needs_simulator,
+    results,
+    run,
+    simulator,
+    valid,
+)
 
-pytestmark = pytest.mark.skipif(not (BUILD / "bin/gpubench-mpi").exists(), reason="built without MPI")
-SMALL = ["--quick", "--size", "1M"]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (BUILD / "bin/gpubench-mpi").exists(), reason="built without MPI"),
+]
+# The ranks keep real timers, so these never run out. A test that wants a deadline rings it.
+PATIENT = ["--size", "1M", "--timeout", str(PATIENCE)]
+SMALL = ["--quick", *PATIENT]
 METHODS = {"blocking", "overlapped", "bucketed", "pipelined", "none"}
 
 
@@ -86,7 +105,11 @@ def test_wrong_data_names_the_rank():
 @needs_simulator
 def test_a_rank_whose_card_hangs_is_named():
     cards = [{}, {"fault": "hang", "fault_in": "gemm", "fault_after_s": 2}]
-    report = cluster(2, *SMALL, "--timeout", "3", "--transport", "staged", cards=cards, status=1)
+    started = Started(*command(2, *SMALL, "--transport", "staged", cards=cards))
+    for worker in (started.hung_worker(), worker_of(0, started.process)):
+        os.kill(worker, signal.SIGALRM)
+    report = valid(started.finish(), "report")
+    assert started.process.returncode == 1
     assert finding(report, "rank_lost")["device"] == "rank1" and results(report, benchmark="allreduce", status="ok")
 
 
@@ -104,7 +127,7 @@ def disturbed(start, disturb):
         try:
             until(Path("report.json").exists)
             disturb(launcher)
-            errors = launcher.communicate(timeout=60)[1]
+            errors = launcher.communicate(timeout=PATIENCE)[1]
         finally:
             launcher.terminate()
     report = valid(Path("report.json").read_text(), "report")
@@ -113,14 +136,18 @@ def disturbed(start, disturb):
 
 
 @pytest.mark.parametrize(("rank", "fate"), [(0, signal.SIGKILL), (2, signal.SIGKILL), (1, signal.SIGSTOP)])
-def test_a_rank_that_dies_or_stalls_is_named(rank, fate):
-    start = command(3, "--size", "1M", "--timeout", "3")
-    report = disturbed(start, lambda launcher: os.kill(worker_of(rank, launcher), fate))
+def test_a_rank_that_dies_or_stalls_is_named(rank, fate, real_clock):
+    def strike(launcher):
+        os.kill(worker_of(rank, launcher), fate)
+        if fate == signal.SIGSTOP:
+            os.kill(worker_of(0, launcher), signal.SIGALRM)
+
+    report = disturbed(command(3, *PATIENT), strike)
     assert finding(report, "rank_lost")["device"] == f"rank{rank}" and report["verdict"] == "fail"
 
 
-def test_an_interruption_blames_no_rank():
-    assert codes(disturbed(command(2, "--size", "1M"), lambda launcher: launcher.terminate())) == {"interrupted"}
+def test_an_interruption_blames_no_rank(real_clock):
+    assert codes(disturbed(command(2, *PATIENT), lambda launcher: launcher.terminate())) == {"interrupted"}
 
 
 @pytest.fixture
@@ -159,26 +186,34 @@ def test_several_nodes_meet_through_their_first_ranks(three_nodes):
 
 
 @pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL])
-def test_the_roll_call_names_a_rank_on_another_node(three_nodes, fate):
-    def strike(_):
-        marks = {b"OMPI_COMM_WORLD_RANK=3", b"GPUBENCH_LEASE_DIR=" + os.environb[b"GPUBENCH_LEASE_DIR"]}
-        for environment in Path("/proc").glob("[0-9]*/environ"):
+def test_the_roll_call_names_a_rank_on_another_node(three_nodes, fate, real_clock):
+    def signal_rank(rank, number):
+        marks = {b"OMPI_COMM_WORLD_RANK=%d" % rank, b"GPUBENCH_LEASE_DIR=" + os.environb[b"GPUBENCH_LEASE_DIR"]}
+        for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if marks <= set(environment.read_bytes().split(b"\0")):
-                    os.kill(int(environment.parent.name), fate)
+                is_worker = (folder / "comm").read_text() == "gpubench-mpi\n"
+                if is_worker and marks <= set((folder / "environ").read_bytes().split(b"\0")):
+                    os.kill(int(folder.name), number)
 
-    start = [*three_nodes, GPUBENCH, "cluster", "--size", "1M", "--device", "cpu", "--timeout", "4"]
+    def strike(_):
+        signal_rank(3, fate)
+        if fate == signal.SIGSTOP:
+            signal_rank(0, signal.SIGALRM)
+
+    start = [*three_nodes, GPUBENCH, "cluster", *PATIENT, "--device", "cpu"]
     lost = finding(disturbed(start, strike), "rank_lost")
     # A killed rank may reset its connection to rank 0, which then cannot hear the roll call.
     assert "rank 3 on node 2" in lost["message"] or (fate == signal.SIGKILL and lost["device"] is None)
 
 
-def test_the_suite_gathers_reports_for_compare():
+def test_the_suite_gathers_reports_for_compare(monkeypatch):
+    unbound = measure(GPUBENCH, "gemm --quick --device cpu --shape 16")["machine"]["cpu"]["usable_cores"]
+    monkeypatch.setenv("OMPI_MCA_hwloc_base_binding_policy", "hwthread:overload-allowed")
     cluster(2, *SMALL, "--suite", "nodes", "--dir", ON_DISK)
     (saved,) = Path("nodes").iterdir()
     own = valid(saved.read_text(), "report")
     assert own["machine"]["label"] == "node0" and results(own, benchmark="gemm", status="ok")
-    assert own["machine"]["cpu"]["usable_cores"] > 1 or len(os.sched_getaffinity(0)) < 3
+    assert own["machine"]["cpu"]["usable_cores"] == unbound, "the launcher's binding must not narrow the suite"
     assert json.loads(run(GPUBENCH, "compare", "nodes", "--format", "json").stdout)["rows"]
 
 

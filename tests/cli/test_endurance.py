@@ -1,13 +1,10 @@
 """soak and memtest, under the simulated GPU."""
 
 import json
-import os
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from jobs import Started
 from programs import (
     GPUBENCH,
     check,
@@ -30,6 +27,7 @@ pytestmark = needs_simulator
 def test_a_healthy_soak_passes_and_does_not_vouch_for_the_psu():
     report = measure(simulator({}, {}), "soak --duration 30")
     assert (report["verdict"], codes(report)) == ("pass", {"psu_untested"})
+    assert len(report["soaks"]) == len(report["results"]) == 2
     for timeline in report["soaks"]:
         assert timeline["points"][-1]["t_s"] >= 30
         assert {"rate", "sm_clock_mhz", "temperature_c", "power_w", "fan_percent"} <= set(timeline["points"][0])
@@ -38,6 +36,7 @@ def test_a_healthy_soak_passes_and_does_not_vouch_for_the_psu():
     assert list(Path("state/gpubench").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_hot_card_is_timed_and_its_slowdown_reaches_the_planner():
     report = measure(simulator({"steady_c": 110, "fan_percent": 55}), "soak --duration 4m")
     assert codes(report, "warning") == {"thermal_throttle", "fan_curve"}
@@ -79,14 +78,12 @@ def test_bursts_are_announced():
 
 @pytest.mark.parametrize(("rebooted", "code"), [(True, "power_cut"), (False, "soak_killed")])
 def test_the_next_run_tells_which_stage_was_cut(rebooted, code):
-    command = [*simulator({"fault": "hang", "fault_after_s": 2}), "soak", "--burst", "--duration", "60"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while not (journals := [path for path in Path("state").glob("*/*") if "bursts" in path.read_text()]):
-        assert process.poll() is None
-        time.sleep(0.02)
-    os.kill(process.pid, signal.SIGKILL)
-    process.wait()
-    time.sleep(0.3)
+    cards = simulator({"fault": "hang", "fault_after_s": 2}, hang_stops_clock=True)
+    started = Started(*cards, "soak", "--burst", "--duration", "60")
+    started.hung_worker()
+    started.process.kill()
+    started.finish()
+    journals = list(Path("state").glob("*/*"))
     if rebooted:
         journals[0].write_text("another boot\n" + journals[0].read_text().split("\n", 1)[1] + "half a li\0\0")
     assert "during bursts of 1 s" in finding(measure(simulator({}), "launch --quick"), code)["message"]

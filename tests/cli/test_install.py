@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from programs import (
     BUILD,
-    GPUBENCH,
     codes,
     finding,
     measure,
@@ -21,6 +20,7 @@ from programs import (
     without_sanitizers,
 )
 
+pytestmark = pytest.mark.slow
 SMALL_GEMM = "gemm --quick --shape 256 --dtype fp32"
 
 
@@ -132,9 +132,6 @@ def test_a_library_is_found_in_a_wheel(variable, monkeypatch):
 
 @needs_simulator
 def test_without_cublas_the_rest_is_measured_and_the_remedy_named():
-    Path("lib").mkdir()
-    Path("lib", next(BUILD.glob("sim/libcublasLt.so.*")).name).write_text("absent")
-    hidden = [*simulator({})[:-1], "sh", "-c", 'LD_LIBRARY_PATH=$PWD/lib:$LD_LIBRARY_PATH exec "$0" "$@"', GPUBENCH]
-    report = measure(hidden, "all --quick --device gpu")
+    report = measure(simulator({}, cublas_version=0), "all --quick --device gpu")
     assert "pip install" in finding(report, "cublas_missing")["message"] and codes(report, "error") == set()
     assert results(report, benchmark="memory", verified=True) and not results(report, benchmark="gemm", status="ok")

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from jobs import finish, until
-from programs import BUILD, FIXTURES, codes, measure, needs_simulator, statuses, write
+from programs import BUILD, FIXTURES, PATIENCE, SANITIZED, codes, measure, needs_simulator, statuses, write
 
 pytestmark = needs_simulator
 
@@ -23,6 +23,7 @@ def policy(**rules):
     Path(write("policy.draft", rules)).rename(os.environ["GPUBENCH_POLICY"])
 
 
+@pytest.mark.slow
 def test_a_hundred_jobs_never_share_a_card_and_all_finish(lab):
     lab.fit(*[{}] * 8)
     # A lock of the job's own on each card shows any overlap, and ends with a killed job.
@@ -30,10 +31,11 @@ def test_a_hundred_jobs_never_share_a_card_and_all_finish(lab):
         eval "exec $fd>$card"; flock -n $fd || { touch overlap; exit 9; }; fd=$((fd + 1)); done
         sleep 0.1; [ "$0" = dies ] && kill -KILL $$; echo "$CUDA_VISIBLE_DEVICES" """
     chance = random.Random(6)
-    plans = [(chance.choice([1, 1, 2, 3]), chance.random() < 0.2) for _ in range(100)]
+    # Every waiter reads every other's ticket, which takes minutes under the sanitizers.
+    plans = [(chance.choice([1, 1, 2, 3]), chance.random() < 0.2) for _ in range(30 if SANITIZED else 100)]
     jobs = [lab.start("--wait", "-n", str(n), command=["sh", "-c", script, "dies" * dies]) for n, dies in plans]
     for job, (count, dies) in zip(jobs, plans, strict=True):
-        assert job.wait(timeout=120) == (-signal.SIGKILL if dies else 0), job.stderr.read()
+        assert job.wait(timeout=PATIENCE) == (-signal.SIGKILL if dies else 0), job.stderr.read()
         assert dies or len(set(job.stdout.read().strip().split(","))) == count
     assert not Path("overlap").exists() and len(list(Path().glob("GPU-*"))) == 8
     assert len(lab.picked("-n", "8")) == 8
@@ -52,11 +54,11 @@ def test_a_lease_lasts_as_long_as_the_job(lab):
     job.kill()
     # Also while nobody has collected its exit status.
     until(lambda: lab.status()["gpus"][0]["state"] == "free")
-    leaves_a_worker = lab.hold(command=["sh", "-c", "sleep 60 & echo started"])
+    leaves_a_worker = lab.hold(command=["sh", "-c", "sleep 1d & echo started"])
     leaves_a_worker.wait()
     lab.pick(status=3)
     os.killpg(leaves_a_worker.pid, signal.SIGKILL)
-    lab.pick("--wait", "10", "--", "true")
+    lab.pick("--wait", "--", "true")
 
 
 def test_a_lease_from_before_a_restart_is_void(lab):
@@ -99,6 +101,7 @@ def test_a_link_in_place_of_the_folder_is_not_followed(lab):
     assert os.listdir("target") == []
 
 
+@pytest.mark.slow
 def test_a_folder_that_stays_locked_ends_the_wait(lab):
     lab.fit({}).status()
     folder = os.open("leases", os.O_RDONLY)
@@ -191,8 +194,9 @@ def test_a_stopped_waiter_is_passed_over(lab):
     waiter = lab.enqueue()
     waiter.send_signal(signal.SIGSTOP)
     finish(holder)
-    lab.pick(status=3)
     (ticket,) = Path("leases").glob("wait.*")
+    ticket.touch()
+    lab.pick(status=3)
     os.utime(ticket, (time.time() - 60,) * 2)
     assert lab.picked() == [0] and lab.status()["queue"][0]["stopped"]
 
@@ -227,7 +231,7 @@ def test_a_policy_that_is_wrong_is_not_ignored(lab):
 
 
 def test_benchmarks_respect_and_take_leases(lab):
-    holder = lab.fit({}, {"fault": "hang", "fault_in": "gemm"}).hold()
+    holder = lab.fit({}, {"fault": "hang", "fault_in": "gemm"}, hang_stops_clock=True).hold()
     report = measure(lab.gpubench, "launch --quick")
     assert (statuses(report, "gpu0"), statuses(report, "gpu1")) == ({"skipped"}, {"ok"})
     assert statuses(measure(lab.gpubench, "launch --quick --device 0", status=3), "gpu0") == {"skipped"}

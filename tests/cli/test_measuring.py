@@ -17,6 +17,7 @@ SMALL_GEMM = "gemm --quick --device cpu --shape 256 --dtype fp32"
 HAS_GPU = Path("/proc/driver/nvidia").exists() or Path("/dev/dxg").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(HAS_GPU, reason="this machine has a GPU")
 def test_all_without_a_gpu_measures_the_rest(disk_folder):
     done = run(GPUBENCH, "all", "--quick", "--dir", disk_folder)
@@ -79,6 +80,7 @@ def test_openblas_uses_the_widest_vectors(monkeypatch):
     assert details["library"].startswith("OpenBLAS") and not any(core in details["library"] for core in narrow)
 
 
+@pytest.mark.slow
 def test_deep_queues_read_the_device_too():
     report = measure(GPUBENCH, "disk --size 128M")
     deep = [r for r in results(report, verified=True) if r["params"]["queue_depth"] > 32]
@@ -88,7 +90,8 @@ def test_deep_queues_read_the_device_too():
     ]
 
 
-def test_a_timeout_ends_the_benchmark():
+def test_a_timeout_ends_the_benchmark(real_clock):
+    # Its warm-up alone lasts longer, on any machine.
     report = measure(GPUBENCH, "gemm --thorough --device cpu --timeout 0.2", status=1)
     assert {result["status"] for result in report["results"]} == {"timeout"}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from made_reports import card, gemm, healthy, machine
-from programs import FIXTURES, GPUBENCH, GPUPLAN, run, write
+from programs import FIXTURES, GPUBENCH, GPUPLAN, PATIENCE, run, write
 
 NASTY = '=1+1 <img src=x onerror="document.title=1"><script>document.title=1</script> [a](b) | \x1b[31m'
 PAGES = {
@@ -51,7 +51,7 @@ def test_pages_fit_a_phone_and_load_nothing(dark):
     flags += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     flags += [f"--blink-settings=preferredColorScheme={0 if dark else 1}"]
     address = Path("probe.html").resolve().as_uri()
-    dump = subprocess.run(["chromium", *flags, address], capture_output=True, text=True, timeout=120).stdout
+    dump = subprocess.run(["chromium", *flags, address], capture_output=True, text=True, timeout=PATIENCE).stdout
     pages = {page["name"]: page for page in json.loads(unescape(re.search(r'"out">(.*?)</pre>', dump, re.S)[1]))}
     assert set(pages) == set(PAGES)
     for page in pages.values():

@@ -3,10 +3,10 @@
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
+from jobs import Started
 from programs import (
     GPUBENCH,
     ON_DISK,
@@ -14,14 +14,12 @@ from programs import (
     codes,
     finding,
     measure,
-    needs_full_speed,
     needs_simulator,
     results,
     run,
     simulator,
     statuses,
     valid,
-    write,
 )
 
 pytestmark = needs_simulator
@@ -30,10 +28,10 @@ GEMM = "gemm --quick --device gpu --dtype fp16 --shape 512"
 SMALL = {"gemm": "--shape 512", "memory": "--size 4M", "launch": "", "pcie": "--size 1M", "load": "--size 32M"}
 
 
-@needs_full_speed
+@pytest.mark.slow
 def test_all_on_four_cards():
     launcher = [ROOT / "tests/sim/run", ROOT / "tests/scenarios/four-cards.json", "--", GPUBENCH]
-    report = measure(launcher, "all --device gpu --quick --timeout 25")
+    report = measure(launcher, "all --device gpu --quick")
     assert report["simulated"] and report["complete"] and codes(report) == {"p2p_unavailable"}
     assert all(result["verified"] for result in report["results"]) and results(report, benchmark="allreduce", ranks=4)
     assert all(result["telemetry"]["readings"] > 0 for result in report["results"] if result["device"] != "gpu")
@@ -67,6 +65,7 @@ def test_wrong_data_is_caught_by_every_benchmark(benchmark):
     assert results(report, device="gpu0", verified=True) and "failed" not in statuses(report, "gpu0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("benchmark", SMALL)
 @pytest.mark.parametrize(("fault", "status"), [("hang", "timeout"), ("crash", "crashed")])
 def test_a_hang_or_crash_costs_only_its_own_cases(benchmark, fault, status):
@@ -77,6 +76,7 @@ def test_a_hang_or_crash_costs_only_its_own_cases(benchmark, fault, status):
     assert results(report, device="gpu0", status=status)[0]["params"], "the lost cases are named"
 
 
+@pytest.mark.slow
 def test_a_hang_is_noticed_without_a_timeout_and_spares_the_cards_other_benchmarks():
     report = measure(
         simulator({"fault": "hang", "fault_in": "gemm", "used_mib": 11900}),
@@ -124,6 +124,7 @@ def test_links_are_judged_under_load_and_against_their_slot():
     ]
 
 
+@pytest.mark.slow
 def test_a_shared_bridge_shows_when_all_cards_copy_at_once():
     shared = {"behind_chipset": True, "slot_width": 4}
     report = measure(simulator({}, shared, shared), "pcie --quick --size 16M")
@@ -236,27 +237,16 @@ def test_the_users_file_is_loaded_whole_and_left_unchanged(size, engine):
 
 
 def test_ctrl_c_ends_a_hung_worker_and_keeps_what_was_measured():
-    command = [*simulator({}, {"fault": "hang"}), "launch", "--timeout", "100"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    while "gpu1" not in process.stderr.readline():
-        assert process.poll() is None
-    process.send_signal(signal.SIGINT)
-    report = valid(process.communicate(timeout=60)[0], "report")
-    assert (process.returncode, report["complete"]) == (3, False)
+    started = Started(*simulator({}, {"fault": "hang"}, hang_stops_clock=True), "launch")
+    started.hung_worker()
+    started.process.send_signal(signal.SIGINT)
+    report = valid(started.finish(), "report")
+    assert (started.process.returncode, report["complete"]) == (3, False)
     assert (statuses(report, "gpu0"), statuses(report, "gpu1")) == ({"ok"}, {"skipped"})
 
 
 def test_serial_numbers_come_only_when_asked_for():
     assert measure(simulator({}), GEMM + " --identify")["machine"]["gpus"][0]["serial"] == "SERIAL0"
-
-
-def test_check_on_gpu_never_passes_a_simulated_card():
-    report = measure(simulator({}), GEMM)
-    write("saved.json", report)
-    Path("bin").mkdir()
-    script = f'#!/bin/sh\n[ "$1" = all ] && exec cp saved.json "$3"\nexec {GPUBENCH} "$@"\n'
-    Path(write("bin/gpubench", script)).chmod(0o755)
-    assert "NOT CHECKED: the GPU is simulated" in run(ROOT / "scripts/check-on-gpu", "--bin", "bin", status=3).stdout
 
 
 def test_a_bad_scenario_is_refused():

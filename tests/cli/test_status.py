@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from programs import GPUBENCH, ROOT, finding, needs_simulator, run, without_sanitizers
+from programs import GPUBENCH, PATIENCE, ROOT, finding, needs_simulator, run, without_sanitizers
 
 pytestmark = needs_simulator
 CLIENT = ROOT / ".tools/nvidia-ml-py"
@@ -59,7 +59,7 @@ def test_watching_redraws_a_terminal_and_ends_with_its_reader(lab):
     assert drawn.count(b"\x1b[H") == 2
     piped = lab.launch("status", "--watch", "--interval", "0.05")
     piped.stdout.close()
-    assert piped.wait(timeout=20) == 0
+    assert piped.wait(timeout=PATIENCE) == 0
 
 
 @pytest.mark.parametrize(("driver", "code"), [("absent", "driver_missing"), ("mismatch", "driver_mismatch")])
@@ -96,7 +96,7 @@ assert [(p.pid, p.usedGpuMemory >> 20) for p in n.nvmlDeviceGetComputeRunningPro
 assert n.nvmlDeviceGetComputeMode(b) == n.NVML_COMPUTEMODE_PROHIBITED
 assert n.nvmlDeviceGetP2PStatus(a, b, n.NVML_P2P_CAPS_INDEX_NVLINK) == n.NVML_P2P_STATUS_OK
 assert n.nvmlDeviceGetTopologyCommonAncestor(a, c) == n.NVML_TOPOLOGY_SYSTEM
-assert n.nvmlDeviceGetUUID(n.nvmlDeviceGetMigDeviceHandleByIndex(c, 1)).startswith("MIG-")
+assert n.nvmlDeviceGetUUID(n.nvmlDeviceGetMigDeviceHandleByIndex(c, 6)).startswith("MIG-")
 n.nvmlShutdown()
 """
 

@@ -11,7 +11,6 @@ from programs import (
     codes,
     finding,
     measure,
-    needs_full_speed,
     needs_simulator,
     plan,
     refusal,
@@ -24,7 +23,7 @@ from programs import (
 ON_CARD = "train --quick --device gpu"
 
 
-@needs_full_speed
+@pytest.mark.slow
 def test_the_cpu_trains_resnet50():
     (step,) = results(measure(GPUBENCH, "train --quick --device cpu --batch 2"), status="ok")
     assert step["params"] == {"model": "resnet50", "precision": "fp32", "batch": 2} and step["verified"]
@@ -34,6 +33,7 @@ def test_the_cpu_trains_resnet50():
     assert details["flop_per_item"] == pytest.approx(3 * 2 * 4.09e9, rel=0.02) and "items_per_joule" not in details
 
 
+@pytest.mark.slow
 @needs_simulator
 def test_the_card_agrees_with_the_cpu_in_every_precision():
     report = measure(simulator({"model": "RTX 4090"}), f"{ON_CARD} --precision fp32,tf32,fp16,bf16")
@@ -76,7 +76,9 @@ def test_the_pipeline_reads_a_folder_and_skips_broken_files():
     assert finding(report, "images_broken")["message"].startswith("3 of the 5")
     assert all(row["verified"] and row["details"]["files"] == 2 for row in report["results"])
     assert {row["params"]["workers"] for row in results(report, benchmark="loader")} == {1, 2}
-    for row in results(report, benchmark="pipeline", preprocessing="on_the_fly"):
+    decoded = results(report, benchmark="pipeline", preprocessing="on_the_fly")
+    assert decoded
+    for row in decoded:
         details = row["details"]
         assert details["wait_share"] == pytest.approx(max(1 - row["value"] / 200, 0), abs=0.01)
         assert details["disk_rate_needed"] == pytest.approx(200 * len(photo), rel=0.001)
@@ -89,6 +91,7 @@ def test_the_pipeline_reads_a_folder_and_skips_broken_files():
     )
 
 
+@pytest.mark.slow
 @needs_simulator
 def test_the_pipeline_ends_in_a_step_on_the_card():
     report = measure(simulator({"pcie_gen": 1, "pcie_width": 1}), "pipeline --quick --batch 8 --workers 1")

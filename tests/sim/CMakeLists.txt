@@ -3,6 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
 
 add_library(sim_scenario STATIC scenario.cpp)
 expose_folder(sim_scenario tests)
+use_precompiled_header(common_header sim_scenario)
 target_link_libraries(sim_scenario PUBLIC reports)
 
 add_executable(launcher launcher.cpp)
@@ -17,7 +18,7 @@ set_source_files_properties(kernel_table.cpp PROPERTIES
 target_include_directories(gpusim PUBLIC $<TARGET_PROPERTY:harness,INTERFACE_INCLUDE_DIRECTORIES>
                                          $<TARGET_PROPERTY:sim_scenario,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(gpusim SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(gpusim PRIVATE sim_scenario)
+target_link_libraries(gpusim PUBLIC simhost PRIVATE sim_scenario)
 target_link_options(gpusim PRIVATE LINKER:-Bsymbolic)
 
 # A stand-in has the real library's soname, and gives the functions that match PATTERNS the real symbol version.
@@ -42,4 +43,4 @@ target_compile_options(sim_nccl PRIVATE -O3)
 target_link_libraries(sim_nccl PRIVATE fmt::fmt)
 add_stand_in(cudnn 9 "cudnn*" cudnn.cpp ${PROJECT_SOURCE_DIR}/kernels/cuda/elements.cpp)
 target_compile_options(sim_cudnn PRIVATE -O2)
-add_stand_in(nvidia-ml 1 "nvml*" nvml.cpp)
+add_stand_in(nvidia-ml 1 "nvml*" nvml.cpp nvml_sensors.cpp)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "tests/sim/memory.h"
@@ -18,7 +19,16 @@ struct Description {
   cudaDataType scale;
   int32_t transpose_a = CUBLAS_OP_N;
   int32_t transpose_b = CUBLAS_OP_N;
+  /// Of A and of B.
+  std::array<int32_t, 2> scale_modes{};
+  std::array<const void*, 2> scales{};
 };
+
+// CUDA 12.8 brought these.
+constexpr int kScaleModeA = 31;
+constexpr int kScaleModeB = 32;
+constexpr int32_t kE4m3For16 = 1;
+constexpr int32_t kE8m0For32 = 2;
 
 struct Preference {
   uint64_t workspace_bytes = 0;
@@ -30,15 +40,18 @@ struct Combination {
   cublasComputeType_t compute;
   cudaDataType scale;
   double least_capability;
+  int32_t scale_mode = 0;
 };
 
-constexpr std::array<Combination, 7> kCombinations{
+constexpr std::array<Combination, 9> kCombinations{
     {{"fp64", CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, CUDA_R_64F, 0},
      {"fp32", CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F, CUDA_R_32F, 0},
      {"tf32", CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F, 8},
      {"fp16", CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F, CUDA_R_32F, 5},
      {"bf16", CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F, 8},
      {"fp8", CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F, 8.9},
+     {"fp8", CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F, 10, kE8m0For32},
+     {"fp4", kE2m1, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F, 10, kE4m3For16},
      {"int8", CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, CUDA_R_32I, 7.2}}};
 
 // The fastest algorithm is not the first, and needs workspace, as is often so on hardware.
@@ -69,8 +82,9 @@ cublasStatus_t library_call(Body body) {
 
 template <class T>
 void set_attribute(T& attribute, const void* value, size_t bytes) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some attributes are pointers
   if (bytes != sizeof attribute) refuse(CUBLAS_STATUS_INVALID_VALUE, "an attribute has the wrong size");
-  std::memcpy(&attribute, value, bytes);
+  std::memcpy(static_cast<void*>(&attribute), value, bytes);
 }
 
 template <class Handle, class T>
@@ -99,25 +113,48 @@ struct Problem {
       refuse(CUBLAS_STATUS_INVALID_VALUE, "the matrices' sizes do not agree");
     const auto* found = std::ranges::find_if(kCombinations, [&](const Combination& c) {
       return c.input == a.type && c.input == b.type && c.output == d.type && c.compute == description.compute &&
-             c.scale == description.scale;
+             c.scale == description.scale && description.scale_modes == std::array{c.scale_mode, c.scale_mode};
     });
     if (found == kCombinations.end())
       refuse(CUBLAS_STATUS_NOT_SUPPORTED, "the manual lists no such combination of types");
     if (current_device().card.spec.compute_capability < found->least_capability)
       throw CUBLAS_STATUS_NOT_SUPPORTED;  // NOLINT(misc-throw-by-value-catch-by-reference)
     precision = found->precision;
-    if (size_of(a.type) == 1) check_8_bit_layout();
+    if (bits_of(a.type) <= 8) check_narrow_layout();
+    if (found->scale_mode != 0 && std::ranges::count(description.scales, nullptr) > 0)
+      refuse(CUBLAS_STATUS_INVALID_VALUE, "block scaling needs the scales of A and B");
   }
 
-  void check_8_bit_layout() const {
+  void check_narrow_layout() const {
     if (!a.transposed || b.transposed) refuse(CUBLAS_STATUS_NOT_SUPPORTED, precision + " needs the TN layout");
-    const int64_t unit = precision == "fp8" ? 16 : 4;
+    const int64_t unit = precision == "int8" ? 4 : 16;
     for (const Matrix& matrix : {a, b, d}) {
-      if (matrix.rows * size_of(matrix.type) % unit != 0 || matrix.leading * size_of(matrix.type) % unit != 0) {
+      if (matrix.rows * bits_of(matrix.type) % (8 * unit) != 0 ||
+          matrix.leading * bits_of(matrix.type) % (8 * unit) != 0) {
         refuse(CUBLAS_STATUS_NOT_SUPPORTED,
                precision + " needs dimensions aligned to " + std::to_string(unit) + " bytes");
       }
     }
+  }
+
+  /// The scale that all blocks of A, or of B, share.
+  double block_scale(size_t operand) const {
+    const int32_t mode = description.scale_modes.at(operand);
+    if (mode == 0) return 1;
+    // Tiles of 128 rows by 4 blocks, and always whole ones.
+    const int64_t blocks = a.width() / (mode == kE4m3For16 ? 16 : 32);
+    const auto bytes =
+        static_cast<size_t>(((operand == 0 ? d.rows : d.columns) + 127) / 128 * ((blocks + 3) / 4) * 512);
+    const Location place = require_device(description.scales.at(operand), bytes, "the block scales");
+    const std::byte* scales = place.allocation->read(place.offset, bytes);
+    // Every product of a batch brings the same scales.
+    static std::array<std::pair<std::weak_ptr<Allocation>, uint64_t>, 2> checked;
+    auto& [array, version] = checked.at(operand);
+    if ((array.lock() != place.allocation || version != place.allocation->version()) &&
+        std::memcmp(scales, scales + 1, bytes - 1) != 0)
+      refuse(CUBLAS_STATUS_NOT_SUPPORTED, "the simulator needs all blocks of a matrix to have one scale");
+    checked.at(operand) = {place.allocation, place.allocation->version()};
+    return mode == kE4m3For16 ? read_number(CUDA_R_8F_E4M3, scales) : std::ldexp(1, static_cast<int>(*scales) - 127);
   }
 
   Description description;
@@ -129,7 +166,7 @@ struct Problem {
 
 extern "C" {
 
-size_t cublasLtGetVersion() { return CUBLAS_VERSION; }
+size_t cublasLtGetVersion() { return machine().scenario.cublas_version.value_or(CUBLAS_VERSION); }
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) { return create(handle, current_ordinal()); }
 cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) { return destroy<int>(handle); }
@@ -146,6 +183,10 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t operation, cu
     auto& description = *reinterpret_cast<Description*>(operation);
     if (attribute == CUBLASLT_MATMUL_DESC_TRANSA) return set_attribute(description.transpose_a, value, bytes);
     if (attribute == CUBLASLT_MATMUL_DESC_TRANSB) return set_attribute(description.transpose_b, value, bytes);
+    if (attribute == CUBLASLT_MATMUL_DESC_A_SCALE_POINTER) return set_attribute(description.scales[0], value, bytes);
+    if (attribute == CUBLASLT_MATMUL_DESC_B_SCALE_POINTER) return set_attribute(description.scales[1], value, bytes);
+    if (attribute == kScaleModeA) return set_attribute(description.scale_modes[0], value, bytes);
+    if (attribute == kScaleModeB) return set_attribute(description.scale_modes[1], value, bytes);
     refuse(CUBLAS_STATUS_NOT_SUPPORTED, "the simulator does not know this attribute");
   });
 }
@@ -217,7 +258,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
     problem.b.data = b;
     problem.d.data = d;
     enqueue_product(launch_stream(stream), problem.a, problem.b, problem.d,
-                    read_number(problem.description.scale, alpha), problem.precision, chosen.share);
+                    read_number(problem.description.scale, alpha) * problem.block_scale(0) * problem.block_scale(1),
+                    problem.precision, chosen.share);
   });
 }
 

@@ -1,14 +1,14 @@
 // Stands in for the calls of libcudart that the product makes, apart from kernel launches.
 
 #include <cuda_runtime_api.h>
-#include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <ctime>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -23,8 +23,17 @@ using namespace sim;
 namespace {
 
 Device& device_number(int ordinal) {
-  if (ordinal < 0 || std::cmp_greater_equal(ordinal, machine().visible.size())) throw Failure{cudaErrorInvalidDevice};
-  return *machine().visible[static_cast<size_t>(ordinal)];
+  if (ordinal < 0 || std::cmp_greater_equal(ordinal, visible_devices().size())) throw Failure{cudaErrorInvalidDevice};
+  return *visible_devices()[static_cast<size_t>(ordinal)];
+}
+
+void make_context() {
+  advance_clock_to(now() + machine().scenario.context_s);
+  std::atexit([] {
+    for (Device* device : visible_devices()) {
+      if (device->card.fault_in == Work::exit && device->card.fault != Fault::lost) suffer_fault(*device, Work::exit);
+    }
+  });
 }
 
 cudaUUID_t uuid_bytes(std::string text) {
@@ -40,19 +49,13 @@ cudaUUID_t uuid_bytes(std::string text) {
 
 extern "C" {
 
-/// Replaces libc's, so that the program's own stopwatches see modelled time pass.
-int clock_gettime(clockid_t clock, timespec* time) noexcept {
-  const auto result = static_cast<int>(syscall(SYS_clock_gettime, clock, time));
-  if (result != 0 || clock != CLOCK_MONOTONIC) return result;
-  const int64_t nanoseconds = time->tv_nsec + std::llround(clock_shift() * 1e9);
-  *time = {time->tv_sec + nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
-  return 0;
-}
-
-/// Replaces libc's, so that a pause passes in modelled time too.
-int nanosleep(const timespec* wanted, timespec* /*left*/) {
-  advance_clock_to(now() + static_cast<double>(wanted->tv_sec) + static_cast<double>(wanted->tv_nsec) / 1e9);
-  return 0;
+/// Replaces libc's, since Linux cannot read straight into the memory that Windows has pinned.
+ssize_t pread(int fd, void* buffer, size_t bytes, off_t offset) {
+  if (machine().scenario.wsl && is_pinned(buffer, bytes)) {
+    errno = EFAULT;
+    return -1;
+  }
+  return syscall(SYS_pread64, fd, buffer, bytes, offset);
 }
 
 cudaError_t cudaGetLastError() {
@@ -73,7 +76,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return runtime_call([&] { *count = static_cast<int>(machine().visible.size()); });
+  return runtime_call([&] { *count = static_cast<int>(visible_devices().size()); });
 }
 
 cudaError_t cudaSetDevice(int device) {
@@ -86,15 +89,18 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return runtime_call([&] {
     const Card& card = device_number(device).card;
+    const Slice* slice = device_number(device).slice;
     const auto capability = static_cast<int>(std::lround(card.spec.compute_capability * 10));
     *properties = {};
     std::snprintf(static_cast<char*>(properties->name), sizeof properties->name, "%s", card.name.c_str());
-    properties->uuid = uuid_bytes(card.mig ? card.mig_uuid : card.uuid);
-    properties->pciBusID = static_cast<int>(card.bus());
-    properties->totalGlobalMem = static_cast<size_t>(card.memory_bytes());
+    properties->uuid = uuid_bytes(slice != nullptr ? slice->uuid : card.uuid);
+    properties->pciDomainID = static_cast<int>(card.domain);
+    properties->pciBusID = static_cast<int>(card.bus);
+    properties->pciDeviceID = static_cast<int>(card.device);
+    properties->totalGlobalMem = device_number(device).total_bytes();
     properties->major = capability / 10;
     properties->minor = capability % 10;
-    properties->multiProcessorCount = card.spec.sms.value_or(1);
+    properties->multiProcessorCount = slice != nullptr ? slice->sms : card.spec.sms.value_or(1);
     properties->l2CacheSize = static_cast<int>(card.spec.l2_mb * reports::kMiB);
     properties->integrated = card.spec.form == reports::GpuForm::integrated ? 1 : 0;
   });
@@ -103,15 +109,14 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return runtime_call([&] {
     *free = current_device().free_bytes();
-    *total = static_cast<size_t>(current_device().card.memory_bytes());
+    *total = current_device().total_bytes();
   });
 }
 
 cudaError_t cudaMalloc(void** address, size_t bytes) {
   return runtime_call([&] {
     static std::once_flag context;
-    // A sleep would pass in simulated time.
-    std::call_once(context, [] { poll(nullptr, 0, static_cast<int>(machine().scenario.context_s * 1000)); });
+    std::call_once(context, make_context);
     *address = allocate_device(bytes);
   });
 }

@@ -16,8 +16,9 @@ cudaError_t runtime_call(Body body) {
   try {
     if (state.scenario.driver == Driver::mismatch) throw Failure{cudaErrorSystemDriverMismatch};
     if (state.scenario.driver == Driver::suspended) throw Failure{cudaErrorUnknown};
+    if (state.scenario.driver == Driver::blocked) throw Failure{cudaErrorOperatingSystem};
     if (state.scenario.driver != Driver::ok) throw Failure{cudaErrorInsufficientDriver};
-    if (state.visible.empty()) throw Failure{cudaErrorNoDevice};
+    if (visible_devices().empty()) throw Failure{cudaErrorNoDevice};
     if (state.sticky != cudaSuccess) throw Failure{state.sticky};
     body();
     return cudaSuccess;

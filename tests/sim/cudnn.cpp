@@ -27,11 +27,17 @@ struct Handle {
   cudaStream_t stream = nullptr;
 };
 
-/// A tensor or a filter, channels last.
+/// A tensor or a filter.
 struct Shape {
   cudaDataType type = CUDA_R_32F;
   size_t n = 0, c = 0, side = 0;
+  bool channels_first = false;
 
+  /// Where a value lies, given its place with the channels last, which is how the layers here compute.
+  size_t place_of(size_t index) const {
+    const size_t pixels = side * side;
+    return channels_first ? (index / c / pixels * c + index % c) * pixels + index / c % pixels : index;
+  }
   size_t values() const { return n * c * side * side; }
   size_t bytes() const { return values() * kernels::cuda::element_bytes(type); }
   bool operator==(const Shape&) const = default;
@@ -56,14 +62,15 @@ struct Array {
     Values values(shape.values());
     const std::byte* bytes = place.allocation->read(place.offset, shape.bytes());
     for (size_t i = 0; i < values.size(); ++i)
-      values[i] = kernels::cuda::decode_element(shape.type, bytes + i * (shape.bytes() / values.size()));
+      values[i] =
+          kernels::cuda::decode_element(shape.type, bytes + shape.place_of(i) * (shape.bytes() / values.size()));
     return values;
   }
 
   void write(const Values& values) const {
     std::byte* bytes = place.allocation->write(place.offset, shape.bytes());
     for (size_t i = 0; i < values.size(); ++i)
-      kernels::cuda::encode_element(shape.type, values[i], bytes + i * (shape.bytes() / values.size()));
+      kernels::cuda::encode_element(shape.type, values[i], bytes + shape.place_of(i) * (shape.bytes() / values.size()));
   }
 
   void clear() const { clear_uncomputed(place, shape.bytes()); }
@@ -177,11 +184,12 @@ Values sums_of(const Shape& shape, Term term) {
 }
 
 int set_shape(Shape* shape, int format, int type, int n, int c, int height, int width) {
-  if (format != kChannelsLast || height != width || std::min({n, c, height}) < 1) return kBadParameter;
+  if ((format != kChannelsLast && format != kChannelsFirst) || height != width || std::min({n, c, height}) < 1)
+    return kBadParameter;
   *shape = {type == kFloat  ? CUDA_R_32F
             : type == kHalf ? CUDA_R_16F
                             : CUDA_R_16BF,
-            static_cast<size_t>(n), static_cast<size_t>(c), static_cast<size_t>(height)};
+            static_cast<size_t>(n), static_cast<size_t>(c), static_cast<size_t>(height), format == kChannelsFirst};
   return shape->values() < size_t{1} << 31U ? kSuccess : kNotSupported;
 }
 
@@ -204,7 +212,7 @@ OBJECT(ConvolutionDescriptor, Window)
 OBJECT(PoolingDescriptor, Window)
 
 size_t cudnnGetVersion() { return 90000; }
-size_t cudnnGetCudartVersion() { return CUDART_VERSION; }
+size_t cudnnGetCudartVersion() { return machine().scenario.cublas_version.value_or(CUDART_VERSION * 10) / 10; }
 const char* cudnnGetErrorString(int status) {
   return status == kNotSupported ? "CUDNN_STATUS_NOT_SUPPORTED" : "CUDNN_STATUS_BAD_PARAM";
 }

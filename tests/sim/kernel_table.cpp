@@ -1,175 +1,36 @@
+// Each kernel by its name, with the shortcuts that spare the host a card's gigabytes.
+
 #include "tests/sim/kernel_table.h"
 
-#include <cuda_fp16.h>
 #include <cxxabi.h>
 #include <fmt/core.h>
-#include <vector_types.h>
 
-#include <bit>
-#include <cmath>
 #include <cstring>
 #include <map>
-#include <tuple>
 
-#include "tests/sim/memory.h"
-#include "tests/sim/peers.h"
-#include "tests/sim/streams.h"
-
-// What device code takes for granted.
-namespace {
-
-uint3 threadIdx;
-uint3 blockIdx;
-bool used_atomics = false;
-
-// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names
-float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
-unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
-// NOLINTEND(bugprone-reserved-identifier)
-
-void atomicAdd(unsigned* target, unsigned value) {
-  *target += value;
-  used_atomics = true;
-}
-
-}  // namespace
-
-#include "kernels/cuda/kernels.cuh"
-#include "kernels/cuda/training.cuh"
+#include "tests/sim/kernel_runner.h"
 
 namespace sim {
 namespace {
 
 constexpr unsigned kMostThreadsPerBlock = 1024;
 
-/// Takes a launch's arguments from device addresses to the memory behind them.
-class Binder {
- public:
-  explicit Binder(Device& device) : device_(device) {}
-
-  template <class T>
-  T bind(T value) {
-    if constexpr (std::is_pointer_v<T>) {
-      const Location place = locate(value);
-      const Device* owner = place.allocation ? &place.allocation->device() : nullptr;
-      if (owner == nullptr || (owner != &device_ && !device_.peers.contains(owner)))
-        violation(cudaErrorIllegalAddress, "a kernel was given a pointer that is not this card's memory");
-      if (owner != &device_ && cross_direct_path(device_.card, owner->card)) spoilt = true;
-      if (place.offset % alignof(std::remove_pointer_t<T>) != 0)
-        violation(cudaErrorMisalignedAddress, "a kernel was given a misaligned pointer");
-      const size_t rest = place.allocation->size() - place.offset;
-      constexpr bool kWrites = !std::is_const_v<std::remove_pointer_t<T>>;
-      std::byte* bytes =
-          kWrites ? place.allocation->write(place.offset, rest) : place.allocation->read(place.offset, rest);
-      if (kWrites) written = bytes;
-      return reinterpret_cast<T>(bytes);
-    } else {
-      return value;
-    }
-  }
-
-  std::byte* written = nullptr;
-  bool spoilt = false;
-
- private:
-  Device& device_;
-};
-
-template <class T>
-double bytes_behind([[maybe_unused]] T value) {
-  if constexpr (std::is_pointer_v<T>) {
-    if (const Location place = locate(value); place.allocation)
-      return static_cast<double>(place.allocation->size() - place.offset);
-  }
-  return 0;
-}
-
-/// The time to reach an array on another card.
-template <class T>
-double remote_seconds([[maybe_unused]] const Device& device, [[maybe_unused]] T value) {
-  if constexpr (std::is_pointer_v<T>) {
-    if (const Location place = locate(value); place.allocation && &place.allocation->device() != &device)
-      return bytes_behind(value) / peer_rate(device.card, place.allocation->device().card, true);
-  }
-  return 0;
-}
-
-template <auto Kernel, class... Parameters>
-[[gnu::flatten]] void run_threads(unsigned blocks, unsigned threads, Parameters... arguments) {
-  for (unsigned block = 0; block < blocks; ++block) {
-    for (unsigned thread = 0; thread < threads; ++thread) {
-      blockIdx.x = block;
-      threadIdx.x = thread;
-      Kernel(arguments...);
-    }
-  }
-}
-
-template <auto Kernel, class... Parameters>
-Operation operation_of(void (* /*signature*/)(Parameters...), Device& device, unsigned blocks, unsigned threads,
-                       void** raw) {
-  std::tuple<Parameters...> arguments;
-  std::apply([&raw](Parameters&... values) { ((values = *static_cast<Parameters*>(*raw++)), ...); }, arguments);
-  std::string key;
-  const auto append = [&key](auto... values) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the pointers themselves are the key
-    (key.append(reinterpret_cast<const char*>(&values), sizeof(decltype(values))), ...);
-  };
-  append(Kernel, blocks, threads);
-  std::apply(append, arguments);
-  const double bytes = std::apply([](auto... values) { return (bytes_behind(values) + ...); }, arguments);
-  const auto run = [=, &device] {
-    suffer_fault(device, Work::kernel);
-    Binder binder(device);
-    const auto bound = std::apply([&](auto... values) { return std::tuple{binder.bind(values)...}; }, arguments);
-    used_atomics = false;
-    run_guarded([&] { std::apply([&](auto... values) { run_threads<Kernel>(blocks, threads, values...); }, bound); });
-    if (binder.written != nullptr && (binder.spoilt || device.card.strikes(Fault::wrong_result, Work::kernel))) {
-      *binder.written = static_cast<std::byte>(static_cast<unsigned>(*binder.written) + 1);
-    }
-    // Of the kernels that have a key, none reads what it writes, except through atomics.
-    return !used_atomics;
-  };
-  const double remote =
-      std::apply([&device](auto... values) { return (remote_seconds(device, values) + ...); }, arguments);
-  return {std::max(memory_seconds(device.card, bytes), remote), run, key};
-}
-
-template <auto Kernel>
-Operation entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
-  return operation_of<Kernel>(Kernel, device, blocks, threads, arguments);
-}
-
-template <class T>
-T argument(void** arguments, size_t index) {
-  return *static_cast<T*>(arguments[index]);
-}
-
-/// The kernel, unless `shortcut` returns that it has done the work on recipes alone.
-template <auto Kernel>
-Operation with_shortcut(Device& device, unsigned blocks, unsigned threads, void** arguments,
-                        const std::function<bool()>& shortcut) {
-  Operation operation = entry<Kernel>(device, blocks, threads, arguments);
-  operation.key.clear();
-  operation.run = [&device, shortcut, kernel = operation.run] {
-    suffer_fault(device, Work::kernel);
-    return !shortcut() && kernel();
-  };
-  return operation;
+size_t bytes_covered(unsigned blocks, unsigned threads) {
+  return size_t{blocks} * threads * kernels::cuda::device::kVectorsPerThread * sizeof(float4);
 }
 
 /// A violation unless the launch covers the allocation exactly, as a recipe does.
 std::shared_ptr<Allocation> whole_array(const void* address, unsigned blocks, unsigned threads) {
-  const size_t bytes = size_t{blocks} * threads * kernels::cuda::device::kVectorsPerThread * sizeof(uint4);
+  const size_t bytes = bytes_covered(blocks, threads);
   const Location place = require_device(address, bytes, "a kernel's array");
   if (place.allocation->size() != bytes)
     violation(cudaErrorNotSupported, "the simulator needs this kernel to cover its allocation");
   return place.allocation;
 }
 
-void count_mismatch(unsigned* counter, bool mismatch) {
+void count_mismatches(unsigned* counter, size_t mismatches) {
   const Location place = require_device(counter, sizeof(unsigned), "a kernel's counter");
-  *reinterpret_cast<unsigned*>(place.allocation->write(place.offset, sizeof(unsigned))) += mismatch ? 1 : 0;
+  *reinterpret_cast<unsigned*>(place.allocation->write(place.offset, sizeof(unsigned))) += mismatches;
 }
 
 Operation compare_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
@@ -177,10 +38,99 @@ Operation compare_entry(Device& device, unsigned blocks, unsigned threads, void*
                          b = whole_array(argument<void*>(arguments, 1), blocks, threads),
                          counter = argument<unsigned*>(arguments, 2)] {
     if (a->recipe().empty() && b->recipe().empty()) return false;
-    count_mismatch(counter, a->recipe() != b->recipe());
+    count_mismatches(counter, a->recipe() != b->recipe() ? 1 : 0);
     return true;
   };
   return with_shortcut<kernels::cuda::device::compare>(device, blocks, threads, arguments, shortcut);
+}
+
+/// The array, if the launch covers it exactly, it is on this card, and it is too large to run the kernel over.
+std::shared_ptr<Allocation> large_array(const Device& device, const void* address, unsigned blocks, unsigned threads) {
+  constexpr size_t kLargestReal = 128U << 20U;
+  const size_t bytes = bytes_covered(blocks, threads);
+  const Location place = locate(address);
+  const bool is_large = place.allocation && &place.allocation->device() == &device && place.offset == 0 &&
+                        place.allocation->size() == bytes && bytes > kLargestReal;
+  return is_large ? place.allocation : nullptr;
+}
+
+/// `vector_at` gives the pattern. A faulty card gets its first vector wrong.
+template <class VectorAt>
+void defer_vectors(Allocation& array, VectorAt vector_at, const std::string& recipe) {
+  const auto compute = [vector_at](size_t /*offset*/, std::span<std::byte> bytes) {
+    for (size_t i = 0; i < bytes.size() / sizeof(float4); ++i)
+      reinterpret_cast<float4*>(bytes.data())[i] = vector_at(i);
+  };
+  array.defer_pattern(compute, recipe);
+  if (array.device().card.strikes(Fault::wrong_result, Work::kernel)) array.fill(0, 1, 1);
+}
+
+std::string pattern_recipe(uint32_t seed) { return fmt::format("pattern {}", seed); }
+std::string triad_recipe(uint32_t seed_b, uint32_t seed_c) { return fmt::format("triad {} {}", seed_b, seed_c); }
+
+std::optional<uint32_t> seed_of(const std::shared_ptr<Allocation>& array) {
+  if (!array || !array->recipe().starts_with("pattern ") || array->blots() > 0) return std::nullopt;
+  return std::stoul(array->recipe().substr(array->recipe().find(' ')));
+}
+
+Operation write_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
+  const auto to = large_array(device, argument<void*>(arguments, 0), blocks, threads);
+  if (!to) return entry<kernels::cuda::device::write>(device, blocks, threads, arguments);
+  return with_shortcut<kernels::cuda::device::write>(
+      device, blocks, threads, arguments, [to, seed = argument<uint32_t>(arguments, 1)] {
+        defer_vectors(*to, [seed](size_t i) { return kernels::cuda::device::pattern(i, seed); }, pattern_recipe(seed));
+        return true;
+      });
+}
+
+Operation copy_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
+  const auto to = large_array(device, argument<void*>(arguments, 0), blocks, threads);
+  const auto from = large_array(device, argument<void*>(arguments, 1), blocks, threads);
+  if (!to || !from) return entry<kernels::cuda::device::copy>(device, blocks, threads, arguments);
+  return with_shortcut<kernels::cuda::device::copy>(device, blocks, threads, arguments,
+                                                    [to, from] { return to->copy_pattern(*from); });
+}
+
+Operation triad_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
+  namespace code = kernels::cuda::device;
+  const auto array = [&](size_t index) {
+    return large_array(device, argument<void*>(arguments, index), blocks, threads);
+  };
+  if (!array(0) || !array(1) || !array(2)) return entry<code::triad>(device, blocks, threads, arguments);
+  return with_shortcut<code::triad>(device, blocks, threads, arguments, [to = array(0), b = array(1), c = array(2)] {
+    // An input that is not a clean pattern gives a result that no check expects.
+    const uint32_t seed_b = seed_of(b).value_or(0);
+    const uint32_t seed_c = seed_of(c).value_or(0);
+    defer_vectors(
+        *to, [=](size_t i) { return code::triad_of(code::pattern(i, seed_b), code::pattern(i, seed_c)); },
+        triad_recipe(seed_b, seed_c));
+    return true;
+  });
+}
+
+/// For a kernel that counts where its first argument differs from the recipe.
+template <auto Kernel>
+Operation check_of(Device& device, unsigned blocks, unsigned threads, void** arguments, const std::string& recipe,
+                   unsigned* counter) {
+  const auto array = large_array(device, argument<void*>(arguments, 0), blocks, threads);
+  if (!array) return entry<Kernel>(device, blocks, threads, arguments);
+  return with_shortcut<Kernel>(device, blocks, threads, arguments, [=] {
+    if (array->recipe().empty()) return false;
+    count_mismatches(counter, array->recipe() == recipe ? array->blots() : array->size() / sizeof(float4));
+    return true;
+  });
+}
+
+Operation read_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
+  return check_of<kernels::cuda::device::read>(device, blocks, threads, arguments,
+                                               pattern_recipe(argument<uint32_t>(arguments, 1)),
+                                               argument<unsigned*>(arguments, 2));
+}
+
+Operation check_triad_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
+  const std::string recipe = triad_recipe(argument<uint32_t>(arguments, 1), argument<uint32_t>(arguments, 2));
+  return check_of<kernels::cuda::device::check_triad>(device, blocks, threads, arguments, recipe,
+                                                      argument<unsigned*>(arguments, 3));
 }
 
 std::string test_recipe(void** arguments) {
@@ -208,7 +158,7 @@ Operation read_test_entry(Device& device, unsigned blocks, unsigned threads, voi
   const auto shortcut = [array = whole_array(argument<void*>(arguments, 0), blocks, threads),
                          recipe = test_recipe(arguments), counter = argument<unsigned*>(arguments, 5)] {
     if (array->recipe().empty()) return false;
-    count_mismatch(counter, array->recipe() != recipe);
+    count_mismatches(counter, array->recipe() != recipe ? 1 : 0);
     return true;
   };
   return with_shortcut<kernels::cuda::device::read_test>(device, blocks, threads, arguments, shortcut);
@@ -252,12 +202,12 @@ void launch_kernel(const std::string& name, dim3 grid, dim3 block, void** argume
       {"descend", descend_entry},
       {"item_losses", entry<device::item_losses>},
       {"loss_gradients", entry<device::loss_gradients>},
-      {"write", entry<device::write>},
-      {"copy", entry<device::copy>},
-      {"triad", entry<device::triad>},
-      {"read", entry<device::read>},
+      {"write", write_entry},
+      {"copy", copy_entry},
+      {"triad", triad_entry},
+      {"read", read_entry},
       {"count", entry<device::count>},
-      {"check_triad", entry<device::check_triad>},
+      {"check_triad", check_triad_entry},
       {"compare", compare_entry},
       {"write_test", write_test_entry},
       {"read_test", read_test_entry}};

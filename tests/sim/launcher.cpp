@@ -40,14 +40,16 @@ void write_sysfs(const fs::path& root, const sim::Scenario& scenario) {
   const fs::path listing = root / "bus/pci/devices";
   fs::create_directories(listing);
   if (scenario.gpudirect != sim::GpuDirect::absent) fs::create_directories(root / "module/nvidia_fs");
-  for (const sim::Card& card : scenario.gpus) {
+  // WSL shows no card on the bus.
+  for (const sim::Card& card : scenario.wsl ? std::vector<sim::Card>() : scenario.gpus) {
     const Link link{card.pcie_gen, card.pcie_width};
     const Link chipset{sim::kChipsetGen, sim::kChipsetWidth};
     fs::path folder = root / "devices/pci0000:00";
     if (card.behind_chipset) folder = add_device(folder, "0000:00:1f.0", false, chipset, chipset);
-    folder = add_device(folder, fmt::format("0000:{:02x}:{:02x}.0", card.behind_chipset ? 2 : 0, card.index + 1), false,
-                        link, {card.pcie_gen, card.slot_width});
-    folder = add_device(folder, fmt::format("0000:{:02x}:00.0", card.bus()), true, link,
+    if (!card.passed_through)
+      folder = add_device(folder, fmt::format("0000:{:02x}:{:02x}.0", card.behind_chipset ? 2 : 0, card.index + 1),
+                          false, link, {card.pcie_gen, card.slot_width});
+    folder = add_device(folder, fmt::format("{:04x}:{:02x}:{:02x}.0", card.domain, card.bus, card.device), true, link,
                         {card.spec.pcie_gen, card.spec.pcie_width});
     fs::create_symlink(fs::relative(folder, listing), listing / folder.filename());
   }
@@ -65,10 +67,31 @@ fs::path root_for(const fs::path& home, const std::string& text, const sim::Scen
   fs::create_directories(draft / "lib");
   if (!scenario.nccl) std::ofstream(draft / "lib/libnccl.so.2") << "absent\n";
   if (!scenario.cudnn) std::ofstream(draft / "lib/libcudnn.so.9") << "absent\n";
+  if (scenario.wsl) fs::create_directories(draft / "dev/dxg");
+  for (const int major : scenario.cublas_version ? std::vector{12, 13} : std::vector<int>()) {
+    const fs::path library = draft / "lib" / fmt::format("libcublasLt.so.{}", major);
+    if (major == scenario.cublas_version.value_or(0) / 10000) {
+      fs::create_symlink(home / "libcublasLt.so", library);
+    } else {
+      std::ofstream(library) << "absent\n";
+    }
+  }
   std::error_code another_run_won;
   fs::rename(draft, root, another_run_won);
   fs::remove_all(draft);
   return root;
+}
+
+void prepend(const char* variable, const std::string& paths) {
+  const char* others = std::getenv(variable);
+  setenv(variable, (others != nullptr ? paths + ":" + others : paths).c_str(), 1);
+}
+
+void describe_host(const sim::Scenario& scenario) {
+  if (scenario.file_system != sim::FileSystem::real)
+    setenv(sim::kFileSystemVariable, scenario.file_system == sim::FileSystem::nfs ? "0x6969" : "0x2FC12FC1", 1);
+  if (scenario.suspend_for_s > 0)
+    setenv(sim::kSuspensionVariable, fmt::format("{} {}", scenario.suspend_at_s, scenario.suspend_for_s).c_str(), 1);
 }
 
 }  // namespace
@@ -81,9 +104,10 @@ int main(int argc, char** argv) {
     const sim::Scenario scenario = sim::parse_scenario(text, argv[1]);
     const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
     const fs::path root = root_for(home, text, scenario);
-    const char* libraries = std::getenv("LD_LIBRARY_PATH");
-    const std::string stand_ins = (root / "lib").string() + ":" + home.string();
-    setenv("LD_LIBRARY_PATH", (libraries != nullptr ? stand_ins + ":" + libraries : stand_ins).c_str(), 1);
+    prepend("LD_LIBRARY_PATH", (root / "lib").string() + ":" + home.string());
+    // By name, since the loader would split a path at a space.
+    prepend("LD_PRELOAD", "libsimhost.so");
+    describe_host(scenario);
     setenv("GPUBENCH_SYSFS", (root / "sys").c_str(), 1);
     setenv(sim::kScenarioVariable, text.c_str(), 1);
     execvp(argv[3], &argv[3]);

@@ -1,13 +1,11 @@
 #include "tests/sim/machine.h"
 
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 
 #include "reports/io/text.h"
 #include "reports/units.h"
@@ -15,41 +13,63 @@
 namespace sim {
 namespace {
 
-std::atomic<double> shift = 0;
+/// A card, or one of its slices.
+struct Entry {
+  Device* device = nullptr;
+  const Slice* slice = nullptr;
+};
 
-Device* find_by_word(const std::vector<Device*>& order, const std::string& word) {
-  if (!word.empty() && word.size() < 4 && word.find_first_not_of("0123456789") == std::string::npos) {
-    return std::stoul(word) < order.size() ? order[std::stoul(word)] : nullptr;
-  }
-  std::vector<Device*> matches;
+Entry entry_of(Device* device) { return {device, device->card.mig ? device->card.slices.data() : nullptr}; }
+
+Entry find_by_word(const std::vector<Device*>& order, const std::string& word) {
+  if (!word.empty() && word.size() < 4 && word.find_first_not_of("0123456789") == std::string::npos)
+    return std::stoul(word) < order.size() ? entry_of(order[std::stoul(word)]) : Entry();
+  std::vector<Entry> matches;
   for (Device* device : order) {
-    const Card& card = device->card;
-    if (word.size() > 4 && (card.uuid.starts_with(word) || (card.mig && card.mig_uuid.starts_with(word))))
-      matches.push_back(device);
+    if (device->card.uuid.starts_with(word)) matches.push_back(entry_of(device));
+    for (const Slice& slice : device->card.slices) {
+      if (slice.uuid.starts_with(word)) matches.push_back({device, &slice});
+    }
   }
-  return matches.size() == 1 ? matches.front() : nullptr;
+  return word.size() > 4 && matches.size() == 1 ? matches.front() : Entry();
 }
 
-std::vector<Device*> visible_devices(std::vector<Device>& devices) {
+std::vector<Entry> entries_in_mask() {
   std::vector<Device*> order;
-  for (Device& device : devices) {
-    if (!device.lost) order.push_back(&device);
+  for (Device& device : machine().devices) {
+    if (!device.lost && device.card.nvml_result == 0) order.push_back(&device);
   }
   const char* numbering = std::getenv("CUDA_DEVICE_ORDER");
   if (numbering == nullptr || numbering != std::string_view("PCI_BUS_ID")) {
     std::ranges::stable_sort(order, std::greater(),
                              [](const Device* device) { return device->card.spec.tflops.at("fp32"); });
   }
+  std::vector<Entry> chosen;
   const char* mask = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (mask == nullptr) return order;
-  std::vector<Device*> chosen;
+  if (mask == nullptr) {
+    std::ranges::transform(order, std::back_inserter(chosen), entry_of);
+    return chosen;
+  }
   for (const std::string& word : reports::split(mask, ',')) {
     // The first entry that is not valid hides all that follow it.
-    Device* device = find_by_word(order, word);
-    if (device == nullptr) break;
-    chosen.push_back(device);
+    const Entry entry = find_by_word(order, word);
+    if (entry.device == nullptr) break;
+    chosen.push_back(entry);
   }
   return chosen;
+}
+
+std::vector<Device*> list_visible() {
+  std::vector<Device*> visible;
+  for (const auto& [device, slice] : entries_in_mask()) {
+    visible.push_back(device);
+    if (slice == nullptr) continue;
+    // As the MIG guide says, CUDA shows the first slice and nothing beside it.
+    device->slice = slice;
+    device->card.speed *= static_cast<double>(slice->sms) / device->card.spec.sms.value_or(1);
+    return {device};
+  }
+  return visible;
 }
 
 Machine* make_machine() {
@@ -58,14 +78,19 @@ Machine* make_machine() {
   made->scenario = parse_scenario(text != nullptr ? text : R"({"gpus": []})", "scenario");
   for (const Card& card : made->scenario.gpus)
     made->devices.push_back({card, card.fault == Fault::lost && !card.fault_in && card.fault_after_s == 0});
-  made->visible = visible_devices(made->devices);
   return made;
 }
 
 }  // namespace
 
+size_t Device::total_bytes() const {
+  return static_cast<size_t>(slice != nullptr ? slice->memory_mib * reports::kMiB
+                                              : card.memory_bytes() - card.reserved_mib * reports::kMiB);
+}
+
 size_t Device::free_bytes() const {
-  return static_cast<size_t>(card.memory_bytes() - card.used_mib * reports::kMiB) - allocated;
+  const auto used = static_cast<size_t>((slice != nullptr ? slice->used_mib : card.used_mib) * reports::kMiB);
+  return total_bytes() - std::min(total_bytes(), used + allocated);
 }
 
 bool Device::is_loaded() const { return queued > 0 || now() < busy_until + 0.001; }
@@ -76,12 +101,17 @@ Machine& machine() {
   return *instance;
 }
 
+const std::vector<Device*>& visible_devices() {
+  static const auto* const visible = new std::vector<Device*>(list_visible());
+  return *visible;
+}
+
 int& current_ordinal() {
   thread_local int ordinal = 0;
   return ordinal;
 }
 
-Device& current_device() { return *machine().visible.at(static_cast<size_t>(current_ordinal())); }
+Device& current_device() { return *visible_devices().at(static_cast<size_t>(current_ordinal())); }
 
 void complain(const std::string& problem) { std::fprintf(stderr, "simulated GPU: violation: %s\n", problem.c_str()); }
 
@@ -91,18 +121,14 @@ void violation(cudaError_t code, const std::string& problem) {
   throw Failure{code};
 }
 
-double clock_shift() { return shift; }
-
-double now() {
-  timespec real{};
-  syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &real);
-  return static_cast<double>(real.tv_sec) + static_cast<double>(real.tv_nsec) / 1e9 + shift;
+void hang() {
+  if (!machine().scenario.hang_stops_clock) leave_clock();
+  prctl(PR_SET_NAME, "hung");
+  while (true) pause();
 }
 
-void advance_clock_to(double time) { shift += std::max(0.0, time - now()); }
-
 void suffer_fault(Device& device, Work work) {
-  while (device.card.strikes(Fault::hang, work)) pause();
+  if (device.card.strikes(Fault::hang, work)) hang();
   if (device.card.strikes(Fault::crash, work)) std::abort();
   if (device.card.strikes(Fault::lost, work)) {
     device.lost = true;

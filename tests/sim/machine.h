@@ -22,6 +22,10 @@ struct Device {
   /// The cards whose memory it has been given access to.
   std::set<const Device*> peers;
 
+  /// The one that CUDA shows, of a card in MIG mode.
+  const Slice* slice = nullptr;
+
+  size_t total_bytes() const;
   size_t free_bytes() const;
   bool is_loaded() const;
 };
@@ -30,14 +34,15 @@ struct Machine {
   Scenario scenario;
   /// In NVML's order.
   std::vector<Device> devices;
-  /// In CUDA's order: as CUDA_VISIBLE_DEVICES lists them, or else the fastest first.
-  std::vector<Device*> visible;
   /// Once set, every call fails with it, as after a real illegal access.
   cudaError_t sticky = cudaSuccess;
   std::recursive_mutex mutex;
 };
 
 Machine& machine();
+
+/// In CUDA's order: as CUDA_VISIBLE_DEVICES lists them at the first call, or else the fastest first.
+const std::vector<Device*>& visible_devices();
 
 /// The calling thread's CUDA device number.
 int& current_ordinal();
@@ -52,10 +57,8 @@ struct Failure {
 void complain(const std::string& problem);
 [[noreturn]] void violation(cudaError_t code, const std::string& problem);
 
-/// The real steady clock, plus all the modelled time that the process has waited for.
-double now();
-double clock_shift();
-void advance_clock_to(double time);
+/// Never returns. The process takes the name "hung", by which a test can find it.
+[[noreturn]] void hang();
 
 /// Hangs, crashes or loses the card if its fault strikes this work.
 void suffer_fault(Device& device, Work work);

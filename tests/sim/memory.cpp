@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "reports/units.h"
 
@@ -76,6 +77,8 @@ Allocation::~Allocation() {
 }
 
 void Allocation::touch(size_t offset, size_t bytes) {
+  if (all_touched_) return;
+  all_touched_ = bytes == size_;
   for (size_t chunk = offset / kChunk; chunk * kChunk < offset + bytes; ++chunk) {
     if (!touched_[chunk]) std::memset(backing_ + chunk * kChunk, fill_, std::min(kChunk, size_ - chunk * kChunk));
     touched_[chunk] = true;
@@ -83,11 +86,18 @@ void Allocation::touch(size_t offset, size_t bytes) {
 }
 
 std::byte* Allocation::read(size_t offset, size_t bytes) {
+  if (is_pattern_) write(0, 0);
   deferred_ ? deferred_(offset, {backing_ + offset, bytes}) : touch(offset, bytes);
   return backing_ + offset;
 }
 
 std::byte* Allocation::write(size_t offset, size_t bytes) {
+  if (std::exchange(is_pattern_, false)) {
+    std::exchange(deferred_, nullptr)(0, {backing_, size_});
+    for (const Blot& blot : std::exchange(blots_, {})) std::memset(backing_ + blot.offset, blot.value, blot.bytes);
+    recipe_.clear();
+    touched_.assign(touched_.size(), true);
+  }
   if (deferred_) violation(cudaErrorNotSupported, "the simulator cannot write into a matrix product");
   ++version_;
   touch(offset, bytes);
@@ -95,6 +105,11 @@ std::byte* Allocation::write(size_t offset, size_t bytes) {
 }
 
 void Allocation::fill(size_t offset, size_t bytes, int value) {
+  if (is_pattern_ && bytes <= sizeof(float)) {
+    ++version_;
+    blots_.push_back({offset, bytes, value});
+    return;
+  }
   if (bytes < size_) {
     std::memset(write(offset, bytes), value, bytes);
     return;
@@ -102,8 +117,11 @@ void Allocation::fill(size_t offset, size_t bytes, int value) {
   ++version_;
   deferred_ = nullptr;
   recipe_.clear();
+  is_pattern_ = false;
+  blots_.clear();
   fill_ = value;
   touched_.assign(touched_.size(), false);
+  all_touched_ = false;
 }
 
 bool Allocation::is_all_zeros() const { return fill_ == 0 && !deferred_ && std::ranges::count(touched_, true) == 0; }
@@ -112,8 +130,22 @@ void Allocation::defer(std::function<void(size_t, std::span<std::byte>)> compute
   ++version_;
   recipe_ = std::move(recipe);
   deferred_ = std::move(compute);
+  is_pattern_ = false;
+  blots_.clear();
   // Only scattered elements will be read.
   madvise(mapping_, mapping_bytes(size_), MADV_NOHUGEPAGE);
+}
+
+void Allocation::defer_pattern(std::function<void(size_t, std::span<std::byte>)> compute, std::string recipe) {
+  defer(std::move(compute), std::move(recipe));
+  is_pattern_ = true;
+}
+
+bool Allocation::copy_pattern(const Allocation& source) {
+  if (!source.is_pattern_ || source.size_ != size_) return false;
+  defer_pattern(source.deferred_, source.recipe_);
+  blots_ = source.blots_;
+  return true;
 }
 
 void* allocate_device(size_t bytes) {

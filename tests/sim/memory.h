@@ -33,6 +33,12 @@ class Allocation {
   /// Makes the contents whatever `compute(offset, bytes)` writes when a part of them is read.
   /// Equal recipes stand for equal contents, so that gigabytes can be compared without being computed.
   void defer(std::function<void(size_t, std::span<std::byte>)> compute, std::string recipe);
+  /// The same, for contents that are cheap enough to be computed whole if they are read or written to.
+  void defer_pattern(std::function<void(size_t, std::span<std::byte>)> compute, std::string recipe);
+  /// Takes on the deferred pattern of an array of the same size. False if that has none.
+  bool copy_pattern(const Allocation& source);
+  /// The places at which `fill` has since spoilt a deferred pattern.
+  size_t blots() const { return blots_.size(); }
   /// Empty unless the contents are deferred.
   const std::string& recipe() const { return recipe_; }
 
@@ -47,9 +53,16 @@ class Allocation {
   uint64_t version_ = 0;
   /// Chunks that were never touched hold `fill_`, at first NaN, without taking up memory.
   std::vector<bool> touched_;
+  bool all_touched_ = false;
   int fill_ = 0xFF;
   std::function<void(size_t, std::span<std::byte>)> deferred_;
   std::string recipe_;
+  bool is_pattern_ = false;
+  struct Blot {
+    size_t offset, bytes;
+    int value;
+  };
+  std::vector<Blot> blots_;
 };
 
 struct Location {

@@ -20,6 +20,7 @@ namespace nccl = kernels::nccl;
 
 namespace {
 
+constexpr int kSystemError = 2;
 constexpr int kInvalidUsage = 5;
 // Round figures that make reports plausible, and measure nothing.
 constexpr double kLatency = 12e-6;
@@ -60,6 +61,8 @@ int nccl_call(Body body) {
   return runtime_call(body) == cudaSuccess ? nccl::kSuccess : kInvalidUsage;
 }
 
+bool has_fault(NcclFault fault) { return machine().scenario.nccl_fault == fault; }
+
 bool goes_direct(const Card& from, const Card& to) {
   const char* off = std::getenv("NCCL_P2P_DISABLE");
   return (off == nullptr || off != std::string_view("1")) && can_reach(from, to);
@@ -80,6 +83,7 @@ double seconds_of(const Call& call) {
 
 void combine(const Call& call, const std::vector<const float*>& inputs) {
   const Rank& rank = *call.rank;
+  if (has_fault(NcclFault::hangs)) hang();
   suffer_fault(*rank.device, Work::kernel);
   const Card& next = *rank.cards[(rank.rank + 1) % rank.cards.size()];
   const bool spoilt = goes_direct(rank.device->card, next) && cross_direct_path(rank.device->card, next);
@@ -205,6 +209,9 @@ extern "C" {
 
 int ncclGetVersion(int* version) { return *version = 20000, nccl::kSuccess; }
 const char* ncclGetErrorString(int /*result*/) { return "error of the simulated NCCL"; }
+const char* ncclGetLastError(Rank* /*rank*/) {
+  return has_fault(NcclFault::small_shm) ? "No room for a shared memory segment in /dev/shm" : "";
+}
 
 int ncclGetUniqueId(nccl::UniqueId* id) {
   *id = {};
@@ -213,14 +220,17 @@ int ncclGetUniqueId(nccl::UniqueId* id) {
 }
 
 int ncclCommInitAll(Rank** ranks, int count, const int* /*devices*/) {
+  if (has_fault(NcclFault::start_hangs)) hang();
+  if (has_fault(NcclFault::start_fails)) return kSystemError;
   return nccl_call([&] {
     std::vector<const Card*> cards;
-    for (size_t i = 0; std::cmp_less(i, count); ++i) cards.push_back(&machine().visible.at(i)->card);
-    for (size_t i = 0; i < cards.size(); ++i) ranks[i] = new Rank{machine().visible[i], i, cards};
+    for (size_t i = 0; std::cmp_less(i, count); ++i) cards.push_back(&visible_devices().at(i)->card);
+    for (size_t i = 0; i < cards.size(); ++i) ranks[i] = new Rank{visible_devices()[i], i, cards};
   });
 }
 
 int ncclCommInitRank(Rank** made, int count, nccl::UniqueId id, int place) {
+  if (has_fault(NcclFault::start_fails)) return kSystemError;
   return nccl_call([&] {
     Rank& rank = *(*made = new Rank{&current_device(), static_cast<size_t>(place),
                                     std::vector<const Card*>(static_cast<size_t>(count)),
@@ -241,6 +251,8 @@ int ncclGroupEnd() {
 }
 
 int ncclAllReduce(const void* from, void* to, size_t count, int type, int /*sum*/, Rank* rank, cudaStream_t stream) {
+  // From release 2.22 on, NCCL connects in the first exchange.
+  if (has_fault(NcclFault::small_shm)) return kSystemError;
   return collective(Kind::allreduce, from, to, count, type, rank, stream);
 }
 

@@ -1,35 +1,16 @@
-// Stands in for libnvidia-ml. Like an idle card, it shows a slow link and low clocks unless work is in flight.
+// Stands in for libnvidia-ml: what the cards are, who uses them, and how they are joined.
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
-#include "bench/system/nvml_api.h"
-#include "tests/sim/machine.h"
+#include "reports/units.h"
+#include "tests/sim/nvml_call.h"
 
-namespace nvml = bench::nvml;
-using sim::Card;
-using sim::Device;
-using sim::Fault;
-using sim::machine;
+using namespace sim;
 
 namespace {
-
-constexpr int kArgumentVersionMismatch = 25;
-bool started = false;
-double start_time = 0;
-
-/// A MIG slice's handle is its card's, plus one.
-bool is_slice(const Device* handle) { return (reinterpret_cast<uintptr_t>(handle) & 1U) != 0; }
-Device* card_of(Device* handle) {
-  return reinterpret_cast<Device*>(reinterpret_cast<char*>(handle) - (is_slice(handle) ? 1 : 0));
-}
-
-void end_passing_use(Card& card) {
-  if (card.busy_for_s && sim::now() > start_time + *card.busy_for_s)
-    card.used_mib = card.utilization = card.processes = 0;
-}
 
 int put_text(const std::string& text, char* buffer, unsigned size) {
   if (text.size() >= size) return nvml::kInsufficientSize;
@@ -37,152 +18,183 @@ int put_text(const std::string& text, char* buffer, unsigned size) {
   return nvml::kSuccess;
 }
 
-template <class Body>
-int with_device(Device* handle, Body body) {
-  Device* device = card_of(handle);
-  const std::lock_guard lock(machine().mutex);
-  if (!started) return nvml::kUninitialized;
-  if (device == nullptr) return nvml::kInvalidArgument;
-  end_passing_use(device->card);
-  return device->lost ? nvml::kGpuLost : body(device->card);
+nvml::Bits bytes_of(int64_t mib) { return static_cast<nvml::Bits>(mib) * reports::kMiB; }
+
+nvml::MemoryV2 memory_of(Device* handle) {
+  if (const Slice* slice = slice_of(handle)) {
+    return {nvml::kMemoryV2, bytes_of(slice->memory_mib), 0, bytes_of(slice->memory_mib - slice->used_mib),
+            bytes_of(slice->used_mib)};
+  }
+  const auto total = static_cast<nvml::Bits>(handle->card.memory_bytes());
+  const nvml::Bits reserved = bytes_of(handle->card.reserved_mib);
+  const nvml::Bits used = std::min(total - reserved, bytes_of(handle->card.used_mib) + handle->allocated);
+  return {nvml::kMemoryV2, total, reserved, total - reserved - used, used};
 }
 
-template <class T, class Read>
-int put(Device* device, T* value, Read read) {
-  return with_device(device, [&](const Card& card) { return *value = static_cast<T>(read(card)), nvml::kSuccess; });
+std::vector<nvml::ProcessInfo> processes_of(const Card& card, bool Process::* kind) {
+  // Above any pid that Linux gives out.
+  unsigned made_up_pid = 5'000'000;
+  std::vector<nvml::ProcessInfo> listed;
+  if (kind == &Process::computes) {
+    const size_t sharing = card.pids.size() + static_cast<size_t>(card.processes);
+    for (size_t i = 0; i < sharing; ++i)
+      listed.push_back(
+          {i < card.pids.size() ? card.pids[i] : made_up_pid++, bytes_of(card.used_mib) / sharing, ~0U, ~0U});
+  }
+  made_up_pid = 6'000'000;
+  for (const Process& process : card.process_list) {
+    ++made_up_pid;
+    if (process.*kind)
+      listed.push_back({made_up_pid, process.used_mib ? bytes_of(*process.used_mib) : nvml::kNotAvailable, ~0U, ~0U});
+  }
+  return listed;
 }
 
-/// A reading that some cards do not have.
-template <class T, class Read>
-int put_sensor(Device* device, T* value, Read read) {
-  if (is_slice(device)) return nvml::kNotSupported;
-  return device != nullptr && !device->lost && !device->card.telemetry ? nvml::kNotSupported : put(device, value, read);
+int list_processes(Device* device, bool Process::* kind, unsigned* count, std::byte* entries) {
+  if (is_older_than(510)) return kFunctionNotFound;
+  // Releases of R535 before this one write a further field.
+  const std::string& version = machine().scenario.driver_version;
+  const bool wide = version.starts_with("535.") && std::stoi(version.substr(4)) < 104;
+  const size_t size = wide ? sizeof(nvml::WideProcessInfo) : sizeof(nvml::ProcessInfo);
+  return with_device(device, [&](const Card& card) {
+    if (card.lacks(Reading::processes)) return nvml::kNotSupported;
+    const std::vector<nvml::ProcessInfo> listed = processes_of(card, kind);
+    if (std::exchange(*count, listed.size()) < listed.size()) return nvml::kInsufficientSize;
+    for (size_t i = 0; i < listed.size(); ++i) {
+      const nvml::WideProcessInfo entry{listed[i]};
+      std::memcpy(entries + i * size, &entry, size);
+    }
+    return nvml::kSuccess;
+  });
 }
-
-bool is_integrated(const Card& card) { return card.spec.form == reports::GpuForm::integrated; }
 
 }  // namespace
 
 extern "C" {
 
 int nvmlInit_v2() {
-  const sim::Scenario& scenario = machine().scenario;
-  if (scenario.driver == sim::Driver::mismatch) return nvml::kVersionMismatch;
-  if (scenario.driver == sim::Driver::absent || scenario.gpus.empty()) return nvml::kDriverNotLoaded;
-  started = true;
-  start_time = sim::now();
+  const Scenario& scenario = machine().scenario;
+  if (scenario.driver == Driver::mismatch) return nvml::kVersionMismatch;
+  if (scenario.driver == Driver::blocked) return nvml::kBlockedBySystem;
+  if (scenario.driver == Driver::absent || scenario.gpus.empty()) return nvml::kDriverNotLoaded;
+  nvml_started = true;
+  nvml_start_time = now();
   return nvml::kSuccess;
 }
 
 int nvmlInitWithFlags(unsigned /*flags*/) { return nvmlInit_v2(); }
-int nvmlShutdown() { return std::exchange(started, false) ? nvml::kSuccess : nvml::kUninitialized; }
+int nvmlShutdown() { return std::exchange(nvml_started, false) ? nvml::kSuccess : nvml::kUninitialized; }
 
 int nvmlSystemGetNVMLVersion(char* text, unsigned size) { return put_text("simulated", text, size); }
 int nvmlSystemGetDriverVersion(char* text, unsigned size) {
-  return started ? put_text("simulated", text, size) : nvml::kUninitialized;
+  const std::string& version = machine().scenario.driver_version;
+  return nvml_started ? put_text(version.empty() ? "simulated" : version, text, size) : nvml::kUninitialized;
 }
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
-  if (!started) return nvml::kUninitialized;
+  if (!nvml_started) return nvml::kUninitialized;
   *count = static_cast<unsigned>(machine().devices.size());
   return nvml::kSuccess;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** handle) {
   Device* device = index < machine().devices.size() ? &machine().devices[index] : nullptr;
-  return put(device, handle, [&](const Card& /*card*/) { return device; });
+  return with_record(device, [&](const Card& /*card*/) { return *handle = device, nvml::kSuccess; });
 }
 
+// As nvml.h says, any card that is lost or lacks power fails the search.
 int nvmlDeviceGetHandleByUUID(const char* uuid, Device** handle) {
+  for (const Device& device : machine().devices) {
+    if (device.lost) return nvml::kGpuLost;
+    if (device.card.nvml_result == nvml::kInsufficientPower) return nvml::kInsufficientPower;
+  }
   const auto found = std::ranges::find(machine().devices, uuid, [](const Device& device) { return device.card.uuid; });
   return found == machine().devices.end() ? nvml::kNotFound : nvmlDeviceGetHandleByIndex_v2(found->card.index, handle);
 }
 
 int nvmlDeviceGetName(Device* device, char* text, unsigned size) {
-  return with_device(device, [&](const Card& card) { return put_text(card.name, text, size); });
+  return with_record(device, [&](const Card& card) { return put_text(card.name, text, size); });
 }
 
 int nvmlDeviceGetUUID(Device* device, char* text, unsigned size) {
-  return with_device(
-      device, [&](const Card& card) { return put_text(is_slice(device) ? card.mig_uuid : card.uuid, text, size); });
+  return with_record(device, [&](const Card& card) {
+    return put_text(slice_of(device) != nullptr ? slice_of(device)->uuid : card.uuid, text, size);
+  });
 }
 
 int nvmlDeviceGetSerial(Device* device, char* text, unsigned size) {
-  return with_device(device,
-                     [&](const Card& card) { return put_text("SERIAL" + std::to_string(card.index), text, size); });
+  return with_device(device, [&](const Card& card) {
+    return card.lacks(Reading::serial) ? nvml::kNotSupported
+                                       : put_text("SERIAL" + std::to_string(card.index), text, size);
+  });
 }
 
 int nvmlDeviceGetPciInfo_v3(Device* device, nvml::PciInfo* pci) {
-  return put(device, pci, [](const Card& card) {
-    nvml::PciInfo info{.bus = card.bus()};
-    std::snprintf(info.bus_id.data(), info.bus_id.size(), "00000000:%02X:00.0", card.bus());
+  return put(device, Reading::address, pci, [](const Card& card) {
+    nvml::PciInfo info{.domain = card.domain, .bus = card.bus, .device = card.device};
+    std::snprintf(info.bus_id.data(), info.bus_id.size(), "%08X:%02X:%02X.0", card.domain, card.bus, card.device);
     return info;
   });
 }
 
-int nvmlDeviceGetMemoryInfo(Device* handle, nvml::Memory* memory) {
-  Device* device = card_of(handle);
-  if (device != nullptr && is_integrated(device->card)) return nvml::kNotSupported;
-  return put(device, memory, [&](const Card& card) {
-    const auto total = static_cast<nvml::Bits>(card.memory_bytes());
-    return nvml::Memory{total, device->free_bytes(), total - device->free_bytes()};
-  });
-}
-
 int nvmlDeviceGetMemoryInfo_v2(Device* device, nvml::MemoryV2* memory) {
+  if (is_older_than(510)) return kFunctionNotFound;
   if (memory->version != nvml::kMemoryV2) return kArgumentVersionMismatch;
-  nvml::Memory plain{};
-  const int result = nvmlDeviceGetMemoryInfo(device, &plain);
-  *memory = {nvml::kMemoryV2, plain.total, 0, plain.free, plain.used};
-  return result;
+  if (device != nullptr && is_integrated(card_of(device)->card)) return nvml::kNotSupported;
+  return put(device, Reading::memory, memory, [device](const Card& /*card*/) { return memory_of(device); });
 }
 
-int nvmlDeviceGetUtilizationRates(Device* device, nvml::Utilization* rates) {
-  return put_sensor(device, rates,
-                    [](const Card& card) { return nvml::Utilization{static_cast<unsigned>(card.utilization)}; });
-}
-
-int nvmlDeviceGetComputeRunningProcesses_v3(Device* device, unsigned* count, nvml::ProcessInfo* processes) {
-  return with_device(device, [&](const Card& card) {
-    // Above any pid that Linux gives out.
-    constexpr int kMadeUpPid = 5'000'000;
-    std::vector<int> pids = card.pids;
-    for (int i = 0; i < card.processes; ++i) pids.push_back(kMadeUpPid + i);
-    if (std::exchange(*count, pids.size()) < pids.size()) return nvml::kInsufficientSize;
-    for (const int pid : pids)
-      *processes++ = {static_cast<unsigned>(pid), (static_cast<nvml::Bits>(card.used_mib) << 20U) / pids.size(), ~0U,
-                      ~0U};
-    return nvml::kSuccess;
+// Here, what the driver reserves counts as used.
+int nvmlDeviceGetMemoryInfo(Device* device, nvml::Memory* memory) {
+  if (device != nullptr && is_integrated(card_of(device)->card)) return nvml::kNotSupported;
+  return put(device, Reading::memory, memory, [device](const Card& /*card*/) {
+    const nvml::MemoryV2 parts = memory_of(device);
+    return nvml::Memory{parts.total, parts.free, parts.total - parts.free};
   });
+}
+
+int nvmlDeviceGetC2cModeInfoV(Device* device, unsigned* enabled) {
+  if (is_older_than(550)) return kFunctionNotFound;
+  return put(device, Reading::c2c, enabled, [](const Card& card) { return card.c2c; });
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(Device* device, unsigned* count, std::byte* entries) {
+  return list_processes(device, &Process::computes, count, entries);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses_v3(Device* device, unsigned* count, std::byte* entries) {
+  return list_processes(device, &Process::draws, count, entries);
 }
 
 int nvmlDeviceGetDisplayActive(Device* device, int* active) {
-  return put(device, active, [](const Card& card) { return card.display; });
+  return put(device, Reading::display, active, [](const Card& card) { return card.display; });
 }
 
 int nvmlDeviceGetComputeMode(Device* device, int* mode) {
-  return put(device, mode, [](const Card& card) { return card.prohibited ? nvml::kComputeProhibited : 0; });
+  return put(device, Reading::compute_mode, mode,
+             [](const Card& card) { return card.prohibited ? nvml::kComputeProhibited : 0; });
 }
 
 int nvmlDeviceGetP2PStatus(Device* device, Device* other, int kind, int* status) {
   constexpr int kPeerNotSupported = 5;
   if (kind != nvml::kPeerNvLink) return nvml::kNotSupported;
   return put(device, status, [other](const Card& card) {
-    return card.nvlink && card.nvlink == other->card.nvlink ? nvml::kPeerOk : kPeerNotSupported;
+    return card.nvlink && card.nvlink == card_of(other)->card.nvlink ? nvml::kPeerOk : kPeerNotSupported;
   });
 }
 
 int nvmlDeviceGetTopologyCommonAncestor(Device* device, Device* other, int* level) {
   return put(device, level, [other](const Card& card) {
-    return card.pcie_switch && card.pcie_switch == other->card.pcie_switch ? nvml::kTopologySwitch
-           : card.numa_node == other->card.numa_node                       ? nvml::kTopologyNode
-                                                                           : nvml::kTopologySystem;
+    const Card& far = card_of(other)->card;
+    return card.pcie_switch && card.pcie_switch == far.pcie_switch ? nvml::kTopologySwitch
+           : card.numa_node == far.numa_node                       ? nvml::kTopologyNode
+                                                                   : nvml::kTopologySystem;
   });
 }
 
 int nvmlDeviceGetMigMode(Device* device, unsigned* now, unsigned* pending) {
   return with_device(device, [&](const Card& card) {
-    return card.mig && !is_slice(device) ? (*now = *pending = 1, nvml::kSuccess) : nvml::kNotSupported;
+    return card.mig && slice_of(device) == nullptr ? (*now = *pending = 1, nvml::kSuccess) : nvml::kNotSupported;
   });
 }
 
@@ -190,98 +202,24 @@ int nvmlDeviceGetMaxMigDeviceCount(Device* device, unsigned* count) {
   return put(device, count, [](const Card& card) { return card.mig ? 7 : 0; });
 }
 
-// Slices leave gaps in the indices.
+// Slices may leave gaps in the indices, so they lie at the end.
 int nvmlDeviceGetMigDeviceHandleByIndex(Device* device, unsigned index, char** slice) {
   return with_device(device, [&](const Card& card) {
-    return card.mig && index == 1 ? (*slice = reinterpret_cast<char*>(device) + 1, nvml::kSuccess) : nvml::kNotFound;
+    const size_t gap = 7 - card.slices.size();
+    if (index < gap || index >= 7) return nvml::kNotFound;
+    *slice = reinterpret_cast<char*>(device) + 1 + (index - gap);
+    return nvml::kSuccess;
   });
 }
 
-int nvmlDeviceGetGpuInstanceId(Device* slice, unsigned* id) {
-  return is_slice(slice) ? (*id = 2, nvml::kSuccess) : nvml::kNotSupported;
+int nvmlDeviceGetGpuInstanceId(Device* handle, unsigned* id) {
+  const Slice* slice = slice_of(handle);
+  return slice != nullptr ? (*id = slice->gpu_instance, nvml::kSuccess) : nvml::kNotSupported;
 }
 
-int nvmlDeviceGetComputeInstanceId(Device* slice, unsigned* id) {
-  return is_slice(slice) ? (*id = 0, nvml::kSuccess) : nvml::kNotSupported;
-}
-
-int nvmlDeviceGetEnforcedPowerLimit(Device* device, unsigned* milliwatts) {
-  return put_sensor(device, milliwatts,
-                    [](const Card& card) { return card.power_limit_w.value_or(card.spec.tdp_w) * 1000; });
-}
-
-int nvmlDeviceGetPowerManagementDefaultLimit(Device* device, unsigned* milliwatts) {
-  return put_sensor(device, milliwatts, [](const Card& card) { return card.spec.tdp_w * 1000; });
-}
-
-int nvmlDeviceGetFanSpeed(Device* device, unsigned* percent) {
-  if (device != nullptr && device->card.spec.cooler == reports::Cooler::passive) return nvml::kNotSupported;
-  return put_sensor(device, percent, [](const Card& card) { return card.fan_percent; });
-}
-
-int nvmlDeviceGetTotalEccErrors(Device* device, int type, int /*counter*/, nvml::Bits* count) {
-  if (device != nullptr && !device->card.ecc_errors) return nvml::kNotSupported;
-  // A few from before the run, which must not count against it.
-  return put_sensor(device, count, [type](const Card& card) {
-    return 3 + (type == nvml::kErrorCorrected ? card.ecc_errors.value_or(0) * card.worked_s / 60 : 0);
-  });
-}
-
-int nvmlDeviceGetPcieReplayCounter(Device* device, unsigned* count) {
-  return put_sensor(device, count, [](const Card& card) { return 5 + card.pcie_replays * card.worked_s / 60; });
-}
-
-int nvmlDeviceGetPowerUsage(Device* device, unsigned* milliwatts) {
-  return put_sensor(device, milliwatts, [&](const Card& card) {
-    return std::min(card.spec.tdp_w * (device->is_loaded() ? 950 * card.clock_share() : 60),
-                    card.power_limit_w.value_or(card.spec.tdp_w) * 1000);
-  });
-}
-
-int nvmlDeviceGetMaxClockInfo(Device* device, int /*clock*/, unsigned* megahertz) {
-  return put_sensor(device, megahertz, [](const Card& card) { return card.spec.boost_mhz; });
-}
-
-int nvmlDeviceGetClockInfo(Device* device, int clock, unsigned* megahertz) {
-  if (clock != nvml::kClockSm) return nvml::kNotSupported;
-  return put_sensor(device, megahertz, [&](const Card& card) {
-    return device->is_loaded() ? card.spec.boost_mhz * card.clock_share() : 210;
-  });
-}
-
-// Of the two calls for temperature and for clock reasons, one is new and one old, so that both kinds are exercised.
-int nvmlDeviceGetTemperature(Device* device, int /*sensor*/, unsigned* celsius) {
-  return put_sensor(device, celsius, [&](const Card& card) {
-    // Throttling holds back three quarters of the excess.
-    if (card.steady_c) return std::min(card.unthrottled_c(), std::lerp(sim::kThrottleC, card.unthrottled_c(), 0.25));
-    return card.fault == Fault::thermal ? 90.0 : device->is_loaded() ? 65.0 : 40.0;
-  });
-}
-
-int nvmlDeviceGetCurrentClocksEventReasons(Device* device, nvml::Bits* reasons) {
-  return put_sensor(device, reasons, [&](const Card& card) {
-    if (!device->is_loaded()) return nvml::kReasonIdle;
-    if (card.fault == Fault::power_brake) return nvml::kReasonPowerBrake | nvml::kReasonHardwareSlowdown;
-    return card.fault == Fault::thermal || card.unthrottled_c() > sim::kThrottleC ? nvml::kReasonSoftwareThermal
-                                                                                  : nvml::kReasonPowerCap;
-  });
-}
-
-int nvmlDeviceGetMaxPcieLinkGeneration(Device* device, unsigned* generation) {
-  return put(device, generation, [](const Card& card) { return card.pcie_gen; });
-}
-
-int nvmlDeviceGetMaxPcieLinkWidth(Device* device, unsigned* width) {
-  return put(device, width, [](const Card& card) { return card.spec.pcie_width; });
-}
-
-int nvmlDeviceGetCurrPcieLinkGeneration(Device* device, unsigned* generation) {
-  return put(device, generation,
-             [&](const Card& card) { return device->is_loaded() && !is_integrated(card) ? card.pcie_gen : 1; });
-}
-
-int nvmlDeviceGetCurrPcieLinkWidth(Device* device, unsigned* width) {
-  return put(device, width, [](const Card& card) { return is_integrated(card) ? 1 : card.pcie_width; });
+int nvmlDeviceGetComputeInstanceId(Device* handle, unsigned* id) {
+  const Slice* slice = slice_of(handle);
+  return slice != nullptr ? (*id = slice->compute_instance, nvml::kSuccess) : nvml::kNotSupported;
 }
 
 }  // extern "C"

@@ -1,7 +1,5 @@
 #include "tests/sim/peers.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -43,7 +41,7 @@ double peer_rate(const Card& from, const Card& to, bool direct) {
 }
 
 bool cross_direct_path(const Card& from, const Card& to) {
-  while (from.fault == Fault::p2p_hang || to.fault == Fault::p2p_hang) pause();
+  if (from.fault == Fault::p2p_hang || to.fault == Fault::p2p_hang) hang();
   return from.fault == Fault::p2p_corrupt || to.fault == Fault::p2p_corrupt;
 }
 

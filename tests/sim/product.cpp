@@ -37,6 +37,13 @@ double decode_small_float(unsigned bits, unsigned exponent_bits, unsigned fracti
   return magnitude == bits ? value : -value;
 }
 
+/// It has no NaN.
+double decode_e2m1(unsigned bits) {
+  const unsigned exponent = bits >> 1U & 3U;
+  const double magnitude = exponent == 0 ? (bits & 1U) / 2.0 : ((2 + (bits & 1U)) << exponent) / 4.0;
+  return (bits & 8U) != 0 ? -magnitude : magnitude;
+}
+
 uint16_t encode_16_bit_float(double value, int fraction_bits) {
   if (std::isnan(value)) return 0x7FFF;
   const int bias = (1 << (14 - fraction_bits)) - 1;
@@ -53,7 +60,7 @@ void write_number(cudaDataType type, double value, std::byte* to) {
 }
 
 size_t extent(const Matrix& matrix) {
-  return static_cast<size_t>(((matrix.columns - 1) * matrix.leading + matrix.rows) * size_of(matrix.type));
+  return static_cast<size_t>(((matrix.columns - 1) * matrix.leading + matrix.rows) * bits_of(matrix.type) / 8);
 }
 
 /// An input as it was when the product ran.
@@ -74,7 +81,9 @@ class Operand {
 
   double at(int64_t row, int64_t column) const {
     if (matrix_.transposed) std::swap(row, column);
-    const std::byte* element = bytes_ + (column * matrix_.leading + row) * size_of(matrix_.type);
+    const int64_t bit = (column * matrix_.leading + row) * bits_of(matrix_.type);
+    const std::byte* element = bytes_ + bit / 8;
+    if (matrix_.type == kE2m1) return decode_e2m1(static_cast<unsigned>(*element) >> (bit % 8) & 0xFU);
     // The harsher of the two ways to drop 13 bits.
     return tf32_ ? std::bit_cast<float>(load<uint32_t>(element) & ~0x1FFFU) : read_number(matrix_.type, element);
   }
@@ -89,10 +98,11 @@ class Operand {
 
 }  // namespace
 
-int64_t size_of(cudaDataType type) {
-  if (type == CUDA_R_64F) return 8;
-  if (type == CUDA_R_32F || type == CUDA_R_32I) return 4;
-  return type == CUDA_R_16F || type == CUDA_R_16BF ? 2 : 1;
+int64_t bits_of(cudaDataType type) {
+  if (type == CUDA_R_64F) return 64;
+  if (type == CUDA_R_32F || type == CUDA_R_32I) return 32;
+  if (type == CUDA_R_16F || type == CUDA_R_16BF) return 16;
+  return type == kE2m1 ? 4 : 8;
 }
 
 double read_number(cudaDataType type, const void* from) {
@@ -121,7 +131,7 @@ void enqueue_product(Stream& stream, const Matrix& a, const Matrix& b, const Mat
   const Location at_d = require_device(d.data, extent(d), "matrix D");
   if (extent(d) != at_d.allocation->size() || d.leading != d.rows)
     violation(cudaErrorNotSupported, "the simulator needs matrix D to fill its allocation");
-  const Card& card = stream.device.card;
+  Card& card = stream.device.card;
   const auto peak = card.spec.tflops.find(precision);
   const double tflops = (peak != card.spec.tflops.end() ? peak->second : card.spec.tflops.at("fp32")) *
                         (card.spec.half_rate_accumulate ? 1 : 0.8);
@@ -135,7 +145,7 @@ void enqueue_product(Stream& stream, const Matrix& a, const Matrix& b, const Mat
         [=, left = Operand(a, at_a, tf32), right = Operand(b, at_b, tf32)](size_t offset, std::span<std::byte> bytes) {
           left.require_unchanged();
           right.require_unchanged();
-          const auto size = static_cast<size_t>(size_of(d.type));
+          const auto size = static_cast<size_t>(bits_of(d.type) / 8);
           for (size_t at = 0; at + size <= bytes.size(); at += size) {
             const auto index = static_cast<int64_t>((offset + at) / size);
             double sum = 0;
@@ -150,7 +160,11 @@ void enqueue_product(Stream& stream, const Matrix& a, const Matrix& b, const Mat
         fmt::format("{} {} {} {} {}", a.data, at_a.allocation->version(), b.data, at_b.allocation->version(), faulty));
     return true;
   };
-  stream.enqueue({memory_seconds(card, 0) + flop / (tflops * 1e12 * share * card.speed * card.clock_share()), run});
+  const double start = std::max(now(), stream.device.busy_until);
+  card.take_strain(start, 0);
+  const double seconds = memory_seconds(card, 0) + flop / (tflops * 1e12 * share * card.speed * card.clock_share());
+  card.take_strain(start, seconds);
+  stream.enqueue({seconds, run});
 }
 
 }  // namespace sim

@@ -22,7 +22,10 @@ struct Matrix {
   int64_t width() const { return transposed ? rows : columns; }
 };
 
-int64_t size_of(cudaDataType type);
+/// CUDA_R_4F_E2M1.
+inline constexpr auto kE2m1 = static_cast<cudaDataType>(33);
+
+int64_t bits_of(cudaDataType type);
 double read_number(cudaDataType type, const void* from);
 
 /// Queues D = alpha op(A) op(B). An element is computed only when it is read, so large products cost nothing.

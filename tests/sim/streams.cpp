@@ -126,12 +126,10 @@ void Stream::wait_for(const Mark& mark) {
   ++handles().waits;
   run_until(mark.position);
   advance_clock_to(mark.time);
+  idle_ = queue_.empty();
 }
 
-void Stream::synchronize() {
-  wait_for(mark());
-  idle_ = true;
-}
+void Stream::synchronize() { wait_for(mark()); }
 
 void Stream::catch_up() {
   ++handles().waits;
@@ -195,11 +193,15 @@ void copy_async(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, S
       source.offset < target.offset + bytes) {
     violation(cudaErrorInvalidValue, "a copy's source and target overlap");
   }
-  stream.enqueue({memory_seconds(stream.device.card, 2 * static_cast<double>(bytes)), [=] {
+  stream.enqueue({memory_seconds(stream.device.card, 2 * static_cast<double>(bytes)),
+                  [=] {
+                    if (bytes == source.allocation->size() && target.allocation->copy_pattern(*source.allocation))
+                      return true;
                     std::memcpy(target.allocation->write(target.offset, bytes),
                                 source.allocation->read(source.offset, bytes), bytes);
                     return true;
-                  }});
+                  },
+                  fmt::format("copy {} {} {}", static_cast<const void*>(to), from, bytes)});
 }
 
 double memory_seconds(const Card& card, double bytes) {

@@ -42,9 +42,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   bool has_run(const Mark& mark) const { return done_ >= mark.position; }
   bool is_copying(cudaMemcpyKind kind) const;
 
-  /// Runs the work up to the mark, and moves the clock there.
+  /// Runs the work up to the mark, and moves the clock there. If none is left, its next work starts at the host's time.
   void wait_for(const Mark& mark);
-  /// As `wait_for` on all its work, after which its next work starts at the host's time.
   void synchronize();
   /// Runs the work that has ended by the clock.
   void catch_up();
