@@ -6,12 +6,14 @@
 #include <cmath>
 #include <deque>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "reports/configuration.h"
 #include "reports/noise.h"
 #include "reports/rules/card.h"
 #include "reports/thresholds.h"
+#include "reports/units.h"
 
 namespace reports {
 namespace {
@@ -160,6 +162,25 @@ ComparedMachine describe(const std::string& file, const Report& report) {
   return machine;
 }
 
+bool has_large_arrays(const Result& result) {
+  return result.benchmark == "memory" && device_kind(result.device) == "gpu" &&
+         number_of(result.params, "bytes") >= 512.0 * kMiB;
+}
+
+/// The devices whose memory was measured at one large size, as gpubench does. That size goes by the card, and so far
+/// past the cache, the rates compare.
+std::set<std::string> sized_for_the_card(const Report& report) {
+  std::map<std::string, std::set<Scalar>> sizes;
+  for (const Result& result : report.results) {
+    if (has_large_arrays(result)) sizes[result.device].insert(result.params.at("bytes"));
+  }
+  std::set<std::string> devices;
+  for (const auto& [device, seen] : sizes) {
+    if (seen.size() == 1) devices.insert(device);
+  }
+  return devices;
+}
+
 }  // namespace
 
 struct Comparer::State {
@@ -167,9 +188,28 @@ struct Comparer::State {
   /// One for each of the comparison's rows, which are in the order of their first appearance.
   std::vector<Group> groups;
   std::map<std::tuple<std::string, std::string, std::string, Params>, size_t, std::less<>> rows;
+  std::map<std::pair<std::string, Params>, size_t> rows_at_any_size;
   std::map<std::string, size_t> hardware_groups;
   std::deque<Identity> identities;
   std::vector<Report> first_few;
+
+  size_t row_of(const Result& result, bool at_any_size) {
+    const std::string kind = device_kind(result.device);
+    const auto key = std::tie(result.benchmark, kind, result.unit, result.params);
+    if (const auto found = rows.find(key); found != rows.end()) return found->second;
+    if (at_any_size) {
+      Params unsized = result.params;
+      unsized.erase("bytes");
+      const auto [place, is_new] = rows_at_any_size.try_emplace({result.unit, unsized}, groups.size());
+      if (!is_new) {
+        comparison.rows[place->second].params = unsized;
+        return place->second;
+      }
+    }
+    groups.emplace_back();
+    comparison.rows.push_back({result.benchmark, result.params, result.unit});
+    return rows.emplace(key, groups.size() - 1).first->second;
+  }
 };
 
 Comparer::Comparer() : state_(std::make_unique<State>()) {}
@@ -204,21 +244,14 @@ void Comparer::add(const std::string& file, const Report& report) {
   if (is_new) comparison.groups.push_back({hardware});
   comparison.groups[place->second].reports.push_back(index);
 
+  const std::set<std::string> sized = sized_for_the_card(report);
   for (const Result& result : report.results) {
-    const std::string kind = device_kind(result.device);
-    const auto key = std::tie(result.benchmark, kind, result.unit, result.params);
-    auto row = state_->rows.find(key);
-    if (row == state_->rows.end()) {
-      row = state_->rows.emplace(key, state_->groups.size()).first;
-      state_->groups.emplace_back();
-      comparison.rows.push_back({result.benchmark, result.params, result.unit});
-    }
+    const size_t row = state_->row_of(result, has_large_arrays(result) && sized.contains(result.device));
     const auto device = devices.find(result.device);
-
-    state_->groups[row->second].push_back(
-        {index, result.device, device == devices.end() ? nullptr : device->second,
-         is_usable(result) ? result.value : std::nullopt, is_usable(result) ? scatter_of(result, machine) : Scatter{},
-         result.status == Status::ok ? Status::failed : result.status, result.reason});
+    state_->groups[row].push_back({index, result.device, device == devices.end() ? nullptr : device->second,
+                                   is_usable(result) ? result.value : std::nullopt,
+                                   is_usable(result) ? scatter_of(result, machine) : Scatter{},
+                                   result.status == Status::ok ? Status::failed : result.status, result.reason});
   }
 }
 

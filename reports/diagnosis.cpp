@@ -14,9 +14,10 @@ namespace {
 
 /// Within a severity, what harms most comes first, and so leads the verdict.
 void sort_by_harm(Findings& findings) {
-  static const std::vector<std::string> gravest{
-      "wrong_result", "p2p_corrupt", "gpu_lost",         "gpu_missing", "gpu_mismatch", "power_cut",  "ecc_errors",
-      "power_brake",  "hw_slowdown", "thermal_throttle", "gemm_slow",   "memory_slow",  "pcie_narrow"};
+  static const std::vector<std::string> gravest{"wrong_result", "p2p_corrupt", "gpu_lost",     "reset_required",
+                                                "power_cables", "gpu_missing", "gpu_mismatch", "power_cut",
+                                                "ecc_errors",   "power_brake", "hw_slowdown",  "thermal_throttle",
+                                                "gemm_slow",    "memory_slow", "pcie_narrow"};
   std::ranges::stable_sort(findings, {},
                            [](const Finding& finding) { return std::ranges::find(gravest, finding.code); });
   sort_by_severity(findings);

@@ -12,6 +12,10 @@ std::vector<std::string> explanation_of(const Finding& finding) {
   return lines;
 }
 
+bool puts_card_out_of_use(const Finding& finding) {
+  return finding.code == "gpu_lost" || finding.code == "reset_required" || finding.code == "power_cables";
+}
+
 bool has_severity(const std::vector<Finding>& findings, Severity severity) {
   return std::any_of(findings.begin(), findings.end(), [&](const Finding& f) { return f.severity == severity; });
 }

@@ -49,6 +49,9 @@ void fields(auto& field, Finding& finding) {
 /// What follows the message, in reading order: the cause, the cost and the remedy, as far as it has them.
 std::vector<std::string> explanation_of(const Finding& finding);
 
+/// Whether it says that the driver can no longer use the card, which explains any failure there.
+bool puts_card_out_of_use(const Finding& finding);
+
 bool has_severity(const std::vector<Finding>& findings, Severity severity);
 
 /// Errors first; otherwise the order is kept.

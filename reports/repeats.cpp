@@ -13,9 +13,11 @@ Result merged(const std::vector<Result>& runs) {
   if (usable == runs.end()) return runs.front();
   Result result = *usable;
   result.samples.clear();
+  std::vector<double> sustained;
   for (const Result& run : runs) {
     if (!is_usable(run)) continue;
     result.samples.push_back(run.value.value_or(0));
+    if (const auto rate = number_of(run.details, "sustained")) sustained.push_back(*rate);
     // The slowest run's readings are those that can explain a loss.
     if (speed_of(run) > speed_of(result)) continue;
     result.value = run.value;
@@ -23,6 +25,7 @@ Result merged(const std::vector<Result>& runs) {
   }
   result.value = median(result.samples);
   result.interval = median_interval(result.samples);
+  if (!sustained.empty()) result.details["sustained"] = median(sustained);
   result.details["runs"] = std::ssize(result.samples);
   return result;
 }

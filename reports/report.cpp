@@ -9,6 +9,15 @@
 #include "reports/units.h"
 
 namespace reports {
+namespace {
+
+bool is_usable_case(const Result& result, const std::string& device, const std::string& benchmark,
+                    const Params& wanted) {
+  return result.device == device && result.benchmark == benchmark && is_usable(result) &&
+         std::includes(result.params.begin(), result.params.end(), wanted.begin(), wanted.end());
+}
+
+}  // namespace
 
 std::string to_text(const Scalar& value) {
   return std::visit([](const auto& item) { return fmt::format("{}", item); }, value);
@@ -96,12 +105,22 @@ std::optional<double> best_value(const Report& report, const std::string& device
                                  const Params& wanted) {
   std::optional<double> best;
   for (const Result& result : report.results) {
-    if (result.device == device && result.benchmark == benchmark && is_usable(result) &&
-        std::includes(result.params.begin(), result.params.end(), wanted.begin(), wanted.end())) {
-      best = std::max(best, result.value);
-    }
+    if (is_usable_case(result, device, benchmark, wanted)) best = std::max(best, result.value);
   }
   return best;
 }
+
+std::optional<double> best_sustained(const Report& report, const std::string& device, const Params& wanted) {
+  // A rate that was still falling counts only for want of one that had settled.
+  std::pair<bool, std::optional<double>> best;
+  for (const Result& result : report.results) {
+    const auto rate = number_of(result.details, "sustained");
+    if (rate > 0.0 && is_usable_case(result, device, "gemm", wanted))
+      best = std::max(best, std::pair(text_of(result.details, "settled") != "false", rate));
+  }
+  return best.second;
+}
+
+bool is_unproven(const Result& result) { return text_of(result.details, "source") == "unproven"; }
 
 }  // namespace reports

@@ -42,6 +42,12 @@ void keep_lowest(std::optional<double>& lowest, const std::optional<double>& val
   if (value && (!lowest || *value < *lowest)) lowest = value;
 }
 
+/// Work lasts longer than a burst, so the burst counts only in a report without the sustained rate.
+std::optional<double> gemm_rate(const Report& report, const Gpu& gpu, const std::string& dtype) {
+  const auto sustained = reports::best_sustained(report, gpu.id, {{"dtype", dtype}});
+  return sustained ? sustained : reports::best_value(report, gpu.id, "gemm", {{"dtype", dtype}});
+}
+
 /// Arrays that fit in the cache show its speed, not the memory's.
 std::optional<double> memory_rate(const Report& report, const Gpu& gpu, const Part& card) {
   const double cache_bytes = static_cast<double>(
@@ -74,7 +80,7 @@ std::optional<double> disk_rate(const Report& report) {
   std::optional<double> files;
   std::optional<double> sequential;
   for (const reports::Result& result : report.results) {
-    if (result.benchmark != "disk" || !reports::is_usable(result)) continue;
+    if (result.benchmark != "disk" || !reports::is_usable(result) || reports::is_unproven(result)) continue;
     if (reports::text_of(result.params, "pattern") == "sequential") {
       sequential = std::max(sequential, result.value);
     } else if (reports::number_of(result.params, "block_bytes") >= 64.0 * reports::kKiB) {
@@ -111,12 +117,12 @@ MeasuredRates rates_of(const Report& report, const Part& card, const Catalog& ca
     };
     if (card_of(gpu, catalog).name != card.name || gpu.mig == true || std::ranges::any_of(report.results, is_wrong))
       continue;
-    const auto fp16 = reports::best_value(report, gpu.id, "gemm", {{"dtype", "fp16"}});
-    keep_lowest(rates.gemm, fp16 ? fp16 : reports::best_value(report, gpu.id, "gemm", {{"dtype", "bf16"}}));
+    const auto fp16 = gemm_rate(report, gpu, "fp16");
+    keep_lowest(rates.gemm, fp16 ? fp16 : gemm_rate(report, gpu, "bf16"));
     keep_lowest(rates.memory, memory_rate(report, gpu, card));
     if (gpu.power_limit_w > 0.0) keep_lowest(rates.power_limit_w, gpu.power_limit_w);
     for (const char* dtype : {"fp32", "tf32", "fp8", "int8"}) {
-      const auto rate = reports::best_value(report, gpu.id, "gemm", {{"dtype", std::string(dtype)}});
+      const auto rate = gemm_rate(report, gpu, dtype);
       if (rate)
         rates.other_gemms[dtype] =
             std::min(*rate, rates.other_gemms.contains(dtype) ? rates.other_gemms[dtype] : *rate);

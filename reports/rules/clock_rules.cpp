@@ -16,9 +16,11 @@ constexpr double kLoweredLimit = 0.97;
 /// Against the healthy rate if the card has one, else against its boost clock.
 std::string cost_of_low_clock(const Card& card, const Telemetry& seen) {
   const std::vector<Gauge> gauges = gemm_gauges(card);
-  const double share = !gauges.empty()                             ? gauges.front().value() / gauges.front().usual
-                       : card.spec != nullptr && seen.sm_clock_mhz ? seen.sm_clock_mhz->median / card.spec->boost_mhz
-                                                                   : 0;
+  double share = card.spec != nullptr && seen.sm_clock_mhz ? seen.sm_clock_mhz->median / card.spec->boost_mhz : 0;
+  if (!gauges.empty()) {
+    const Gauge& gauge = gauges.front();
+    share = number_of(gauge.result->details, "sustained").value_or(gauge.value()) / gauge.usual;
+  }
   return share > 0 ? cost_of_slow_gemm(card, share) : "";
 }
 
@@ -54,8 +56,10 @@ void judge_reasons(const Card& card, const Telemetry& seen, const std::vector<st
 
 bool was_held_back(const Result& result) {
   if (!result.telemetry || !result.telemetry->throttle_reasons) return false;
-  return std::ranges::any_of(*result.telemetry->throttle_reasons, [](const std::string& reason) {
-    return is_thermal(reason) || reason == "power_brake" || reason == "hw_slowdown";
+  // Healthy cards raise these flags for a moment.
+  const bool lasted = result.telemetry->readings != 1;
+  return std::ranges::any_of(*result.telemetry->throttle_reasons, [lasted](const std::string& reason) {
+    return reason == "power_brake" || (lasted && (is_thermal(reason) || reason == "hw_slowdown"));
   });
 }
 

@@ -26,6 +26,14 @@ void judge_disk(const Report& report, Findings& findings) {
   }
 }
 
+void judge_proof(const Report& report, Findings& findings) {
+  if (std::ranges::none_of(report.results, is_unproven)) return;
+  findings.push_back({"disk_unproven", Severity::note, "disk",
+                      "The read rates are unproven: nothing here shows whether a drive or a cache supplied the bytes.",
+                      "To rule a cache out, give --size more than the RAM of this machine and of any file server.",
+                      "A network file system, ZFS before 2.3, or a kernel that does not count reads."});
+}
+
 void judge_peers(const Report& report, Findings& findings) {
   const auto is_staged = [](const Result& result) {
     return result.benchmark == "p2p" && text_of(result.details, "peer_access") == "false";
@@ -69,6 +77,7 @@ void judge_neighbours(const Report& report, Findings& findings) {
 
 void judge_machine(const Report& report, Findings& findings) {
   judge_disk(report, findings);
+  judge_proof(report, findings);
   judge_peers(report, findings);
   judge_bus(report.machine, findings);
   judge_neighbours(report, findings);

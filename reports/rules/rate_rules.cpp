@@ -27,15 +27,19 @@ Finding slow(const char* code, const Card& card, const Gauge& gauge, const char*
           .unit = unit};
 }
 
-/// The clock during the result, as a share of the one at which the data sheet gives its peaks.
-std::optional<double> clock_share(const Card& card, const Result& result) {
+/// The clock that gave the result's value.
+std::optional<double> clock_mhz(const Result& result) {
+  if (const auto burst = number_of(result.details, "burst_sm_clock_mhz"); burst > 0.0) return burst;
   const auto& seen = result.telemetry;
   if (!seen || !seen->sm_clock_mhz || seen->sm_clock_mhz->median <= 0) return std::nullopt;
-  return seen->sm_clock_mhz->median / card.spec->boost_mhz;
+  return seen->sm_clock_mhz->median;
 }
 
 void judge_gemm(const Card& card, const Gauge& gauge, Findings& findings) {
-  const auto clock = clock_share(card, *gauge.result);
+  const auto mhz = clock_mhz(*gauge.result);
+  // As a share of the clock at which the data sheet gives the peak.
+  std::optional<double> clock;
+  if (mhz) clock = *mhz / card.spec->peak_mhz(text_of(gauge.result->params, "dtype"));
   // A lowered power limit excuses a low clock, and not a low rate at a high one.
   const bool slow_for_clock = clock && gauge.value() < std::min(gauge.peak, gauge.usual) * std::min(*clock, 1.0) *
                                                            std::min(threshold("gemm_slow_for_clock_share"),
@@ -43,10 +47,9 @@ void judge_gemm(const Card& card, const Gauge& gauge, Findings& findings) {
   if (!slow_for_clock && (!gauge.is_low() || was_held_back(*gauge.result))) return;
   Finding finding = slow("gemm_slow", card, gauge, gauge.title.c_str());
   finding.cost = cost_of_slow_gemm(card, gauge.value() / gauge.usual);
-  const double mhz = clock.value_or(0) * card.spec->boost_mhz;
   if (clock)
     finding.message +=
-        fmt::format(" At its {:.0f} MHz the dense peak is {}{}.", mhz, format_quantity(gauge.peak * *clock, "FLOP/s"),
+        fmt::format(" At its {:.0f} MHz the dense peak is {}{}.", *mhz, format_quantity(gauge.peak * *clock, "FLOP/s"),
                     gauge.usual > gauge.peak * *clock ? "; such cards usually clock higher" : "");
   if (card.was_busy()) {
     finding.cause = kSharedCause;
@@ -66,6 +69,21 @@ void judge_gemm(const Card& card, const Gauge& gauge, Findings& findings) {
   findings.push_back(finding);
 }
 
+/// A burst ends before a power limit takes hold, so a card that falls far behind after it shows only here.
+void judge_sustained(const Card& card, const Gauge& burst, Findings& findings) {
+  const auto rate = number_of(burst.result->details, "sustained");
+  const double share = threshold("soak_gemm_share");
+  if (!rate || *rate >= burst.least * share || was_held_back(*burst.result)) return;
+  findings.push_back(
+      {"gemm_slow", Severity::warning, card.gpu.id,
+       fmt::format("{} reaches {} in a burst of {}, and sustains only {}, where {} is normal for the {}.", card.gpu.id,
+                   format_quantity(burst.value(), "FLOP/s"), burst.title, format_quantity(*rate, "FLOP/s"),
+                   format_quantity(burst.usual * share, "FLOP/s"), card.model()),
+       card.was_busy() ? kSharedRemedy : "Run `gpubench soak`, and see `nvidia-smi -q -d POWER,PERFORMANCE` meanwhile.",
+       card.was_busy() ? kSharedCause : "Its clock falls under load with no sign of heat, so power holds it back.",
+       cost_of_slow_gemm(card, *rate / (burst.usual * share)), rate, burst.usual * share, "FLOP/s"});
+}
+
 void judge_gemms(const Card& card, Findings& findings) {
   const std::vector<Gauge> gauges = gemm_gauges(card);
   if (gauges.empty()) return;
@@ -81,6 +99,7 @@ void judge_gemms(const Card& card, Findings& findings) {
   }
   judge_gemm(card, gauges.front(), findings);
   if (gauges.front().is_low()) return;
+  judge_sustained(card, gauges.front(), findings);
   for (const Gauge& gauge : gauges) {
     if (!gauge.is_low() || was_held_back(*gauge.result)) continue;
     Finding finding = slow("gemm_slow", card, gauge, gauge.title.c_str());

@@ -80,6 +80,7 @@ struct Headline {
   const char* benchmark;
   Params params;
   const char* unit;
+  bool sustained = false;
 };
 
 std::vector<Headline> headlines() {
@@ -87,13 +88,31 @@ std::vector<Headline> headlines() {
           {"GEMM fp32", "gemm", {{"dtype", "fp32"}}, "FLOP/s"},
           {"GEMM tf32", "gemm", {{"dtype", "tf32"}}, "FLOP/s"},
           {"GEMM fp16", "gemm", {{"dtype", "fp16"}}, "FLOP/s"},
+          {"GEMM fp16 sustained", "gemm", {{"dtype", "fp16"}}, "FLOP/s", true},
           {"GEMM bf16", "gemm", {{"dtype", "bf16"}}, "FLOP/s"},
+          {"GEMM bf16 sustained", "gemm", {{"dtype", "bf16"}}, "FLOP/s", true},
           {"GEMM fp8", "gemm", {{"dtype", "fp8"}}, "FLOP/s"},
+          {"GEMM fp8 sustained", "gemm", {{"dtype", "fp8"}}, "FLOP/s", true},
+          {"GEMM mxfp8", "gemm", {{"dtype", "mxfp8"}}, "FLOP/s"},
+          {"GEMM fp4", "gemm", {{"dtype", "fp4"}}, "FLOP/s"},
           {"GEMM int8", "gemm", {{"dtype", "int8"}}, "FLOP/s"},
           {"Memory triad", "memory", {{"kernel", "triad"}}, "B/s"},
           {"Host to GPU", "pcie", {{"direction", "h2d"}, {"host_memory", "pinned"}}, "B/s"},
           {"GPU to host", "pcie", {{"direction", "d2h"}, {"host_memory", "pinned"}}, "B/s"},
           {"Disk to GPU", "load", {}, "B/s"}};
+}
+
+std::optional<double> figure_of(const Report& report, const std::string& device, const Headline& headline) {
+  if (headline.sustained) return best_sustained(report, device, headline.params);
+  return best_value(report, device, headline.benchmark, headline.params);
+}
+
+/// What follows a figure of the benchmark that may be a cache's.
+const char* doubt_of(const Report& report, const std::string& device, const std::string& benchmark) {
+  const bool unproven = std::ranges::any_of(report.results, [&](const Result& result) {
+    return result.device == device && result.benchmark == benchmark && is_unproven(result);
+  });
+  return unproven ? " (unproven)" : "";
 }
 
 /// A column for each of the devices, and a row for each headline that any of them has.
@@ -104,8 +123,8 @@ Table headline_table(const Report& report, const std::vector<std::string>& devic
   for (const std::string& device : devices) {
     std::vector<std::string> cells;
     for (const Headline& headline : headlines()) {
-      const auto best = best_value(report, device, headline.benchmark, headline.params);
-      cells.push_back(best ? format_quantity(*best, headline.unit) : "");
+      const auto best = figure_of(report, device, headline);
+      cells.push_back(best ? format_quantity(*best, headline.unit) + doubt_of(report, device, headline.benchmark) : "");
     }
     if (join(cells, "").empty()) continue;
     table.columns.push_back({device, true});
@@ -120,13 +139,14 @@ Table headline_table(const Report& report, const std::vector<std::string>& devic
 Facts disk_rate_and_ratios(const Report& report) {
   Facts facts;
   if (const auto rate = best_value(report, "disk", "disk", {{"pattern", "sequential"}})) {
-    facts.rows.emplace_back("Disk read", format_quantity(*rate, "B/s") + " sequential");
+    facts.rows.emplace_back("Disk read",
+                            format_quantity(*rate, "B/s") + " sequential" + doubt_of(report, "disk", "disk"));
   }
   for (const Gpu& gpu : report.machine.gpus) {
     std::vector<std::string> ratios;
     for (const Headline& headline : headlines()) {
-      const auto on_cpu = best_value(report, "cpu", headline.benchmark, headline.params);
-      const auto on_gpu = best_value(report, gpu.id, headline.benchmark, headline.params);
+      const auto on_cpu = figure_of(report, "cpu", headline);
+      const auto on_gpu = figure_of(report, gpu.id, headline);
       if (on_cpu && on_gpu)
         ratios.push_back(
             fmt::format("{} {}x", headline.title, format_short(*on_gpu / *on_cpu, *on_gpu < 10 * *on_cpu ? 1 : 0)));
@@ -149,6 +169,9 @@ std::string remarks(const Result& result) {
   if (result.status != Status::ok) return result.reason;
   std::vector<std::string> words;
   if (result.verified != true) words.emplace_back(result.verified ? "WRONG DATA" : "not verified");
+  if (const auto rate = number_of(result.details, "sustained"))
+    words.push_back("sustains " + format_quantity(*rate, result.unit));
+  if (is_unproven(result)) words.emplace_back("unproven");
   for (const char* key : {"tool", "library", "engine", "remark"}) {
     if (result.details.contains(key)) words.push_back(text_of(result.details, key));
   }

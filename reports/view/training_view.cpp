@@ -90,14 +90,16 @@ void add_pipeline(const Report& report, Document& document) {
   document.add(std::move(table));
   if (usual == nullptr) return;
   const std::string model = text_of(usual->params, "model");
-  const bool cached = number_of(usual->details, "device_read_share").value_or(1) < 0.5;
+  const char* doubt = "";
+  if (number_of(usual->details, "device_read_share").value_or(1) < 0.5)
+    doubt = " Most files came from a cache here, so the disk was not tested.";
+  if (is_unproven(*usual)) doubt = " Whether the files came from a drive or a cache is unproven.";
   document.add(Paragraph{
       fmt::format("At {} for {} images ({}), one GPU needs {} cores and {} from the disk to decode on the fly.{}",
                   detail(*usual, "step_s", "s"), text_of(usual->params, "batch"),
                   model.empty() ? "a stand-in for a step: --step-ms" : model,
                   format_short(number_of(usual->details, "cores_needed").value_or(0), 1),
-                  detail(*usual, "disk_rate_needed", "B/s"),
-                  cached ? " Most files came from a cache here, so the disk was not tested." : ""),
+                  detail(*usual, "disk_rate_needed", "B/s"), doubt),
       true});
 }
 
