@@ -17,6 +17,7 @@ add_library(harness STATIC
   sharing/status_view.cpp
   sharing/survey.cpp
   storage/data_file.cpp
+  storage/read_proof.cpp
   storage/read_queue.cpp
   system/driver.cpp
   system/host_inventory.cpp

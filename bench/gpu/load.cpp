@@ -5,11 +5,13 @@
 #include <atomic>
 #include <bit>
 #include <future>
+#include <system_error>
 #include <utility>
 
 #include "bench/gpu/card.h"
 #include "bench/gpu/tasks.h"
 #include "bench/storage/data_file.h"
+#include "bench/storage/read_proof.h"
 #include "bench/storage/read_queue.h"
 #include "bench/system/sysfs.h"
 #include "kernels/cuda/cufile.h"
@@ -78,15 +80,20 @@ class Loader {
     const std::span<std::byte> ring = pinned.bytes().subspan(aligned_up(start) - start);
     const std::vector<Event> copied(kRingSlots);
     const auto queue = make_read_queue(file_.fd(), kRingSlots, job_.settings.io_engine);
-    Measurement measurement = measure_passes(true, [&] { run_pipeline(ring, copied, *queue); });
-    measurement.details["engine"] = queue->engine();
-    return measurement;
+    try {
+      Measurement measurement = measure_passes(true, [&] { run_pipeline(ring, copied, *queue); });
+      measurement.details["engine"] = queue->engine();
+      return measurement;
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::bad_address) throw;
+      // Under WSL, pinned memory belongs to Windows.
+      throw kernels::Unavailable("this system cannot read from a disk straight into pinned memory");
+    }
   }
 
   Measurement cufile() {
     // cuFile aborts where udev is missing, and under WSL.
-    const std::filesystem::path root = sysfs_root().parent_path();
-    if (!std::filesystem::exists(root / "run/udev") || std::filesystem::exists(root / "dev/dxg"))
+    if (!std::filesystem::exists(sysfs_root().parent_path() / "run/udev") || is_wsl())
       throw kernels::Unavailable("cuFile needs /run/udev, and does not run under WSL");
     // It also refuses a descriptor that was made with O_TMPFILE.
     const reports::Descriptor direct_file(
@@ -170,7 +177,7 @@ class Loader {
     Sampling sampling = sampling_for(job_.settings.mode, by_mode(job_.settings.mode, 1, 2, 2));
     // Every pass starts cold and is one sample.
     sampling.sample = sampling.warm_up = 1e-9;
-    const DeviceReadMeter meter;
+    const DeviceReadMeter meter(accounting_of(file_.fd()));
     double bytes_read = 0;
     Measurement measurement = card_.measure_step(sampling, [&] {
       card_.stream().spoil(device_.data(), bytes_);

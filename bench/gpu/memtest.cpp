@@ -5,6 +5,7 @@
 #include "bench/gpu/card.h"
 #include "bench/gpu/counter.h"
 #include "bench/gpu/tasks.h"
+#include "bench/system/sysfs.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/errors.h"
 #include "reports/units.h"
@@ -21,6 +22,15 @@ constexpr size_t kSmallestPiece = 2 * kMiB;
 // Left for the driver, and for a desktop to go on drawing.
 constexpr size_t kReserve = 32 * kMiB;
 constexpr size_t kDisplayReserve = 256 * kMiB;
+// Windows grants more than is free, by paging out the desktop.
+constexpr size_t kWindowsReserve = 2048 * kMiB;
+
+size_t bytes_to_take(const Card& card, size_t free) {
+  // An integrated GPU shares the host's memory, which must not run out.
+  if (card.facts().integrated == true) return card.usable_memory();
+  if (is_wsl()) return std::min(free / 5 * 4, free - std::min(free, kWindowsReserve));
+  return free - std::min(free, card.drives_display() ? kDisplayReserve : kReserve);
+}
 
 struct Pattern {
   const char* name;
@@ -34,14 +44,14 @@ class Memory {
   Memory(Card& card, const Settings& settings) : card_(card), mismatches_(card.stream()) {
     prove_the_check();
     free_bytes_ = free_device_memory();
-    const size_t reserve = std::min(free_bytes_, card.drives_display() ? kDisplayReserve : kReserve);
-    // An integrated GPU shares the host's memory, which must not run out.
-    size_t wanted = card.facts().integrated == true ? card.usable_memory() : free_bytes_ - reserve;
+    size_t wanted = bytes_to_take(card, free_bytes_);
     if (settings.bytes) wanted = std::min(wanted, static_cast<size_t>(*settings.bytes));
     for (size_t piece = kLargestPiece; piece >= std::min(kSmallestPiece, std::max<size_t>(wanted, kMiB)); heartbeat()) {
       if (bytes_ + piece > wanted || !take(piece)) piece /= 2;
     }
-    if (bytes_ == 0) throw kernels::Unavailable("no GPU memory is free");
+    if (bytes_ == 0)
+      throw kernels::Unavailable(is_wsl() ? "no GPU memory is free beyond the 2 GiB left to Windows"
+                                          : "no GPU memory is free");
   }
 
   /// Each round writes the pattern and then its inverse, so that every bit is seen at 0 and at 1.

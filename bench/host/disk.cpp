@@ -5,6 +5,7 @@
 #include "bench/harness/worker.h"
 #include "bench/host/tasks.h"
 #include "bench/storage/data_file.h"
+#include "bench/storage/read_proof.h"
 #include "bench/storage/read_queue.h"
 #include "kernels/host_buffer.h"
 #include "kernels/pattern.h"
@@ -88,7 +89,7 @@ class Reader {
 
 Measurement measure_access(const DataFile& file, const Access& access, const Settings& settings) {
   file.bypass_cache(true);
-  const DeviceReadMeter meter;
+  const DeviceReadMeter meter(accounting_of(file.fd()));
   Reader reader(file, access, settings.io_engine);
   Measurement measurement =
       measure(sampling_for(settings.mode, by_mode(settings.mode, 5, 8, 5)), [&] { return reader.step(); });

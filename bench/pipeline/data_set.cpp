@@ -65,6 +65,12 @@ DataSet::DataSet(const Job& job) : cached_(job.settings.cached) {
   posix_fadvise(kDataFd, 0, 0, POSIX_FADV_RANDOM);
 }
 
+Accounting DataSet::accounting() const {
+  const std::string& path = jpegs_.front().path;
+  if (path.empty()) return accounting_of(kDataFd);
+  return accounting_of(reports::Descriptor(open(path.c_str(), O_PATH | O_CLOEXEC)).get());
+}
+
 void DataSet::take_folder(const std::string& folder, size_t most) {
   const std::vector<fs::path> files = jpeg_files_in(folder);
   const size_t taken = std::min(files.size(), most);

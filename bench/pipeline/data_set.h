@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bench/harness/job.h"
+#include "bench/storage/read_proof.h"
 
 namespace bench::pipeline {
 
@@ -20,6 +21,8 @@ class DataSet {
   /// Any index is valid. Empty if the file has gone.
   void read(size_t index, bool preprocessed, std::vector<std::byte>& bytes) const;
 
+  /// Of the file system that holds the JPEG files.
+  Accounting accounting() const;
   size_t images() const { return jpegs_.size(); }
   int broken_files() const { return broken_; }
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <deque>
-#include <thread>
 
 #include "bench/harness/stopwatch.h"
 #include "bench/harness/worker.h"
 #include "bench/pipeline/loader.h"
+#include "bench/storage/read_proof.h"
 #include "bench/system/limits.h"
-#include "bench/system/sysfs.h"
 #include "bench/system/topology.h"
 #include "kernels/errors.h"
 #include "kernels/host_buffer.h"
@@ -30,8 +29,6 @@ struct Way {
   /// The loader alone, with no copy and no step.
   bool alone = false;
 };
-
-double bytes_from_disk() { return static_cast<double>(read_keyed_number("/proc/self/io", "read_bytes:").value_or(0)); }
 
 class Pipeline {
  public:
@@ -89,8 +86,7 @@ class Pipeline {
     if (!pause_s_) consumer_->start_step();
     meanwhile();
     if (!pause_s_) return consumer_->finish_step();
-    for (double left = 0; (left = *pause_s_ - watch.seconds()) > 1e-5; heartbeat())
-      std::this_thread::sleep_for(std::chrono::duration<double>(std::min(left, 0.5)));
+    for (double left = 0; (left = *pause_s_ - watch.seconds()) > 1e-5; heartbeat()) sleep_seconds(std::min(left, 0.5));
   }
 
   /// With a batch on the card, so that its values are real.
@@ -117,7 +113,7 @@ class Pipeline {
       if (copies) consumer_->copy(batch);
       spent.copying += watch.lap();
     };
-    const double disk_before = bytes_from_disk();
+    const DeviceReadMeter meter(data_.accounting());
     fetch();
     const double step_s = way.alone ? 0 : seconds_of_step();
     // Batches that were loaded meanwhile would flatter a slow loader.
@@ -133,14 +129,13 @@ class Pipeline {
       return Timed{watch.seconds(), static_cast<double>(batch_)};
     });
     const Effort effort = loader.effort();
-    const double disk_share = std::min((bytes_from_disk() - disk_before) / effort.bytes, 1.0);
     measurement.verify(loader.is_last_right(), "a batch does not hold its images");
     if (copies) measurement.verify(consumer_->holds(batch), "a batch changed on its way to the card");
     measurement.details = {{"core_s_per_item", rounded(effort.cpu_s / effort.images)},
                            {"bytes_per_item", rounded(effort.bytes / effort.images)},
-                           {"device_read_share", rounded(disk_share)},
                            {"files", static_cast<int64_t>(data_.images())},
                            {"broken_files", int64_t{data_.broken_files()}}};
+    meter.record(effort.bytes, measurement);
     if (!way.alone) explain_wait(step_s, spent, effort, measurement);
     return measurement;
   }

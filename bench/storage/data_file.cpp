@@ -11,7 +11,7 @@
 #include <cmath>
 
 #include "bench/harness/stopwatch.h"
-#include "bench/system/sysfs.h"
+#include "bench/storage/read_proof.h"
 #include "kernels/errors.h"
 #include "kernels/host_buffer.h"
 #include "kernels/pattern.h"
@@ -21,19 +21,10 @@
 namespace bench {
 namespace {
 
-using reports::Finding;
 using reports::kMiB;
-using reports::Severity;
 
 constexpr size_t kWriteBytes = 8 * kMiB;
 constexpr size_t kSmallestScratch = 32 * kMiB;
-
-[[noreturn]] void refuse_cached(const std::string& reason) {
-  send({.finding =
-            Finding{"disk_cached", Severity::warning, "disk", "Disk speed was not measured: " + reason + ".",
-                    "Give --dir or --file a place on the drive that holds your data, on ext4 or XFS if you can."}});
-  throw kernels::Unavailable(reason);
-}
 
 [[noreturn]] void refuse_full(const std::string& reason) {
   send({.finding = full_disk_finding(reason), .incomplete = true});
@@ -44,8 +35,6 @@ bool set_direct(int fd, bool direct) {
   const int flags = fcntl(fd, F_GETFL);
   return fcntl(fd, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT) == 0;
 }
-
-std::optional<int64_t> device_bytes_read() { return read_keyed_number("/proc/self/io", "read_bytes:"); }
 
 }  // namespace
 
@@ -92,7 +81,9 @@ void DataFile::fill_scratch(const Settings& settings) {
 }
 
 void DataFile::bypass_cache(bool bypass) const {
-  if (!set_direct(fd_, bypass) && bypass) refuse_cached("the file system does not allow reads that bypass its cache");
+  // Where nothing can be proven anyway, the result says so.
+  if (!set_direct(fd_, bypass) && bypass && accounting_of(fd_) == Accounting::exact)
+    refuse_cached("the file system does not allow reads that bypass its cache");
 }
 
 void DataFile::drop_cache(size_t bytes) const {
@@ -116,24 +107,6 @@ size_t DataFile::read(std::span<std::byte> buffer, size_t offset) const {
     done += static_cast<size_t>(count);
   }
   return done;
-}
-
-DeviceReadMeter::DeviceReadMeter() : start_(device_bytes_read()) {}
-
-void DeviceReadMeter::prove(double bytes_read, Measurement& measurement) const {
-  constexpr double kLeastShare = 0.9;
-  const auto now = device_bytes_read();
-  if (!start_ || !now) {
-    measurement.details["remark"] = "the kernel does not say whether a cache served it";
-    return;
-  }
-  const double share = static_cast<double>(*now - *start_) / bytes_read;
-  if (share < kLeastShare) {
-    refuse_cached(
-        "the drive supplied only " + reports::format_percent(share) +
-        " of the bytes read, so a cache, a remote or compressed file system, or holes in the file gave the rest");
-  }
-  measurement.details["device_read_share"] = std::round(share * 100) / 100;
 }
 
 }  // namespace bench

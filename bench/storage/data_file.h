@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "bench/harness/worker.h"
@@ -33,18 +32,6 @@ class DataFile {
 
   int fd_;
   size_t size_ = 0;
-};
-
-/// Counts what this process makes the block layer fetch, to prove that reads did not come from a cache.
-class DeviceReadMeter {
- public:
-  DeviceReadMeter();
-
-  /// Records the share of `bytes_read` that the device supplied. Throws Unavailable, after a finding, if it is low.
-  void prove(double bytes_read, Measurement& measurement) const;
-
- private:
-  std::optional<int64_t> start_;
 };
 
 }  // namespace bench

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -19,7 +20,7 @@ namespace {
 
 /// `result` is a byte count, or a negated errno.
 Completion completion_of(size_t slot, ssize_t result) {
-  if (result < 0) throw std::runtime_error("a read failed: " + reports::error_text(static_cast<int>(-result)));
+  if (result < 0) throw std::system_error(static_cast<int>(-result), std::generic_category(), "a read failed");
   return {slot, static_cast<size_t>(result)};
 }
 

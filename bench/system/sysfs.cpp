@@ -33,4 +33,9 @@ std::filesystem::path sysfs_root() {
   return root != nullptr ? root : "/sys";
 }
 
+bool is_wsl() {
+  std::error_code ignored;
+  return std::filesystem::exists(sysfs_root().parent_path() / "dev/dxg", ignored);
+}
+
 }  // namespace bench

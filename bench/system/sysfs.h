@@ -19,4 +19,6 @@ std::optional<int64_t> read_keyed_number(const std::filesystem::path& path, cons
 /// Where PCI devices and kernel modules are looked up: /sys, or the copy of one in $GPUBENCH_SYSFS.
 std::filesystem::path sysfs_root();
 
+bool is_wsl();
+
 }  // namespace bench

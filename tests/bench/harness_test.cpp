@@ -7,6 +7,7 @@
 #include "bench/harness/gemm_check.h"
 #include "bench/harness/sampler.h"
 #include "bench/storage/data_file.h"
+#include "bench/storage/read_proof.h"
 #include "bench/storage/read_queue.h"
 #include "kernels/errors.h"
 #include "kernels/host_buffer.h"
@@ -88,10 +89,20 @@ TEST_F(PatternFile, BothEnginesReadTheBlocksAskedFor) {
 
 TEST_F(PatternFile, ReadsFromTheCacheAreNotCalledDiskSpeed) {
   if (access("/proc/self/io", R_OK) != 0) GTEST_SKIP() << "the kernel does not count a process's reads";
-  const DeviceReadMeter meter;
+  const DeviceReadMeter meter(Accounting::exact);
   ASSERT_EQ(pread(file.get(), buffer.bytes().data(), 4 * kBlock, 0), 4 * kBlock);
   Measurement measurement;
   EXPECT_THROW(meter.prove(4 * kBlock, measurement), kernels::Unavailable);
+}
+
+TEST_F(PatternFile, WhereTheCountProvesNothingReadsAreNeitherCachedNorDisk) {
+  for (const Accounting accounting : {Accounting::may_miss_reads, Accounting::meaningless}) {
+    const DeviceReadMeter meter(accounting);
+    ASSERT_EQ(pread(file.get(), buffer.bytes().data(), 4 * kBlock, 0), 4 * kBlock);
+    Measurement measurement;
+    meter.prove(4 * kBlock, measurement);
+    EXPECT_EQ(measurement.details, (reports::Params{{"source", "unproven"}}));
+  }
 }
 
 }  // namespace
