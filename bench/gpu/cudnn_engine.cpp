@@ -78,15 +78,17 @@ constexpr float kZero = 0;
 
 class CudnnEngine : public train::Engine {
  public:
-  CudnnEngine(const Card& card, const Format& format, size_t workspace_bytes)
+  CudnnEngine(const Card& card, const Format& format, bool channels_first, size_t workspace_bytes)
       : stream_(card.stream()),
         format_(format),
+        channels_first_(channels_first),
         handle_(make(api().Create, api().Destroy)),
         workspace_(workspace_bytes) {
     require(api().SetStream(handle_.get(), stream_.get()), "setup");
   }
 
   size_t width() const override { return element_bytes(format_.cuda_type); }
+  bool has_channels_first() const override { return channels_first_; }
   float loss_scale() const override { return format_.number == Number::fp16 ? 64 : 1; }
 
   Address allocate(size_t bytes) override {
@@ -133,7 +135,7 @@ class CudnnEngine : public train::Engine {
     const auto channels = static_cast<size_t>(norm.maps.channels);
     float* kept = norm.statistics;
     require(api().BatchNormalizationForwardTrainingEx(
-                handle_.get(), kPersistentNorm, kNormAlone, &kOne, &kZero, maps, input, nullptr, nullptr, maps, output,
+                handle_.get(), norm_mode(), kNormAlone, &kOne, &kZero, maps, input, nullptr, nullptr, maps, output,
                 state.vectors.get(), norm.parameters, norm.parameters + channels, kernels::kNormMomentum,
                 kept + 2 * channels, kept + 3 * channels, kEpsilon, kept, kept + channels, nullptr, workspace_.data(),
                 workspace_.size(), state.reserve, state.reserve_bytes),
@@ -151,7 +153,7 @@ class CudnnEngine : public train::Engine {
     Object maps = tensor(norm.maps);
     const auto channels = static_cast<size_t>(norm.maps.channels);
     require(api().BatchNormalizationBackwardEx(
-                handle_.get(), kPersistentNorm, kNormAlone, &kOne, &kZero, &kOne, &kZero, maps, input, nullptr, nullptr,
+                handle_.get(), norm_mode(), kNormAlone, &kOne, &kZero, &kOne, &kZero, maps, input, nullptr, nullptr,
                 maps, gradient, nullptr, nullptr, maps, output, state.vectors.get(), norm.parameters, nullptr,
                 norm.gradients, norm.gradients + channels, kEpsilon, norm.statistics, norm.statistics + channels,
                 nullptr, workspace_.data(), workspace_.size(), state.reserve, state.reserve_bytes),
@@ -204,12 +206,15 @@ class CudnnEngine : public train::Engine {
     size_t reserve_bytes = 0;
   };
 
+  int layout() const { return channels_first_ ? kChannelsFirst : kChannelsLast; }
+  int norm_mode() const { return channels_first_ ? kSpatialNorm : kPersistentNorm; }
+
   Object tensor(const Maps& maps) {
     Owned& kept = tensors_[maps];
     if (kept) return kept.get();
     kept = make(api().CreateTensorDescriptor, api().DestroyTensorDescriptor);
-    require(api().SetTensor4dDescriptor(kept.get(), kChannelsLast, format_.cudnn_type, maps.batch, maps.channels,
-                                        maps.side, maps.side),
+    require(api().SetTensor4dDescriptor(kept.get(), layout(), format_.cudnn_type, maps.batch, maps.channels, maps.side,
+                                        maps.side),
             "tensor");
     return kept.get();
   }
@@ -218,8 +223,8 @@ class CudnnEngine : public train::Engine {
     Owned& kept = filters_[shape];
     if (kept) return kept.get();
     kept = make(api().CreateFilterDescriptor, api().DestroyFilterDescriptor);
-    require(api().SetFilter4dDescriptor(kept.get(), format_.cudnn_type, kChannelsLast, shape.filters,
-                                        shape.input.channels, shape.window, shape.window),
+    require(api().SetFilter4dDescriptor(kept.get(), format_.cudnn_type, layout(), shape.filters, shape.input.channels,
+                                        shape.window, shape.window),
             "filter");
     return kept.get();
   }
@@ -238,23 +243,21 @@ class CudnnEngine : public train::Engine {
     NormState& state = norms_[norm.statistics];
     if (state.vectors) return state;
     state.vectors = make(api().CreateTensorDescriptor, api().DestroyTensorDescriptor);
-    require(api().DeriveBNTensorDescriptor(state.vectors.get(), tensor(norm.maps), kPersistentNorm),
-            "batch normalisation");
-    require(api().GetBatchNormalizationTrainingExReserveSpaceSize(handle_.get(), kPersistentNorm, kNormAlone, nullptr,
+    require(api().DeriveBNTensorDescriptor(state.vectors.get(), tensor(norm.maps), norm_mode()), "batch normalisation");
+    require(api().GetBatchNormalizationTrainingExReserveSpaceSize(handle_.get(), norm_mode(), kNormAlone, nullptr,
                                                                   tensor(norm.maps), &state.reserve_bytes),
             "batch normalisation");
     if (state.reserve_bytes > 0) state.reserve = allocate(state.reserve_bytes);
     Object maps = tensor(norm.maps);
     size_t forward = 0;
     size_t backward = 0;
-    require(
-        api().GetBatchNormalizationForwardTrainingExWorkspaceSize(
-            handle_.get(), kPersistentNorm, kNormAlone, maps, nullptr, maps, state.vectors.get(), nullptr, &forward),
-        "batch normalisation");
-    require(api().GetBatchNormalizationBackwardExWorkspaceSize(handle_.get(), kPersistentNorm, kNormAlone, maps,
-                                                               nullptr, maps, nullptr, maps, state.vectors.get(),
-                                                               nullptr, &backward),
+    require(api().GetBatchNormalizationForwardTrainingExWorkspaceSize(
+                handle_.get(), norm_mode(), kNormAlone, maps, nullptr, maps, state.vectors.get(), nullptr, &forward),
             "batch normalisation");
+    require(
+        api().GetBatchNormalizationBackwardExWorkspaceSize(handle_.get(), norm_mode(), kNormAlone, maps, nullptr, maps,
+                                                           nullptr, maps, state.vectors.get(), nullptr, &backward),
+        "batch normalisation");
     if (const size_t needed = std::max(forward, backward); needed > workspace_.size()) {
       wait();
       workspace_ = DeviceBuffer(needed);
@@ -302,6 +305,7 @@ class CudnnEngine : public train::Engine {
 
   const Stream& stream_;
   const Format& format_;
+  bool channels_first_;
   Owned handle_;
   DeviceBuffer workspace_;
   std::vector<DeviceBuffer> arrays_;
@@ -323,12 +327,12 @@ void require_usable_cudnn(const Card& card) {
   if (api().GetVersion() >= 91100 && card.facts().compute_capability < 7.5)
     throw kernels::Unavailable(library_name() + " has dropped this card, which needs 9.10 or earlier");
   // cuDNN loads its own CUDA's cuBLASLt by name, and aborts if the loader does not know it.
-  load_cublaslt(api().GetCudartVersion() / 1000);
+  load_cublaslt({api().GetCudartVersion() / 1000});
 }
 
 }  // namespace
 
-train::Processor cudnn_processor(Card& card, const Settings& settings) {
+train::Processor cudnn_processor(Card& card, const Settings& settings, Layout layout) {
   try {
     require_usable_cudnn(card);
   } catch (const kernels::Unavailable& error) {
@@ -345,10 +349,13 @@ train::Processor cudnn_processor(Card& card, const Settings& settings) {
   train::Processor processor{{"fp32", "fp16"}, 64};
   if (capability >= 8 && !settings.brief && settings.mode != Mode::quick)
     processor.precisions = {"fp32", "tf32", "fp16", "bf16"};
-  processor.make_engine = [&card, capability,
+  processor.make_engine = [&card, capability, layout,
                            workspace](const std::string& precision) -> std::unique_ptr<train::Engine> {
     if (capability < format_of(precision).least_capability) throw kernels::Unavailable("this card has no " + precision);
-    return std::make_unique<CudnnEngine>(card, format_of(precision), workspace);
+    // cuDNN's kernels for tensor cores want channels last and the others channels first. It transposes for the rest.
+    const bool on_tensor_cores = precision != "fp32" && capability >= 7;
+    return std::make_unique<CudnnEngine>(card, format_of(precision), layout == Layout::fastest && !on_tensor_cores,
+                                         workspace);
   };
   processor.check = [make_engine = processor.make_engine](const std::string& precision) {
     return train::check_against_reference(*make_engine(precision), format_of(precision).tolerance);

@@ -17,7 +17,7 @@ class CardFeed : public pipeline::Consumer {
     if (settings.step_seconds) return;
     const std::string precision = settings.precisions.empty() ? "fp16" : settings.precisions.front();
     model_ = settings.models.empty() ? "resnet50" : settings.models.front();
-    training_.emplace(cudnn_processor(card, settings), model_, precision, batch_);
+    training_.emplace(cudnn_processor(card, settings, Layout::channels_last), model_, precision, batch_);
     if (training_->batch < batch_)
       throw kernels::Unavailable("a batch of " + std::to_string(training_->batch) +
                                  " is the largest that fits: give it as --batch");
@@ -70,7 +70,7 @@ class CardFeed : public pipeline::Consumer {
 void train_on_card(const Job& job) {
   Card card(job);
   card.bind_to_numa_node();
-  train::run_training(job, cudnn_processor(card, job.settings));
+  train::run_training(job, cudnn_processor(card, job.settings, Layout::fastest));
 }
 
 void feed_card(const Job& job) {

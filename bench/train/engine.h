@@ -21,6 +21,8 @@ class Engine {
 
   /// The bytes of a value in the working precision.
   virtual size_t width() const { return sizeof(float); }
+  /// Whether images and filters hold a plane for each channel, and not the channels of each pixel together.
+  virtual bool has_channels_first() const { return false; }
   /// Gradients are this many times too large, so that small ones survive in 16 bits.
   virtual float loss_scale() const { return 1; }
 

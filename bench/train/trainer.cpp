@@ -22,6 +22,17 @@ void fill_random(std::span<float> values, float deviation, uint64_t seed) {
     values[i] = static_cast<float>(static_cast<int32_t>(kernels::pattern_word(i, seed) >> 32U)) * step;
 }
 
+/// Transposes each of the matrices that follow one another in `values`.
+void transpose_each(std::span<float> values, size_t rows, size_t columns) {
+  std::vector<float> before(rows * columns);
+  for (; !values.empty(); values = values.subspan(before.size())) {
+    std::ranges::copy(values.first(before.size()), before.begin());
+    for (size_t i = 0; i < before.size(); ++i) values[i % columns * rows + i / columns] = before[i];
+  }
+}
+
+size_t squared(int side) { return static_cast<size_t>(side) * static_cast<size_t>(side); }
+
 Address after_floats(Address array, size_t count) { return array + count * sizeof(float); }
 
 }  // namespace
@@ -80,6 +91,7 @@ void Trainer::initialize() {
     // He's initialisation, and a smaller one for the classifier.
     const float inputs = static_cast<float>(shape.weights()) / static_cast<float>(shape.filters);
     fill_random(values, std::sqrt((layer != nullptr ? 2 : 0.3F) / inputs), i + 1);
+    if (engine_.has_channels_first()) transpose_each(values, squared(shape.window), shape.input.channels);
     write_floats(after_floats(weights_.master, places_[i].weights), values);
     if (layer != nullptr)
       std::fill_n(&vectors[places_[i].vectors], shape.filters, layer->shortcut ? kLastScaleOfBlock : 1);
@@ -89,6 +101,8 @@ void Trainer::initialize() {
   // A spare has room for the images in fp32, which are a fifth of the first layer's output.
   values.resize(network_.layers.front().shape.input.values());
   fill_random(values, 1, 0);
+  if (const kernels::Maps& images = network_.layers.front().shape.input; engine_.has_channels_first())
+    transpose_each(values, squared(images.side), images.channels);
   Address staging = values.size() * sizeof(float) <= network_.largest_tensor() * engine_.width()
                         ? spares_.front()
                         : engine_.allocate(values.size() * sizeof(float));
@@ -182,6 +196,13 @@ std::vector<float> Trainer::gradients() {
   engine_.read(std::span(all).first(weights_.count), weights_.gradient, true);
   engine_.read(std::span(all).last(vectors_.count), vectors_.gradient, false);
   for (float& value : all) value /= engine_.loss_scale();
+  // The classifier's filters are one pixel wide, and so lie alike either way.
+  for (size_t i = 0; engine_.has_channels_first() && i < network_.layers.size(); ++i) {
+    const kernels::Convolution& shape = network_.layers[i].shape;
+    if (!network_.layers[i].pooling)
+      transpose_each(std::span(all).subspan(places_[i].weights, shape.weights()), shape.input.channels,
+                     squared(shape.window));
+  }
   return all;
 }
 

@@ -28,9 +28,9 @@ class Trainer {
   // These wait.
   /// The mean over the batch, in the last forward pass.
   double loss();
-  /// The weights' and then the vectors', without the scale of the loss.
+  /// The weights' and then the vectors', without the scale of the loss, and with the channels last on any engine.
   std::vector<float> gradients();
-  /// Adds to the parameters, which lie in the same order.
+  /// Adds to the parameters, which lie in the same order. The engine must have its channels last.
   void nudge(std::span<const float> change);
 
   /// Where each layer's weights start among the parameters, then each one's vectors, and at last their number.

@@ -30,7 +30,7 @@ Measurement measure_training(const Job& job, const Processor& processor, const s
   trainer.forward();
   trainer.backward();
   const double first_loss = trainer.loss();
-  // Cards average their power over a second.
+  // The first second lets clock and power settle.
   Measurement measurement = processor.measure(
       by_mode<Sampling>(job.settings.mode, {0.2, 0.01, 0.5, 0.02}, {1, 0.1, 3, 0.01}, {5, 0.5, 15, 0.005}),
       [&] { return Timed{timed(&Trainer::step), static_cast<double>(training.batch)}; });
@@ -43,6 +43,7 @@ Measurement measure_training(const Job& job, const Processor& processor, const s
   const double rate = reports::median(measurement.samples);
   measurement.params["batch"] = int64_t{training.batch};
   measurement.details.insert({{"parameters", static_cast<int64_t>(trainer.network().parameters())},
+                              {"layout", training.engine->has_channels_first() ? "NCHW" : "NHWC"},
                               {"step_s", rounded(training.batch / rate)},
                               {"forward_s", rounded(forward)},
                               {"backward_s", rounded(backward)},

@@ -41,6 +41,7 @@ def test_the_card_agrees_with_the_cpu_in_every_precision():
     assert len(rates) == 4 and rates["fp16"] > rates["fp32"]
     # The simulator's best algorithm reaches half of the peak, and its first a fifth.
     assert 0.2 < rates["fp32"] * 24.3e9 / 82.6e12 < 0.5
+    assert [step["details"]["layout"] for step in report["results"]] == ["NCHW", "NHWC", "NHWC", "NHWC"]
     assert all(step["details"]["items_per_joule"] > 0 for step in report["results"])
 
 
