@@ -5,6 +5,7 @@
 
 #include "bench/cluster/watchdog.h"
 #include "bench/gpu/product.h"
+#include "bench/harness/sweep.h"
 #include "kernels/cuda/nccl.h"
 
 namespace bench::cluster {
@@ -210,11 +211,30 @@ class MpiBackend : public GpuBackend {
   std::deque<Event> events_;
 };
 
+/// Throws Refusal if NCCL cannot connect the ranks, which it does in their first exchange.
+std::unique_ptr<Backend> start_nccl(std::unique_ptr<gpu::Card> card, size_t floats, const World& world) {
+  std::unique_ptr<Backend> backend;
+  std::string problem;
+  try {
+    backend = std::make_unique<NcclBackend>(std::move(card), floats, world);
+    const auto ranks = static_cast<size_t>(world.size);
+    backend->exchange({kernels::Collective::allreduce, ranks, ranks}, 0);
+    backend->wait();
+  } catch (const kernels::nccl::NcclError& error) {
+    // A card's own fault lasts, and throws here.
+    Stream().wait();
+    const reports::Finding finding = failed_nccl_finding(error.what());
+    problem = finding.message + " " + finding.remedy + " --transport staged does without it.";
+  }
+  world.require_none(problem, false);
+  return backend;
+}
+
 }  // namespace
 
 std::unique_ptr<Backend> make_gpu_backend(std::unique_ptr<gpu::Card> card, Transport transport, size_t floats,
                                           const World& world) {
-  if (transport == Transport::nccl) return std::make_unique<NcclBackend>(std::move(card), floats, world);
+  if (transport == Transport::nccl) return start_nccl(std::move(card), floats, world);
   return std::make_unique<MpiBackend>(std::move(card), floats, world, transport == Transport::cuda_mpi);
 }
 

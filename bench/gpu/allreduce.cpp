@@ -29,7 +29,6 @@ class Ranks {
         bytes /= 2;
     }
     host_.resize(bytes / sizeof(float));
-    communicators_ = kernels::nccl::Communicator::for_devices(static_cast<int>(cards_.size()));
     for (size_t rank = 0; rank < cards_.size(); ++rank) {
       cards_[rank].make_current();
       kernels::write_input(host_, rank);
@@ -38,17 +37,24 @@ class Ranks {
       cards_[rank].stream().wait();
       heartbeat();
     }
+    send({.starting = kStartingNccl});
+    try {
+      communicators_ = kernels::nccl::Communicator::for_devices(static_cast<int>(cards_.size()));
+    } catch (const kernels::nccl::NcclError& error) {
+      // An NCCL that is too new for the driver gives a CUDA error too. A card's own fault lasts, and throws here.
+      for (const Card& card : cards_) card.stream().wait();
+      note_failed_start(error);
+    }
   }
 
   size_t capacity() const { return host_.size() * sizeof(float); }
 
   Measurement measure_exchange(const Exchange& exchange) {
+    connect_for(exchange);
     for (size_t rank = 0; rank < cards_.size(); ++rank) {
       cards_[rank].make_current();
       cards_[rank].stream().spoil(outputs_[rank].data(), exchange.output() * sizeof(float));
     }
-    // The first call makes NCCL's connections.
-    time_batch(exchange, 1);
     const Sampling sampling = sampling_for(mode_, 0.3);
     const int repeats = static_cast<int>(std::clamp(sampling.sample / time_batch(exchange, 1), 4.0, 100.0));
     Measurement measurement =
@@ -68,6 +74,22 @@ class Ranks {
   }
 
  private:
+  void note_failed_start(const std::exception& error) {
+    failed_start_ = std::string("NCCL did not start: ") + error.what();
+    send({.finding = failed_nccl_finding(error.what())});
+  }
+
+  /// NCCL makes its connections in the first call that needs them. Throws Unavailable if it cannot, or could not.
+  void connect_for(const Exchange& exchange) {
+    try {
+      if (failed_start_.empty()) time_batch(exchange, 1);
+    } catch (const kernels::nccl::NcclError& error) {
+      if (error.comes_from_cuda()) throw;
+      note_failed_start(error);
+    }
+    if (!failed_start_.empty()) throw kernels::Unavailable(failed_start_);
+  }
+
   /// By the host's clock until every card is done, as in nccl-tests.
   double time_batch(const Exchange& exchange, int repeats) const {
     const Stopwatch watch;
@@ -86,6 +108,7 @@ class Ranks {
   std::vector<kernels::nccl::Communicator> communicators_;
   std::vector<DeviceBuffer> inputs_, outputs_;
   std::vector<float> host_;
+  std::string failed_start_;
 };
 
 }  // namespace

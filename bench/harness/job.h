@@ -152,9 +152,11 @@ struct Message {
   /// The work on every other card must end too.
   bool stop_all = false;
   std::optional<ClusterNews> news;
-  /// Of a job on several cards: the one that a fault is laid to until the next cases are announced.
+  /// Of a job on several cards: the one that a fault is laid to until the next cases are announced, or kStartingNccl.
   std::string starting;
 };
+
+inline constexpr const char* kStartingNccl = "nccl";
 
 // Findings that both sides can raise.
 reports::Finding lost_gpu_finding(const std::string& id);

@@ -1,9 +1,12 @@
 #include "bench/harness/sweep.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
+#include "bench/system/sysfs.h"
 #include "reports/collectives.h"
+#include "reports/units.h"
 
 namespace bench {
 
@@ -41,6 +44,28 @@ reports::Finding missing_nccl_finding(const std::string& consequence) {
           "NCCL (libnccl.so.2) is not installed, so " + consequence + ".",
           "Install NVIDIA's libnccl2 package, or run gpubench in a Python environment that has PyTorch or an "
           "nvidia-nccl wheel."};
+}
+
+reports::Finding failed_nccl_finding(const std::string& reason) {
+  reports::Finding finding{"nccl_failed",
+                           reports::Severity::warning,
+                           std::nullopt,
+                           "NCCL did not start, so collectives were not measured: " + reason + ".",
+                           "Run it again with NCCL_DEBUG=WARN, which names the cause.",
+                           "The set-up of the software, and not the cards.",
+                           "Jobs on several cards will not start either."};
+  // An estimate. Docker gives 64 MiB, and NVIDIA's guide to NCCL asks for 1 GiB.
+  constexpr int64_t kEnough = 512 * reports::kMiB;
+  std::error_code unknown;
+  const auto free =
+      static_cast<int64_t>(std::filesystem::space(sysfs_root().parent_path() / "dev/shm", unknown).available);
+  const bool small = !unknown && free < kEnough;
+  if (small || reason.find("/dev/shm") != std::string::npos) {
+    finding.cause =
+        "Too little room in /dev/shm" + (small ? ", which has " + reports::format_bytes(free) + " free." : ".");
+    finding.remedy = "Start the container with --shm-size=1g, or enlarge /dev/shm.";
+  }
+  return finding;
 }
 
 }  // namespace bench

@@ -19,5 +19,6 @@ reports::Result case_of(const kernels::Exchange& exchange, const std::string& de
 double bus_bytes(const kernels::Exchange& exchange);
 
 reports::Finding missing_nccl_finding(const std::string& consequence);
+reports::Finding failed_nccl_finding(const std::string& reason);
 
 }  // namespace bench

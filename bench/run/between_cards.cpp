@@ -1,6 +1,9 @@
 #include "bench/run/between_cards.h"
 
 #include <algorithm>
+#include <cstdlib>
+
+#include "bench/harness/sweep.h"
 
 namespace bench {
 namespace {
@@ -31,6 +34,37 @@ void run_pairs(Job job, Supervisor& supervisor, std::vector<Outcome>& outcomes) 
   }
   if (const auto stop = supervisor.stop_reason(); stop && !job.pairs.empty())
     outcomes.push_back({.findings = {*stop}, .incomplete = true});
+}
+
+/// A hang or a crash before NCCL has started says nothing of the cards.
+void excuse_failed_start(Outcome& outcome) {
+  for (Result& result : outcome.results) {
+    if (result.device != kStartingNccl) continue;
+    result.device = "gpu";
+    if (!reports::has_failed(result)) continue;
+    result.status = Status::skipped;
+    outcome.findings.push_back(failed_nccl_finding(result.reason));
+    result.reason = "NCCL did not start: " + result.reason;
+  }
+}
+
+Outcome run_collectives(const Job& job, bool without_p2p, Supervisor& supervisor) {
+  Assignment assignment{job, true};
+  if (without_p2p) assignment.variables = {"NCCL_P2P_DISABLE=1"};
+  Outcome outcome = supervisor.run({assignment}).front();
+  excuse_failed_start(outcome);
+  return outcome;
+}
+
+/// A hang is laid to peer access only if the same exchanges run without it.
+void try_without_p2p(const Job& job, Supervisor& supervisor, Outcome& first) {
+  const auto timed_out = [](const Result& result) { return result.status == Status::timeout; };
+  const char* off = std::getenv("NCCL_P2P_DISABLE");
+  if (std::ranges::none_of(first.results, timed_out) || (off != nullptr && off == std::string_view("1"))) return;
+  if (!std::ranges::all_of(run_collectives(job, true, supervisor).results, reports::is_usable)) return;
+  for (Result& result : first.results) {
+    if (timed_out(result)) result.details["runs_without_p2p"] = true;
+  }
 }
 
 void excuse_lack_of_time(Outcome& outcome) {
@@ -68,9 +102,9 @@ std::vector<Outcome> run_between_cards(const Stage& stage, const Settings& setti
     run_pairs(job, supervisor, outcomes);
   } else {
     // After a fault of the direct path, what matters is how the workaround does.
-    Assignment assignment{job, true};
-    if (std::ranges::any_of(so_far.results, is_fault_of_pair)) assignment.variables = {"NCCL_P2P_DISABLE=1"};
-    outcomes.push_back(supervisor.run({assignment}).front());
+    const bool without_p2p = std::ranges::any_of(so_far.results, is_fault_of_pair);
+    outcomes.push_back(run_collectives(job, without_p2p, supervisor));
+    if (!without_p2p) try_without_p2p(job, supervisor, outcomes.back());
   }
   if (stage.optional) std::ranges::for_each(outcomes, excuse_lack_of_time);
   return outcomes;

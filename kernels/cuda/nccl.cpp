@@ -1,7 +1,5 @@
 #include "kernels/cuda/nccl.h"
 
-#include <stdexcept>
-
 #include "kernels/cuda/libraries.h"
 #include "kernels/dynamic_library.h"
 
@@ -13,6 +11,14 @@ const DynamicLibrary& library() {
   return loaded;
 }
 
+/// From release 2.13 on, NCCL keeps its last warning, which names the cause.
+std::string describe(int result) {
+  auto* last_warning = library().find<const char*(Handle)>("ncclGetLastError");
+  const std::string warning = last_warning != nullptr ? last_warning(nullptr) : "";
+  if (warning.empty()) return library().get<const char*(int)>("ncclGetErrorString")(result);
+  return warning.substr(0, warning.find('\n'));
+}
+
 /// Looked up once, because small collectives take less time than that.
 template <class... Arguments>
 class Call {
@@ -20,10 +26,8 @@ class Call {
   explicit Call(const char* name) : name_(name), function_(library().get<int(Arguments...)>(name)) {}
 
   void operator()(Arguments... arguments) const {
-    if (const int result = function_(arguments...); result != kSuccess) {
-      throw std::runtime_error(std::string(name_) + ": " +
-                               library().get<const char*(int)>("ncclGetErrorString")(result));
-    }
+    if (const int result = function_(arguments...); result != kSuccess)
+      throw NcclError(result, std::string(name_) + ": " + describe(result));
   }
 
  private:

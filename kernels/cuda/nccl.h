@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,16 @@
 
 // NCCL, loaded on demand. Whatever needs the library throws Unavailable if it is missing.
 namespace kernels::nccl {
+
+class NcclError : public std::runtime_error {
+ public:
+  NcclError(int result, const std::string& message) : std::runtime_error(message), result_(result) {}
+  /// The other errors are those of sockets, shared memory and settings.
+  bool comes_from_cuda() const { return result_ == kCudaError; }
+
+ private:
+  int result_;
+};
 
 /// "2.28.9".
 std::string version();

@@ -12,13 +12,19 @@
 namespace reports {
 namespace {
 
-/// A copy through the host uses no peer access, so its faults have other causes.
+bool is_collective_on_cards(const Result& result) {
+  return bus_factor(result.benchmark, 2) && device_kind(result.device) == "gpu" &&
+         text_of(result.params, "backend") != "mpi";
+}
+
+/// A copy through the host uses no peer access, so its faults have other causes. A collective may hang for many, and
+/// is laid to peer access only if it ran without.
 bool is_peer_fault(const Result& result) {
+  if (is_collective_on_cards(result))
+    return result.status == Status::timeout && text_of(result.details, "runs_without_p2p") == "true";
   const bool copy = result.benchmark.starts_with("p2p") && result.params.contains("peer") &&
                     text_of(result.params, "method") != "staged";
-  const bool collective = bus_factor(result.benchmark, 2) && device_kind(result.device) == "gpu" &&
-                          text_of(result.params, "backend") != "mpi" && !result.params.contains("nodes");
-  return (copy || collective) && (result.status == Status::timeout || (copy && result.verified == false));
+  return copy && (result.status == Status::timeout || result.verified == false);
 }
 
 Finding peer_finding(const Result& result, const std::string& device, const std::vector<std::string>& peers) {
@@ -82,9 +88,13 @@ Finding failure_finding(const Result& result) {
             "the part."};
   }
   if (result.status == Status::timeout) {
+    const std::string next =
+        is_collective_on_cards(result)
+            ? "Run `gpubench p2p`, and this again with NCCL_DEBUG=INFO, which shows where it waits."
+            : look;
     return {"benchmark_timeout", Severity::error, result.device,
             fmt::format("{} was stopped: {}.", what, result.reason),
-            "If the machine is only slow or busy, raise --timeout. " + look};
+            "If the machine is only slow or busy, raise --timeout. " + next};
   }
   const bool crashed = result.status == Status::crashed;
   return {crashed ? "benchmark_crashed" : "benchmark_failed", Severity::error, result.device,
@@ -99,7 +109,7 @@ Finding failure_finding(const Result& result) {
 void judge_failures(const Report& report, Findings& findings) {
   std::set<std::string> lost;
   for (const Finding& finding : report.findings) {
-    if (finding.code == "gpu_lost") lost.insert(finding.device.value_or(""));
+    if (puts_card_out_of_use(finding)) lost.insert(finding.device.value_or(""));
   }
   std::vector<const Result*> hung;
   std::vector<const Result*> corrupt;

@@ -75,6 +75,7 @@ def test_a_collective_that_hangs_or_is_wrong_fails(fault, code):
     assert codes(report, "error") == {code} and "ok" not in statuses(report, "gpu")
 
 
+@pytest.mark.slow
 def test_all_tries_the_workaround_after_a_bad_pair():
     cards = simulator({}, {"fault": "p2p_corrupt"}, {"used_mib": 7000})
     report = measure(cards, "all --quick --device gpu --dtype fp16 --shape 512", status=1)
@@ -87,3 +88,25 @@ def test_what_is_lacking_is_named():
     for name in ("p2p", "allreduce"):
         assert "too_few_gpus" in codes(measure(simulator({}), f"{name} --quick", status=3))
     assert measure(simulator({}, {}, {"used_mib": 7000}), f"allreduce {SMALL}")["verdict"] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"), [("small_shm", "--shm-size"), ("start_fails", "NCCL_DEBUG"), ("start_hangs", "NCCL_DEBUG")]
+)
+def test_nccl_that_does_not_start_fails_no_card(fault, advice):
+    cards = simulator({}, {}, nccl_fault=fault)
+    report = measure(cards, "allreduce --size 1M --timeout 1", status=3)
+    assert codes(report) == {"nccl_failed"} and advice in finding(report, "nccl_failed")["remedy"]
+    assert statuses(report, "gpu") == {"skipped"} and "cable" not in str(report["findings"])
+
+
+@pytest.mark.slow
+def test_all_goes_on_without_an_nccl_that_starts():
+    report = measure(simulator({}, {}, nccl_fault="small_shm"), "all --quick --device gpu --dtype fp16 --shape 512")
+    assert (report["verdict"], codes(report, "warning")) == ("warn", {"nccl_failed"})
+
+
+def test_a_collective_that_also_hangs_without_peer_access_is_not_laid_to_acs():
+    report = measure(simulator({}, {}, nccl_fault="hangs"), f"allreduce {SMALL} --timeout 1", status=1)
+    assert codes(report, "error") == {"benchmark_timeout"}
+    assert "ACS" not in str(report["findings"]) and "cable" not in str(report["findings"])
