@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <csignal>
+#include <optional>
 
 #include "bench/harness/cluster_plan.h"
 #include "bench/harness/stopwatch.h"
@@ -23,6 +24,7 @@ constexpr double kGraceSeconds = 0.15;
 constexpr double kHurriedSeconds = 0.35;
 constexpr double kLastCallSeconds = 0.05;
 constexpr double kRollCallSeconds = 2;
+constexpr double kLateSeconds = 0.2;
 constexpr int kCallTag = 2;
 constexpr int kSilent = -1;
 
@@ -34,6 +36,9 @@ struct State {
   double silence = 0;
   double bound = INFINITY;
   Stopwatch since_begin;
+  /// When the timer runs out, by `since_begin`.
+  double due = INFINITY;
+  std::optional<Stopwatch> since_resume;
   /// Rank 0's call, which lands here whenever MPI makes progress.
   MPI_Request awaited_call = MPI_REQUEST_NULL;
   int called = 0;
@@ -45,6 +50,7 @@ volatile std::sig_atomic_t giving_up = 0;
 volatile std::sig_atomic_t overdue = 0;
 
 void wake_in(double seconds) {
+  state.due = state.since_begin.seconds() + seconds;
   itimerval timer{};
   timer.it_value = {static_cast<time_t>(seconds), static_cast<suseconds_t>(std::fmod(seconds, 1) * 1e6)};
   setitimer(ITIMER_REAL, &timer, nullptr);
@@ -113,6 +119,24 @@ void answer_the_roll(int answer) {
   _exit(static_cast<int>(reports::Exit::fault));
 }
 
+/// The time for which the job was suspended counts against no deadline.
+void on_resume(int /*signal*/) {
+  if (terminated != 0 || giving_up != 0 || overdue != 0) return;
+  state.since_begin.lap();
+  wake_in(state.silence);
+  state.since_resume.emplace();
+}
+
+/// A timer is heard late only by a process that stood still. Its SIGCONT may go to another thread, and come after.
+bool has_overslept() {
+  return terminated == 0 && overdue == 0 && state.since_begin.seconds() > state.due + kLateSeconds;
+}
+
+/// The alarm of the old timer may then still be on its way.
+bool was_just_resumed() {
+  return terminated == 0 && overdue == 0 && state.since_resume && state.since_resume->seconds() < kLateSeconds;
+}
+
 void on_signal(int number) {
   if (number != SIGALRM) {
     // A rank that still makes progress gives up at its next step, outside MPI.
@@ -120,6 +144,8 @@ void on_signal(int number) {
     terminated = 1;
   } else if (gettid() != getpid()) {
     tgkill(getpid(), getpid(), SIGALRM);
+  } else if (has_overslept() || was_just_resumed()) {
+    on_resume(SIGCONT);
   } else if (overdue == 0) {
     overdue = 1;
     wake_in(kLastCallSeconds);
@@ -167,6 +193,8 @@ void start_watchdog(const Job& job) {
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGALRM, SIGTERM, SIGINT}) sigaction(number, &action, nullptr);
+  action.sa_handler = on_resume;
+  sigaction(SIGCONT, &action, nullptr);
   note_progress();
 }
 
@@ -193,6 +221,7 @@ void begin_open_ended_work() {
 }
 
 void note_progress() {
+  if (has_overslept()) on_resume(SIGCONT);
   const double left = std::min(state.silence, state.bound - state.since_begin.seconds());
   if (terminated != 0 || overdue != 0 || state.called != 0 || left <= 0) give_up();
   wake_in(left + 1e-3);

@@ -56,9 +56,11 @@ class ClusterRun {
   Report finish(const std::optional<std::string>& label, const std::function<void(const Report&)>& save) {
     report_.machine.label = label.value_or(counted(job_.cluster.ranks, "rank"));
     size_t saved = 0;
+    supervisor_.clock().begin();
     for (Stopwatch since_saved; !finished_ && !has_ended();) {
       pollfd output{child_.output(), POLLIN, 0};
       poll(&output, 1, 50);
+      supervisor_.clock().turn();
       listen();
       if (report_.results.size() == saved || since_saved.seconds() < 1) continue;
       saved = report_.results.size();
@@ -70,6 +72,7 @@ class ClusterRun {
     if (!refusal_.empty()) bad_usage_ ? throw InputError(refusal_) : throw CannotRun(refusal_);
     report_.complete = finished_ && !incomplete_;
     report_.duration_s = std::round(supervisor_.seconds() * 10) / 10;
+    if (const auto note = supervisor_.suspension()) report_.findings.push_back(*note);
     embed_judgement(report_);
     return report_;
   }
@@ -78,7 +81,7 @@ class ClusterRun {
   void listen() {
     for (const std::string& line : child_.read_lines()) {
       if (const auto message = decode_message(line)) {
-        since_message_.lap();
+        last_message_ = supervisor_.seconds();
         take(*message);
       } else if (!line.empty()) {
         progress_.print_line(line);
@@ -135,7 +138,7 @@ class ClusterRun {
       child_.signal(SIGTERM);
     }
     const double limit = report_.cluster ? running_deadline(job_) : starting_deadline(job_);
-    const bool silent = since_message_.seconds() > limit + kRollCallSeconds;
+    const bool silent = supervisor_.seconds() - last_message_ > limit + kRollCallSeconds;
     const bool died = (status || !dead.empty()) && !roll_call_;
     const bool out_of_time = since_stop_ && since_stop_->seconds() > kHurriedSeconds;
     if (!died && !silent && !roll_call_ && !out_of_time) return false;
@@ -210,7 +213,7 @@ class ClusterRun {
   std::vector<int> pids_;
   std::optional<std::vector<int>> roll_call_;
   std::optional<int> called_rank_;
-  Stopwatch since_message_;
+  double last_message_ = 0;
   std::optional<Stopwatch> since_stop_;
   std::string refusal_;
   bool bad_usage_ = false;

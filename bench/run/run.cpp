@@ -94,6 +94,7 @@ class Run {
   void conclude() {
     if (request_.repeats > 1) report_.results = reports::merge_repeats(report_.results);
     note_virtual_disk();
+    if (const auto note = supervisor_.suspension()) absorb({.findings = {*note}});
     reports::embed_judgement(report_);
     report_.duration_s = std::round(supervisor_.seconds() * 10) / 10;
   }

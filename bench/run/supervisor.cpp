@@ -65,7 +65,8 @@ std::vector<std::string> variables_for(const Assignment& assignment) {
 /// A running job, and what it has said so far.
 class Supervisor::Worker {
  public:
-  explicit Worker(const Assignment& assignment) : job(assignment.job) {
+  Worker(const Assignment& assignment, const AwakeClock& clock)
+      : job(assignment.job), clock_(clock), start_(clock.seconds()), last_message_(start_) {
     try {
       child.emplace(program_for(assignment), std::vector<std::string>{"--worker", encode(job)},
                     variables_for(assignment), assignment.data_fd);
@@ -104,14 +105,25 @@ class Supervisor::Worker {
 
   bool has_announced_cases() const { return starting_.empty() && (!pending_.empty() || !outcome.results.empty()); }
 
+  /// All its results are in, so nothing that befalls it any more is a fault of theirs.
+  void excuse(const std::string& mishap) {
+    child.reset();
+    outcome.findings.push_back({"unclean_exit", Severity::note, std::nullopt,
+                                fmt::format("After its last result of {}, {}. The results stand.", job.task, mishap),
+                                "Libraries sometimes fail as they unload. If it repeats, update the driver."});
+  }
+
+  double seconds_running() const { return clock_.seconds() - start_; }
+  double seconds_silent() const { return clock_.seconds() - last_message_; }
+
   bool has_cases_left() const {
     return !pending_.empty() || !starting_.empty() || (outcome.results.empty() && !outcome.probe);
   }
 
   double share_done() const {
     if (child && job.task == "soak")
-      return std::min(1.0, since_start.seconds() /
-                               SoakPlan{job.settings.soak_seconds, job.settings.burst, job.cards}.total_seconds());
+      return std::min(
+          1.0, seconds_running() / SoakPlan{job.settings.soak_seconds, job.settings.burst, job.cards}.total_seconds());
     const auto done = static_cast<double>(outcome.results.size());
     return child ? done / std::max(1.0, done + static_cast<double>(pending_.size())) : 1;
   }
@@ -119,18 +131,16 @@ class Supervisor::Worker {
   const Job& job;
   std::optional<Child> child;
   Outcome outcome;
-  Stopwatch since_start;
-  Stopwatch since_message;
   bool stops_all = false;
   /// It has said something that is worth keeping.
   bool has_news = false;
 
  private:
   void take(const Message& message) {
-    since_message.lap();
+    last_message_ = clock_.seconds();
     if (!message.starting.empty() || !message.plan.empty() || message.result) starting_ = message.starting;
     // --timeout bounds each pair.
-    if (!job.pairs.empty() && (!message.starting.empty() || !message.plan.empty())) since_start.lap();
+    if (!job.pairs.empty() && (!message.starting.empty() || !message.plan.empty())) start_ = last_message_;
     pending_.insert(pending_.end(), message.plan.begin(), message.plan.end());
     if (message.result) {
       outcome.results.push_back(*message.result);
@@ -151,6 +161,9 @@ class Supervisor::Worker {
     outcome.incomplete = outcome.incomplete || message.incomplete;
   }
 
+  const AwakeClock& clock_;
+  double start_;
+  double last_message_;
   std::deque<reports::Result> pending_;
   int stray_lines_ = 0;
   std::string starting_;
@@ -186,6 +199,14 @@ std::optional<Finding> Supervisor::stop_reason() const {
   return std::nullopt;
 }
 
+std::optional<Finding> Supervisor::suspension() const {
+  if (clock_.suspended_seconds() == 0) return std::nullopt;
+  return Finding{"suspended", Severity::note, std::nullopt,
+                 "The run stood still for " + reports::format_short(clock_.suspended_seconds(), 0) +
+                     " s, as when it is suspended. No deadline counts that time.",
+                 "If a figure looks low, measure it again."};
+}
+
 /// A card that has hung once gets less patience, so that it does not use up the others' time.
 double Supervisor::silence_limit(const Worker& worker) const {
   const Job& job = worker.job;
@@ -205,17 +226,20 @@ double Supervisor::silence_limit(const Worker& worker) const {
   return has_hung ? by_mode(mode_, 1.5, 5.0, 30.0) : by_mode(mode_, timeout_ ? 10 : 6, 30, 120);
 }
 
+std::string Supervisor::why_overdue(const Worker& worker) const {
+  if (timeout_ && worker.job.task != "probe" && worker.seconds_running() > *timeout_)
+    return "not done within the --timeout of " + reports::format_short(*timeout_, 3) + " s";
+  const double limit = silence_limit(worker) / core_share_;
+  return worker.seconds_silent() > limit ? "no progress for " + reports::format_short(limit) + " s" : "";
+}
+
 void Supervisor::watch(Worker& worker) {
   if (!worker.child) return;
   // Asked first, so that nothing printed before the end is missed.
   const std::optional<int> status = worker.child->status();
+  clock_.turn();
   worker.listen(progress_);
-  const auto time_out = [&](const std::string& reason) {
-    if (worker.job.targets.size() == 1) hung_devices_.insert(worker.job.targets.front().id);
-    pair_has_hung_ = pair_has_hung_ || !worker.job.pairs.empty();
-    worker.end(Status::timeout, reason);
-  };
-  const bool bounded = timeout_ && worker.job.task != "probe";
+  const std::string overdue = why_overdue(worker);
   if (status && lacked_library(*status)) {
     worker.outcome.incomplete = true;
     const bool on_gpu = worker.job.targets.empty() || worker.job.targets.front().id != "cpu";
@@ -227,16 +251,20 @@ void Supervisor::watch(Worker& worker) {
     worker.end(Status::skipped, "the worker could not load its libraries");
   } else if (status && WIFEXITED(*status) && !worker.has_cases_left()) {
     worker.child.reset();
+  } else if (status && !worker.has_cases_left()) {
+    worker.excuse(describe_status(*status));
   } else if (const auto stop = stop_reason()) {
     worker.outcome.incomplete = true;
     worker.outcome.findings.push_back(*stop);
     worker.end(Status::skipped, "the run ended first: " + stop->code);
   } else if (status) {
     worker.end(Status::crashed, describe_status(*status));
-  } else if (bounded && worker.since_start.seconds() > *timeout_) {
-    time_out("not done within the --timeout of " + reports::format_short(*timeout_, 3) + " s");
-  } else if (worker.since_message.seconds() > silence_limit(worker) / core_share_) {
-    time_out("no progress for " + reports::format_short(silence_limit(worker) / core_share_) + " s");
+  } else if (!overdue.empty() && !worker.has_cases_left()) {
+    worker.excuse("the worker did not end");
+  } else if (!overdue.empty()) {
+    if (worker.job.targets.size() == 1) hung_devices_.insert(worker.job.targets.front().id);
+    pair_has_hung_ = pair_has_hung_ || !worker.job.pairs.empty();
+    worker.end(Status::timeout, overdue);
   }
 }
 
@@ -252,7 +280,9 @@ void Supervisor::pass_on_news(std::deque<Worker>& workers) const {
 }
 
 std::vector<Outcome> Supervisor::run(const std::vector<Assignment>& assignments) {
-  std::deque<Worker> workers(assignments.begin(), assignments.end());
+  clock_.begin();
+  std::deque<Worker> workers;
+  for (const Assignment& assignment : assignments) workers.emplace_back(assignment, clock_);
   while (true) {
     std::vector<pollfd> outputs;
     double share = 0;

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/harness/awake_clock.h"
 #include "bench/harness/job.h"
-#include "bench/harness/stopwatch.h"
 #include "bench/run/child.h"
 #include "bench/run/progress.h"
 #include "bench/system/limits.h"
@@ -55,7 +55,11 @@ class Supervisor {
   /// Without persistence mode, the driver shuts the cards down between workers, and each would wait seconds for them.
   void keep_driver_awake();
 
-  double seconds() const { return since_start_.seconds(); }
+  /// No deadline counts the time for which the run was suspended.
+  AwakeClock& clock() { return clock_; }
+  double seconds() const { return clock_.seconds(); }
+  /// The note to give if it was.
+  std::optional<reports::Finding> suspension() const;
 
   using Snapshot = std::function<std::vector<Outcome>()>;
   /// Called when a result has come. Until it returns, its argument gives the outcomes of all jobs so far.
@@ -64,13 +68,15 @@ class Supervisor {
  private:
   class Worker;
   double silence_limit(const Worker& worker) const;
+  std::string why_overdue(const Worker& worker) const;
   void watch(Worker& worker);
   void pass_on_news(std::deque<Worker>& workers) const;
 
   Mode mode_;
   std::optional<double> timeout_;
   Progress& progress_;
-  Stopwatch since_start_;
+  /// Stopping a worker takes up to a second.
+  AwakeClock clock_{1.5};
   /// A worker that gets only part of a core is slow, and has not hung.
   double core_share_ = std::min(1.0, cgroup_limits().cpus.value_or(1));
   std::set<std::string> hung_devices_;
