@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <climits>
-#include <thread>
 
 #include "bench/cli/commands.h"
 #include "bench/harness/stopwatch.h"
@@ -97,7 +96,7 @@ Exit status(const Arguments& arguments) {
       return Exit::not_tested;
     }
     if (!goes_on) return exit_status(now.findings, arguments.has("--strict"));
-    std::this_thread::sleep_for(std::chrono::duration<double>(interval - watch_time.seconds()));
+    sleep_seconds(interval - watch_time.seconds());
   }
 }
 
@@ -108,7 +107,7 @@ Command status_command() {
       "status",
       "Show each GPU's load, memory, heat, users and lease, and the queue",
       "  gpubench status\n  gpubench status --watch\n  gpubench status --watch --interval 1m --output gpus.csv\n\n"
-      "Exit status: 0 done, 1 a card is lost, 3 no card or no working driver.",
+      "Exit status: 0 done, 1 a card is lost or needs a reset, 3 no card or no working driver.",
       {{"--watch", "", "Refresh in place. JSON gets a line for each reading and CSV its rows, added to any --output"},
        {"--interval", "TIME", "Between readings (default: 1s)"},
        {"--count", "COUNT", "Stop after this many readings"}},

@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "bench/cluster/gpu_backend.h"
 #include "bench/gpu/startup.h"
 #include "bench/harness/sweep.h"
 #include "bench/sharing/choice.h"
 #include "bench/sharing/lease_folder.h"
+#include "bench/sharing/mask.h"
 #include "bench/system/driver.h"
 #include "bench/system/limits.h"
 #include "bench/system/pci.h"
@@ -36,6 +38,30 @@ std::vector<std::string> visible_uuids(std::string& problem) {
   return uuids;
 }
 
+/// What the rank may use. Beside a MIG slice, CUDA lists no other slice and no whole card, so NVML and the mask tell.
+std::vector<std::string> usable_uuids(const std::vector<CardState>& cards, std::string& problem) {
+  if (std::ranges::none_of(cards, &CardState::is_slice)) return visible_uuids(problem);
+  if (const char* mask = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    const auto within = cards_in_mask(mask, false, cards, [&problem] { return visible_uuids(problem); });
+    return {within.begin(), within.end()};
+  }
+  std::vector<std::string> all(cards.size());
+  std::ranges::transform(cards, all.begin(), &CardState::uuid);
+  return all;
+}
+
+/// CUDA's number for the card. Where there are slices it first narrows the mask, which holds unless CUDA has started.
+std::optional<int> device_number_of(const CardState& own, const std::vector<CardState>& cards) {
+  if (std::ranges::any_of(cards, &CardState::is_slice)) setenv("CUDA_VISIBLE_DEVICES", own.uuid().c_str(), 1);
+  std::string ignored;
+  const std::vector<std::string> visible = visible_uuids(ignored);
+  // CUDA spells a slice's UUID as it does a card's, and some releases give that of the slice's card.
+  const auto found = std::ranges::find_if(visible, [&own](const std::string& uuid) {
+    return uuid.substr(3) == own.uuid().substr(3) || uuid == own.parent_uuid;
+  });
+  return found == visible.end() ? std::nullopt : std::optional(static_cast<int>(found - visible.begin()));
+}
+
 bool is_named(const CardState& card, const std::vector<std::string>& words) {
   return std::ranges::any_of(words,
                              [&](const std::string& word) { return names_card(word, card.gpu.id, card.uuid()); });
@@ -44,8 +70,9 @@ bool is_named(const CardState& card, const std::vector<std::string>& words) {
 /// What is wrong with the words of --device on this node, or "".
 std::string unknown_card(const std::vector<CardState>& cards, const std::vector<std::string>& words, bool one_node) {
   for (const std::string& word : words) {
-    const auto count =
-        std::ranges::count_if(cards, [&](const CardState& card) { return !card.is_slice() && is_named(card, {word}); });
+    const auto count = std::ranges::count_if(cards, [&](const CardState& card) {
+      return card.is_slice() == word.starts_with("mig-") && is_named(card, {word});
+    });
     // A list of UUIDs may span the nodes.
     if (count > 1 || (count == 0 && (one_node || word.find('-') == std::string::npos))) {
       return fmt::format("--device: {} matches {} on its node. See `gpubench status` there.", reports::in_quotes(word),
@@ -68,6 +95,7 @@ class Allotment {
     const std::vector<std::string>& words = job.cluster.gpus;
     const auto reasons = obstacles(situation(), demand_);
     for (const CardState& card : cards) {
+      if (card.gpu.mig == true && !card.is_slice()) continue;
       if (std::ranges::count(visible, card.uuid()) == 0 || !(words.empty() || is_named(card, words))) continue;
       const auto taken = reasons.find(card.uuid());
       const std::string why = !card.unusable.empty()   ? card.unusable
@@ -143,7 +171,11 @@ bool is_mpi_cuda_aware() {
   return query != nullptr && query() == 1;
 }
 
-Transport choose_transport(Transport wanted, const World& world) {
+Transport choose_transport(Transport wanted, const CardState& own, const World& world) {
+  if (const std::string sliced = world.first_problem(own.is_slice() ? "it has a MIG slice." : ""); !sliced.empty()) {
+    if (wanted == Transport::automatic || wanted == Transport::staged) return Transport::staged;
+    throw Refusal(sliced + " Slices reach others only through the host. Leave out --transport.", false);
+  }
   const std::string no_nccl = world.first_problem(nccl_version() ? "" : "NCCL (libnccl.so.2) is not installed.");
   const std::string not_aware = world.first_problem(is_mpi_cuda_aware() ? "" : "this MPI is not CUDA-aware.");
   if (wanted == Transport::nccl && !no_nccl.empty())
@@ -168,7 +200,7 @@ std::optional<Placement> place_on_gpu(const Job& job, const World& world) {
   sample_use(nvml, cards, 0);
   const auto cause = cards.empty() ? why_no_gpus(nvml.start_result()) : std::nullopt;
   std::string problem = cause ? cause->message + " " + cause->remedy : "";
-  const std::vector<std::string> visible = cards.empty() ? std::vector<std::string>() : visible_uuids(problem);
+  const std::vector<std::string> visible = cards.empty() ? std::vector<std::string>() : usable_uuids(cards, problem);
   world.require_none(problem, false);
   if (largest(static_cast<double>(visible.size())) == 0) return std::nullopt;
 
@@ -176,19 +208,29 @@ std::optional<Placement> place_on_gpu(const Job& job, const World& world) {
   static Allotment allotment(job, cards, visible);
   const CardState& own = allotment.take(world);
   Placement placement{
-      nullptr, choose_transport(job.cluster.transport, world), {.gpu = own.gpu.name, .uuid = own.gpu.uuid}};
+      nullptr, choose_transport(job.cluster.transport, own, world), {.gpu = own.gpu.name, .uuid = own.gpu.uuid}};
   if (placement.transport == Transport::nccl) placement.nccl = nccl_version();
   Probe probe{nvml.is_simulated()};
   for (const std::string& uuid : World::all_texts(own.uuid(), world.local)) {
     const auto seen = std::ranges::find(cards, uuid, &CardState::uuid);
-    if (seen != cards.end()) probe.gpus.emplace_back(ProbedGpu{nvml.describe(seen->handle)}).gpu.id = seen->gpu.id;
+    if (seen == cards.end() ||
+        std::ranges::any_of(probe.gpus, [&](const ProbedGpu& listed) { return listed.gpu.id == seen->gpu.id; }))
+      continue;
+    const CardState& whole = seen->is_slice() ? *std::ranges::find(cards, seen->parent_uuid, &CardState::uuid) : *seen;
+    reports::Gpu& gpu = probe.gpus.emplace_back(ProbedGpu{nvml.describe(whole.handle)}).gpu;
+    gpu.id = seen->gpu.id;
+    gpu.memory_bytes = seen->gpu.memory_bytes;
   }
   send({.probe = probe});
 
   // mpirun may tie a rank to one core, or to the far socket, and NCCL's threads need cores near the card.
   allow_all_cpus();
-  const auto device = static_cast<int>(std::ranges::find(visible, own.uuid()) - visible.begin());
-  auto card = std::make_unique<gpu::Card>(device, Target{own.gpu.id, own.uuid(), own.uuid(), own.gpu.pci_address});
+  const auto device = device_number_of(own, cards);
+  world.require_none(
+      device ? "" : "CUDA does not show " + own.title() + ". Give each rank its own CUDA_VISIBLE_DEVICES.", false);
+  // Only a slice's card has sensors.
+  const Target target{own.gpu.id, own.is_slice() ? own.parent_uuid : own.uuid(), own.uuid(), own.gpu.pci_address};
+  auto card = std::make_unique<gpu::Card>(device.value_or(0), target);
   const auto node = numa_node_of(own.gpu.pci_address.value_or("none"));
   placement.member.binding = node && card->bind_to_numa_node() ? fmt::format("NUMA node {}", *node) : "none";
   const auto wanted =

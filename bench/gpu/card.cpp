@@ -5,6 +5,7 @@
 
 #include "bench/gpu/startup.h"
 #include "bench/gpu/telemetry.h"
+#include "bench/system/driver.h"
 #include "bench/system/limits.h"
 #include "bench/system/pci.h"
 #include "bench/system/topology.h"
@@ -34,7 +35,8 @@ Card::Card(int device, const Target& target)
     : device_(device), facts_(start(device, target)), sensor_(nvml_.by_uuid(target.uuid)) {}
 
 Card::~Card() {
-  if (sensor_ != nullptr && nvml_.is_lost(sensor_)) send({.finding = lost_gpu_finding(facts_.id)});
+  if (const auto result = sensor_ != nullptr ? nvml_.refusal(sensor_) : std::nullopt)
+    send({.finding = trouble_of(facts_.id, *result).fault});
 }
 
 void Card::make_current() const { kernels::cuda::check(cudaSetDevice(device_), "cudaSetDevice"); }
@@ -68,10 +70,35 @@ size_t Card::usable_memory() const {
   return free / 10 * 9;
 }
 
+void Card::begin_readings() {
+  readings_.clear();
+  energy_at_begin_ = energy_j();
+  since_begin_.lap();
+}
+
 void Card::take_reading() {
   if (sensor_ == nullptr || (!readings_.empty() && since_reading_.seconds() < kSecondsBetweenReadings)) return;
-  readings_.push_back(nvml_.read(sensor_));
+  readings_.push_back(read_now());
   since_reading_.lap();
+}
+
+std::optional<reports::Spread> Card::power_from_energy() const {
+  // An estimate: the counter moves about ten times a second.
+  constexpr double kLeastSeconds = 0.5;
+  const double seconds = since_begin_.seconds();
+  const auto energy = energy_j();
+  if (!energy || !energy_at_begin_ || *energy <= *energy_at_begin_ || seconds < kLeastSeconds) return std::nullopt;
+  const double watts = rounded((*energy - *energy_at_begin_) / seconds);
+  return reports::Spread{watts, watts, watts};
+}
+
+reports::Telemetry Card::telemetry() const {
+  reports::Telemetry telemetry = summarize(readings_);
+  // A mean over the last second would mostly show what came before a short case.
+  const bool has_only_means =
+      facts_.compute_capability > 8.5 && !readings_.empty() && !readings_.back().instant_power_mw;
+  if (has_only_means) telemetry.power_w = power_from_energy();
+  return telemetry;
 }
 
 reports::ErrorCounts Card::errors(const reports::ErrorCounts& since) const {
@@ -122,8 +149,8 @@ Measurement Card::measure_operation(const Sampling& sampling, double work, const
 }
 
 Measurement Card::measure_step(const Sampling& sampling, const Step& step) {
-  Measurement measurement = measure(sampling, step, [this] { readings_.clear(); });
-  measurement.telemetry = summarize(readings_);
+  Measurement measurement = measure(sampling, step, [this] { begin_readings(); });
+  measurement.telemetry = telemetry();
   return measurement;
 }
 

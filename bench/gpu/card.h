@@ -22,7 +22,7 @@ class Card {
   Card(int device, const Target& target);
   Card(const Card&) = delete;
   Card& operator=(const Card&) = delete;
-  /// Tells gpubench if the card has fallen off the bus.
+  /// Tells gpubench if the driver now refuses the card.
   ~Card();
 
   const reports::Gpu& facts() const { return facts_; }
@@ -46,12 +46,20 @@ class Card {
   Measurement measure_operation(const Sampling& sampling, double work, const Operation& operation);
   /// Samples a step that times itself. The step calls `take_reading` while the card is busy.
   Measurement measure_step(const Sampling& sampling, const Step& step);
+  /// Seconds for so many operations, by the card's own clock. It takes a reading meanwhile.
+  double time_batch(const Operation& operation, int repeats);
+  int repeats_to_fill(const Operation& operation, double seconds);
+
+  /// Forgets the readings so far.
+  void begin_readings();
   void take_reading();
+  const std::vector<GpuReading>& readings() const { return readings_; }
+  reports::Telemetry telemetry() const;
 
   /// Every reading is unknown for a card that NVML does not show.
-  GpuReading read_now() const { return sensor_ != nullptr ? nvml_.read(sensor_) : GpuReading{}; }
+  GpuReading read_now() { return sensor_ != nullptr ? reasons_.filter(nvml_.read(sensor_)) : GpuReading{}; }
   std::optional<unsigned> fan_percent() const { return sensor_ != nullptr ? nvml_.fan_percent(sensor_) : std::nullopt; }
-  std::optional<unsigned> slowdown_temperature_c() const {
+  std::optional<int> slowdown_temperature_c() const {
     return sensor_ != nullptr ? nvml_.slowdown_temperature_c(sensor_) : std::nullopt;
   }
   bool drives_display() const { return sensor_ != nullptr && nvml_.use(sensor_).drives_display; }
@@ -62,8 +70,8 @@ class Card {
   void report_link() const;
 
  private:
-  double time_batch(const Operation& operation, int repeats);
-  int repeats_to_fill(const Operation& operation, double seconds);
+  std::optional<double> energy_j() const { return sensor_ != nullptr ? nvml_.energy_j(sensor_) : std::nullopt; }
+  std::optional<reports::Spread> power_from_energy() const;
 
   int device_;
   reports::Gpu facts_;
@@ -72,7 +80,10 @@ class Card {
   kernels::cuda::Stream stream_;
   kernels::cuda::Event start_, stop_;
   std::vector<GpuReading> readings_;
+  LastingReasons reasons_;
   Stopwatch since_reading_;
+  Stopwatch since_begin_;
+  std::optional<double> energy_at_begin_;
   bool warm_ = false;
 };
 

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
 
 #include "bench/gpu/checked_load.h"
 #include "bench/gpu/tasks.h"
 #include "bench/gpu/telemetry.h"
+#include "bench/harness/awake_clock.h"
 #include "bench/harness/soak_plan.h"
 #include "kernels/errors.h"
 #include "reports/io/files.h"
@@ -25,11 +25,11 @@ constexpr double kBatchSeconds = 0.1;
 constexpr double kMostPoints = 720;
 constexpr double kJournalSeconds = 10;
 
-double own_limit(const Card& card) {
-  // Some drivers give a margin here, and not a temperature.
-  constexpr unsigned kLeastPlausible = 75;
-  const double slowdown = card.slowdown_temperature_c().value_or(0);
-  return std::min<double>(reports::threshold("soak_limit_c"), slowdown >= kLeastPlausible ? slowdown : HUGE_VAL);
+/// Nothing if the card does not say where it must protect itself.
+std::optional<double> own_limit(const Card& card) {
+  const auto slowdown = card.slowdown_temperature_c();
+  if (!slowdown) return std::nullopt;
+  return std::min<double>(reports::threshold("soak_limit_c"), *slowdown);
 }
 
 class Soak {
@@ -39,7 +39,9 @@ class Soak {
         card_(card),
         plan_{job.settings.soak_seconds, job.settings.burst, job.cards},
         errors_at_start_(card.errors()),
-        limit_c_(job.settings.max_temperature_c.value_or(own_limit(card))) {
+        own_limit_c_(own_limit(card)),
+        limit_c_(job.settings.max_temperature_c.value_or(
+            own_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
     timeline_ = {card.facts().id, plan_.burst, plan_.rest_seconds() > 0 ? std::optional(plan_.seconds) : std::nullopt,
                  limit_c_};
     note_in_journal("the first product");
@@ -60,6 +62,7 @@ class Soak {
     const double end = plan_.rest_seconds() > 0 ? plan_.total_seconds() : start + plan_.seconds;
     const double interval =
         std::clamp(plan_.seconds / 20, kBatchSeconds, std::max(1.0, plan_.total_seconds() / kMostPoints));
+    clock_.begin();
     for (double last_point = start; now() < end || timeline_.points.empty(); heartbeat()) {
       const double t_s = now();
       const bool resting = t_s >= rest_start && t_s < rest_start + plan_.rest_seconds();
@@ -67,14 +70,15 @@ class Soak {
       if (!readings_.empty() && resting != (done_.seconds == 0)) last_point = add_point();
       if (const std::string stage = plan_.stage_at(t_s); stage != stage_ || t_s >= next_note_) note_in_journal(stage);
       resting ? rest() : plan_.burst ? burst(plan_.burst_seconds(t_s)) : work(kBatchSeconds);
+      clock_.turn();
       if (now() - last_point >= interval) last_point = add_point();
     }
     return measurement();
   }
 
  private:
-  double now() const { return machine_clock() - job_.clock_start; }
-  static void pause(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+  /// A card that is suspended is not soaking.
+  double now() const { return machine_clock() - job_.clock_start - clock_.suspended_seconds(); }
 
   void work(double seconds) {
     load_->start(seconds);
@@ -84,13 +88,13 @@ class Soak {
   }
 
   void rest() {
-    pause(kBatchSeconds);
+    sleep_seconds(kBatchSeconds);
     read_sensors();
   }
 
   /// Every card wakes on the same tick of the machine's clock, so they need no word with each other.
   void burst(double seconds) {
-    pause(2 * seconds - std::fmod(now(), 2 * seconds));
+    sleep_seconds(2 * seconds - std::fmod(now(), 2 * seconds));
     const double end = now() + seconds;
     do {
       work(std::min(kBatchSeconds, end - now()));
@@ -106,8 +110,8 @@ class Soak {
     const double celsius = reading.temperature_c.value_or(0);
     if (!reading.temperature_c || celsius < limit_c_) return;
     const std::string& id = timeline_.device;
-    // A limit that the user set low is no fault of the card's.
-    const bool unsafe = celsius >= own_limit(card_);
+    // A limit that the user set low, or that only stands in for the card's own, is no fault of the card's.
+    const bool unsafe = celsius >= own_limit_c_.value_or(reports::threshold("soak_limit_c"));
     if (!readings_.empty()) add_point();
     send({.finding = Finding{"temperature_limit", unsafe ? Severity::error : Severity::warning, id,
                              fmt::format("{} reached {:.0f} C after {:.0f} s, where the limit is {:.0f} C. The soak "
@@ -181,7 +185,10 @@ class Soak {
   Card& card_;
   SoakPlan plan_;
   reports::ErrorCounts errors_at_start_;
+  std::optional<double> own_limit_c_;
   double limit_c_;
+  /// A turn in bursts lasts up to 3 s.
+  AwakeClock clock_{10};
   std::optional<CheckedLoad> load_;
   reports::Timeline timeline_;
   /// Since the last point.

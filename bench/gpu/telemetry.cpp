@@ -5,7 +5,7 @@
 namespace bench::gpu {
 namespace {
 
-std::optional<reports::Spread> spread_of(const std::vector<GpuReading>& readings,
+std::optional<reports::Spread> spread_of(std::span<const GpuReading> readings,
                                          std::optional<unsigned> GpuReading::* field, double per_unit = 1) {
   std::vector<double> values;
   for (const GpuReading& reading : readings) {
@@ -17,11 +17,12 @@ std::optional<reports::Spread> spread_of(const std::vector<GpuReading>& readings
 
 }  // namespace
 
-reports::Telemetry summarize(const std::vector<GpuReading>& readings) {
+reports::Telemetry summarize(std::span<const GpuReading> readings) {
   reports::Telemetry telemetry{static_cast<int>(readings.size()), spread_of(readings, &GpuReading::sm_clock_mhz),
                                spread_of(readings, &GpuReading::memory_clock_mhz),
-                               spread_of(readings, &GpuReading::power_mw, 1000),
+                               spread_of(readings, &GpuReading::instant_power_mw, 1000),
                                spread_of(readings, &GpuReading::temperature_c)};
+  if (!telemetry.power_w) telemetry.power_w = spread_of(readings, &GpuReading::power_mw, 1000);
   std::optional<nvml::Bits> seen;
   for (const GpuReading& reading : readings) {
     if (reading.clock_reasons) seen = seen.value_or(0) | reasons_of(reading);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "bench/system/nvml.h"
 #include "reports/report.h"
@@ -8,6 +8,6 @@
 namespace bench::gpu {
 
 /// The spread of each reading, and every reason seen for holding the clocks back.
-reports::Telemetry summarize(const std::vector<GpuReading>& readings);
+reports::Telemetry summarize(std::span<const GpuReading> readings);
 
 }  // namespace bench::gpu

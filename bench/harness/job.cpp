@@ -76,10 +76,18 @@ void fields(auto& field, Job& job) {
   field("cluster", job.cluster);
 }
 
+void fields(auto& field, ProbedSlice& slice) {
+  field("uuid", slice.uuid);
+  field("instances", slice.instances);
+  field("memory_bytes", slice.memory_bytes);
+  field("busy", slice.busy);
+}
+
 void fields(auto& field, ProbedGpu& probed) {
   field("gpu", probed.gpu);
   field("busy", probed.busy);
   field("error", probed.error);
+  field("slices", probed.slices);
 }
 
 void fields(auto& field, Probe& probe) {
@@ -103,11 +111,6 @@ void fields(auto& field, Message& message) {
 
 namespace {
 constexpr std::string_view kMessageMark = "@gpubench ";
-}
-
-reports::Finding lost_gpu_finding(const std::string& id) {
-  return {"gpu_lost", reports::Severity::error, id, id + " has fallen off the bus, or no longer answers the driver.",
-          "Power the machine off, and check the card's seating, riser and power cables. `sudo dmesg` shows the Xid."};
 }
 
 reports::Finding full_disk_finding(const std::string& reason) {

@@ -120,13 +120,22 @@ struct Job {
   ClusterOptions cluster;
 };
 
+struct ProbedSlice {
+  std::string uuid;
+  /// "GPU instance/compute instance".
+  std::string instances;
+  std::optional<int64_t> memory_bytes;
+  std::string busy;
+};
+
 /// A card as a probe saw it.
 struct ProbedGpu {
   reports::Gpu gpu;
   /// Why it looks taken by someone else; empty if it is free.
   std::string busy;
-  /// NVML's result code if the card did not answer.
+  /// NVML's result code if the card cannot be used.
   std::optional<int> error;
+  std::vector<ProbedSlice> slices;
 };
 
 struct Probe {
@@ -159,7 +168,6 @@ struct Message {
 inline constexpr const char* kStartingNccl = "nccl";
 
 // Findings that both sides can raise.
-reports::Finding lost_gpu_finding(const std::string& id);
 reports::Finding full_disk_finding(const std::string& reason);
 reports::Finding no_lease_finding();
 

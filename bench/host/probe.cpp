@@ -1,29 +1,31 @@
-#include <fmt/core.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include "bench/harness/worker.h"
 #include "bench/host/tasks.h"
-#include "bench/system/nvml.h"
+#include "bench/sharing/survey.h"
 
 namespace bench::host {
 
 void probe(const Job& job) {
   const Nvml nvml;
+  // Without persistence mode, each card takes up to seconds to wake.
+  int ignored = 0;
+  for (unsigned index = 0; index < nvml.count(); ++index, heartbeat()) nvml.by_index(index, ignored);
+  std::vector<sharing::CardState> cards = sharing::list_cards(nvml);
+  sharing::sample_use(nvml, cards, 0);
   Probe probe{nvml.is_simulated(), nvml.start_result()};
-  for (unsigned index = 0, count = nvml.count(); index < count; ++index) {
-    ProbedGpu& probed = probe.gpus.emplace_back();
-    int result = nvml::kSuccess;
-    if (nvml::Device device = nvml.by_index(index, result)) {
-      probed.gpu = nvml.describe(device);
-      probed.busy = why_busy(nvml.use(device));
-      if (job.settings.identify) probed.gpu.serial = nvml.serial(device);
-      if (nvml.is_lost(device)) probed.error = nvml::kGpuLost;
-    } else {
-      probed.error = result;
-    }
-    probed.gpu.id = fmt::format("gpu{}", index);
+  for (const sharing::CardState& card : cards) {
     heartbeat();
+    if (card.is_slice()) {
+      probe.gpus.back().slices.push_back({card.uuid(), card.instances, card.gpu.memory_bytes, why_busy(card.use)});
+      continue;
+    }
+    ProbedGpu& probed = probe.gpus.emplace_back(ProbedGpu{card.gpu, why_busy(card.use), card.error});
+    if (card.handle == nullptr) continue;
+    probed.gpu = nvml.describe(card.handle);
+    probed.gpu.id = card.gpu.id;
+    if (job.settings.identify) probed.gpu.serial = nvml.serial(card.handle);
   }
   send({.probe = probe});
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/run/request.h"
 #include "bench/run/supervisor.h"
 
 namespace bench {
@@ -14,7 +15,8 @@ struct FoundGpu {
   std::string busy;
   /// Why it cannot be measured; empty if it can.
   std::string unusable;
-  bool lost = false;
+  /// What the driver says is wrong with it.
+  std::optional<reports::Finding> fault;
   /// CUDA_VISIBLE_DEVICES or permissions keep it from this process.
   bool hidden = false;
   /// The lease, the place in the queue or the policy that gives it to someone else. Naming it does not override this.
@@ -32,6 +34,6 @@ struct Discovery {
 };
 
 /// Tells apart no card, no driver, a broken driver and a build without CUDA.
-Discovery discover_gpus(Supervisor& supervisor, const Settings& settings);
+Discovery discover_gpus(Supervisor& supervisor, const Request& request);
 
 }  // namespace bench

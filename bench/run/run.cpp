@@ -60,7 +60,7 @@ class Run {
   }
 
   Report finish() {
-    const Discovery discovery = discover_gpus(supervisor_, request_.settings);
+    const Discovery discovery = discover_gpus(supervisor_, request_);
     const Schedule schedule = leases_.schedule(request_, discovery);
     take_inventory(discovery);
     const Unfinished unfinished = read_unfinished(discovery.simulated);
@@ -150,7 +150,10 @@ class Run {
       absorb({.findings = {*stop}, .incomplete = true});
       return "the run ended first: " + stop->code;
     }
-    if (has_finding("gpu_lost", target.id)) return "the card does not answer";
+    for (const Finding& finding : report_.findings) {
+      if (finding.device == target.id && reports::puts_card_out_of_use(finding))
+        return "the card is out of use: " + finding.code;
+    }
     if (uses_scratch(stage.benchmark) && !scratch_.file) {
       absorb({.findings = {scratch_.read_only ? read_only_finding() : full_disk_finding("it has no room for a file")},
               .incomplete = true});

@@ -68,7 +68,7 @@ std::vector<Target> choose_gpus(const Request& request, const Discovery& discove
   for (const FoundGpu& found : discovery.gpus) {
     const std::string& id = found.gpu.id;
     if (!choice.all_gpus && !named.contains(id)) continue;
-    if (found.lost) schedule.findings.push_back(lost_gpu_finding(id));
+    if (found.fault) schedule.findings.push_back(*found.fault);
     if (found.hidden) {
       schedule.findings.push_back({"gpu_hidden", Severity::note, id,
                                    fmt::format("{} was skipped: {}.", id, found.unusable),
@@ -105,6 +105,12 @@ std::vector<Target> choose_gpus(const Request& request, const Discovery& discove
   return targets;
 }
 
+/// A MIG slice reaches no other card, and CUDA shows a process nothing beside it.
+std::vector<Target> whole_cards(std::vector<Target> gpus) {
+  std::erase_if(gpus, [](const Target& gpu) { return gpu.cuda_id != gpu.uuid; });
+  return gpus;
+}
+
 void add_gpu_stages(const Benchmark& benchmark, const std::vector<Target>& gpus, Mode mode, double seconds,
                     Schedule& schedule) {
   // A worker spins while it waits, so each needs a core.
@@ -122,15 +128,13 @@ void add_gpu_stages(const Benchmark& benchmark, const std::vector<Target>& gpus,
     if (i % at_once == 0) schedule.stages.push_back({benchmark, {}, true, false, seconds});
     schedule.stages.back().targets.push_back(gpus[i]);
   }
-  if (benchmark.cards == Take::in_turn_then_jointly && gpus.size() > 1)
-    schedule.stages.push_back({benchmark, gpus, true, true, seconds});
+  if (benchmark.cards == Take::in_turn_then_jointly && whole_cards(gpus).size() > 1)
+    schedule.stages.push_back({benchmark, whole_cards(gpus), true, true, seconds});
 }
 
-void add_stage_between(const Benchmark& benchmark, const Request& request, std::vector<Target> gpus, double seconds,
-                       Schedule& schedule) {
+void add_stage_between(const Benchmark& benchmark, const Request& request, const std::vector<Target>& gpus,
+                       double seconds, Schedule& schedule) {
   const bool alone = request.benchmarks.size() == 1;
-  // MIG slices can reach no other card.
-  std::erase_if(gpus, [](const Target& gpu) { return gpu.cuda_id != gpu.uuid; });
   if (gpus.size() >= 2) {
     const size_t parts = benchmark.cards == Take::pairs ? gpus.size() * (gpus.size() - 1) / 2 : 1;
     schedule.stages.push_back({benchmark, gpus, true, true, seconds * static_cast<double>(parts), !alone});
@@ -178,7 +182,7 @@ Schedule make_schedule(const Request& request, const Discovery& discovery) {
     } else if (card_replaces_host) {
       schedule.stages.push_back({benchmark, {gpus.front()}, true, false, seconds});
     } else if (benchmark.between_cards()) {
-      add_stage_between(benchmark, request, gpus, seconds, schedule);
+      add_stage_between(benchmark, request, whole_cards(gpus), seconds, schedule);
     } else if (benchmark.on_gpu()) {
       add_gpu_stages(benchmark, gpus, mode, seconds, schedule);
     }

@@ -27,7 +27,7 @@ const CardState* named_by(const std::string& word, const std::vector<CardState>&
 std::vector<const CardState*> in_bus_order(const std::vector<CardState>& cards) {
   std::vector<const CardState*> order;
   for (const CardState& card : cards) {
-    if (card.gpu.uuid && !card.lost && !card.is_slice()) order.push_back(&card);
+    if (card.gpu.uuid && !card.is_lost() && !card.is_slice()) order.push_back(&card);
   }
   std::ranges::stable_sort(order, {}, [](const CardState* card) { return card->gpu.pci_address; });
   return order;

@@ -52,7 +52,7 @@ std::string Picker::lasting_obstacle(const CardState& card) const {
 void Picker::look_at_cards() {
   choice_ = {};
   cards_ = list_cards(nvml_);
-  sample_use(nvml_, cards_, 0);
+  read_use(nvml_, cards_);
   if (!cards_.empty()) return;
   const reports::Finding cause = why_no_cards(nvml_);
   throw Unavailable(fmt::format("{} {} [{}]", cause.message, cause.remedy, cause.code));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ctime>
 
-#include "bench/harness/job.h"
 #include "bench/sharing/lease_folder.h"
 #include "reports/io/text.h"
 
@@ -56,7 +55,7 @@ void add_claims(const std::vector<CardState>& cards, Status& status) {
 }  // namespace
 
 std::string CardStatus::state() const {
-  if (card.lost) return "lost";
+  if (card.is_lost()) return "lost";
   if (!holders.empty()) return "leased";
   if (!card.unusable.empty()) return "unusable";
   return why_busy(card.use).empty() ? "free" : "busy";
@@ -73,8 +72,8 @@ Status read_status(const Nvml& nvml) {
   const DriverDeadline deadline;
   for (const CardState& card : cards) {
     CardStatus& seen = status.cards.emplace_back(CardStatus{card});
-    if (card.lost) status.findings.push_back(lost_gpu_finding(card.gpu.id));
-    if (card.lost || card.handle == nullptr) continue;
+    if (const auto fault = card.fault()) status.findings.push_back(*fault);
+    if (card.error) continue;
     if (!card.is_slice()) {
       seen.reading = nvml.read(card.handle);
       seen.card.gpu.power_limit_w = nvml.power_limit_w(card.handle);

@@ -17,11 +17,58 @@ namespace {
 
 constexpr double kSampleSeconds = 0.05;
 constexpr unsigned kDriverSeconds = 60;
+// NVML gives the load of its last period, which lasts up to a second.
+constexpr double kLoadPeriodSeconds = 1;
+constexpr double kSecondLookSeconds = 0.4;
 
-void mark_lost(CardState& card) {
-  card.lost = true;
-  card.unusable = "it does not answer the driver";
+void mark_refused(CardState& card, int nvml_result) {
+  card.error = nvml_result;
+  card.unusable = trouble_of(card.gpu.id, nvml_result).reason;
   card.use = {};
+}
+
+bool can_be_read(const CardState& card) { return card.handle != nullptr && !card.error; }
+
+/// The most memory taken and the mean load.
+GpuUse combined(const std::vector<GpuUse>& samples) {
+  GpuUse use = *std::ranges::max_element(samples, {}, &GpuUse::memory_bytes);
+  double load = 0;
+  for (const GpuUse& sample : samples) {
+    load += sample.utilization_percent.value_or(0) / static_cast<double>(samples.size());
+    use.compute_processes = std::max(use.compute_processes, sample.compute_processes);
+  }
+  if (use.utilization_percent) use.utilization_percent = std::lround(load);
+  return use;
+}
+
+void watch_use(const Nvml& nvml, const std::vector<CardState*>& cards, double seconds) {
+  const DriverDeadline deadline(seconds);
+  std::vector<std::vector<GpuUse>> samples(cards.size());
+  for (const Stopwatch watch;;) {
+    for (size_t i = 0; i < cards.size(); ++i) samples[i].push_back(nvml.use(cards[i]->handle));
+    const double left = seconds - watch.seconds();
+    if (left <= 0) break;
+    sleep_seconds(std::min(left, kSampleSeconds));
+  }
+  for (size_t i = 0; i < cards.size(); ++i) {
+    cards[i]->use = combined(samples[i]);
+    if (const auto result = nvml.refusal(cards[i]->handle)) mark_refused(*cards[i], *result);
+  }
+}
+
+template <class Test>
+std::vector<CardState*> those_of(std::vector<CardState>& cards, Test wanted) {
+  std::vector<CardState*> found;
+  for (CardState& card : cards) {
+    if (wanted(card)) found.push_back(&card);
+  }
+  return found;
+}
+
+bool is_busy_by_load_alone(const CardState& card) {
+  GpuUse unloaded = card.use;
+  unloaded.utilization_percent.reset();
+  return !why_busy(card.use).empty() && why_busy(unloaded).empty();
 }
 
 /// The fewest lanes on its way to the CPU.
@@ -38,6 +85,10 @@ int lanes_of(const Nvml& nvml, const CardState& card) {
 }
 
 }  // namespace
+
+std::optional<reports::Finding> CardState::fault() const {
+  return error ? trouble_of(gpu.id, *error).fault : std::nullopt;
+}
 
 DriverDeadline::DriverDeadline(double extra_seconds) {
   struct sigaction action{};
@@ -65,10 +116,10 @@ std::vector<CardState> list_cards(const Nvml& nvml) {
     CardState card{.handle = nvml.by_index(index, result)};
     if (card.handle != nullptr) card.gpu = nvml.identify(card.handle);
     card.gpu.id = fmt::format("gpu{}", index);
-    if (result == nvml::kNoPermission) {
-      card.unusable = "this user has no permission for it";
-    } else if (!card.gpu.uuid || nvml.is_lost(card.handle)) {
-      mark_lost(card);
+    if (const auto refusal = card.handle != nullptr ? nvml.refusal(card.handle) : result) {
+      mark_refused(card, *refusal);
+    } else if (!card.gpu.uuid) {
+      mark_refused(card, nvml::kGpuLost);
     } else if (nvml.is_prohibited(card.handle)) {
       card.unusable = "its compute mode is prohibited";
     }
@@ -85,28 +136,15 @@ std::vector<CardState> list_cards(const Nvml& nvml) {
   return cards;
 }
 
+void read_use(const Nvml& nvml, std::vector<CardState>& cards) { watch_use(nvml, those_of(cards, can_be_read), 0); }
+
 void sample_use(const Nvml& nvml, std::vector<CardState>& cards, double seconds) {
-  const DriverDeadline deadline(seconds);
-  std::vector<std::vector<GpuUse>> samples(cards.size());
-  for (const Stopwatch watch;;) {
-    for (size_t i = 0; i < cards.size(); ++i) {
-      if (cards[i].handle != nullptr && !cards[i].lost) samples[i].push_back(nvml.use(cards[i].handle));
-    }
-    const double left = seconds - watch.seconds();
-    if (left <= 0) break;
-    usleep(static_cast<useconds_t>(std::min(left, kSampleSeconds) * 1e6));
-  }
-  for (size_t i = 0; i < cards.size(); ++i) {
-    if (samples[i].empty()) continue;
-    GpuUse& use = cards[i].use = *std::ranges::max_element(samples[i], {}, &GpuUse::memory_bytes);
-    double load = 0;
-    for (const GpuUse& sample : samples[i]) {
-      load += sample.utilization_percent.value_or(0) / static_cast<double>(samples[i].size());
-      use.compute_processes = std::max(use.compute_processes, sample.compute_processes);
-    }
-    if (use.utilization_percent) use.utilization_percent = std::lround(load);
-    if (nvml.is_lost(cards[i].handle)) mark_lost(cards[i]);
-  }
+  watch_use(nvml, those_of(cards, can_be_read), seconds);
+  // Waking an idle card shows as load, and so does a job that has just ended.
+  const std::vector<CardState*> doubtful = those_of(cards, is_busy_by_load_alone);
+  if (doubtful.empty()) return;
+  sleep_seconds(std::max(0.0, kLoadPeriodSeconds - seconds));
+  watch_use(nvml, doubtful, kSecondLookSeconds);
 }
 
 reports::Finding why_no_cards(const Nvml& nvml) {

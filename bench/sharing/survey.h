@@ -19,11 +19,14 @@ struct CardState {
   std::string instances;
   /// Why no job can run on it; empty if one can.
   std::string unusable;
-  bool lost = false;
+  /// NVML's result code if the driver refuses the card.
+  std::optional<int> error;
   /// Over a window, the most memory taken and the mean load.
   GpuUse use;
 
   std::string uuid() const { return gpu.uuid.value_or(""); }
+  std::optional<reports::Finding> fault() const;
+  bool is_lost() const { return fault() && fault()->code == "gpu_lost"; }
   bool is_slice() const { return !parent_uuid.empty(); }
   /// "gpu0", or "gpu0 slice 1/0".
   std::string title() const { return is_slice() ? gpu.id + " slice " + instances : gpu.id; }
@@ -45,7 +48,11 @@ class DriverDeadline {
 /// In nvidia-smi's order, with each card's slices after it.
 std::vector<CardState> list_cards(const Nvml& nvml);
 
-/// Watches the cards' use for so long. A card that is lost meanwhile is marked so.
+/// One reading of each card's use, of which the load may be a passing one.
+void read_use(const Nvml& nvml, std::vector<CardState>& cards);
+
+/// Watches the cards' use for so long, and longer if load alone makes one look busy. A card that the driver refuses
+/// meanwhile is marked so.
 void sample_use(const Nvml& nvml, std::vector<CardState>& cards, double seconds);
 
 /// Why the driver lists no card.

@@ -13,8 +13,42 @@ namespace bench {
 using reports::Finding;
 using reports::Severity;
 
+namespace {
+
+/// Whether a machine that has the libraries or not, and no card, would give this result.
+bool fits_no_card(std::optional<int> nvml_result) {
+  return !nvml_result || nvml_result == nvml::kSuccess || nvml_result == nvml::kDriverNotLoaded ||
+         nvml_result == nvml::kNotFound || nvml_result == nvml::kLibraryNotFound;
+}
+
+}  // namespace
+
 Finding driver_finding(const std::string& code, const std::string& message, const std::string& remedy) {
   return {code, Severity::error, std::nullopt, message, remedy};
+}
+
+CardTrouble trouble_of(const std::string& id, int nvml_result) {
+  switch (nvml_result) {
+    case nvml::kNoPermission:
+      return {"this user has no permission for it"};
+    case nvml::kBlockedBySystem:
+      return {"the system blocks access to it, as a container or a job scheduler does"};
+    case nvml::kResetRequired:
+      return {"it needs a reset",
+              Finding{"reset_required", Severity::error, id, id + " needs a reset before it can be used again.",
+                      "Stop its jobs and run `sudo nvidia-smi --gpu-reset`, or reboot. `sudo dmesg` shows the Xid that "
+                      "led to it."}};
+    case nvml::kInsufficientPower:
+      return {"its power cables are not attached properly",
+              Finding{"power_cables", Severity::error, id,
+                      "The driver says that the power cables of " + id + " are not attached properly.",
+                      "Power the machine off, and push each of the card's plugs fully home, at the PSU too."}};
+    default:
+      return {"it does not answer the driver",
+              Finding{"gpu_lost", Severity::error, id, id + " has fallen off the bus, or no longer answers the driver.",
+                      "Power the machine off, and check the card's seating, riser and power cables. `sudo dmesg` shows "
+                      "the Xid."}};
+  }
 }
 
 std::optional<Finding> why_no_gpus(std::optional<int> nvml_result) {
@@ -22,8 +56,25 @@ std::optional<Finding> why_no_gpus(std::optional<int> nvml_result) {
     return driver_finding("driver_mismatch", "The NVIDIA libraries and the kernel's driver are of different versions.",
                           "Reboot, which loads the driver that was last installed.");
   }
+  if (nvml_result == nvml::kBlockedBySystem) {
+    return driver_finding("driver_blocked", "An NVIDIA driver is installed, and the system blocks access to it.",
+                          "Start a container with --gpus all, or ask the scheduler for a GPU. Under WSL, run "
+                          "`wsl --update` and `wsl --shutdown` in Windows.");
+  }
+  if (nvml_result == nvml::kInsufficientPower) {
+    return Finding{"power_cables", Severity::error, std::nullopt,
+                   "The driver does not start, because the power cables of a card are not attached properly.",
+                   "Power the machine off, and push each card's plugs fully home, at the PSU too."};
+  }
   const std::vector<std::string> drivers = drivers_of_nvidia_cards();
-  if (drivers.empty()) return std::nullopt;
+  if (drivers.empty() && fits_no_card(nvml_result)) return std::nullopt;
+  // WSL and some sandboxes show no PCI bus.
+  if (drivers.empty()) {
+    return driver_finding(
+        "driver_failed",
+        fmt::format("An NVIDIA driver is installed, and does not start (NVML result {}).", *nvml_result),
+        "See whether nvidia-smi works, and check your access to /dev/nvidia* or /dev/dxg.");
+  }
   const std::string seen = "The PCI bus has " + reports::counted(std::ssize(drivers), "NVIDIA card");
   if (std::ranges::count(drivers, "nouveau") > 0) {
     return driver_finding("driver_missing", seen + ", run by the nouveau driver, which has no CUDA.",

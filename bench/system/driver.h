@@ -12,4 +12,14 @@ reports::Finding driver_finding(const std::string& code, const std::string& mess
 /// Why the driver lists no card, from what starting NVML returned. Nothing on a machine that simply has none.
 std::optional<reports::Finding> why_no_gpus(std::optional<int> nvml_result);
 
+struct CardTrouble {
+  /// Why no job can run on the card.
+  std::string reason;
+  /// Nothing if the card is only kept from this process.
+  std::optional<reports::Finding> fault;
+};
+
+/// What a result other than success means for the card that gave it.
+CardTrouble trouble_of(const std::string& id, int nvml_result);
+
 }  // namespace bench

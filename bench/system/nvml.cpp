@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
+#include <span>
 
 #include "bench/system/pci.h"
 #include "kernels/errors.h"
@@ -39,6 +41,13 @@ std::optional<std::string> Nvml::text(const char* function, Arguments... argumen
   return buffer.data();
 }
 
+std::optional<int> Nvml::field(nvml::Device device, unsigned id) const {
+  nvml::FieldValue field{.id = id};
+  if (call("nvmlDeviceGetFieldValues", device, 1, &field) != nvml::kSuccess || field.result != nvml::kSuccess)
+    return std::nullopt;
+  return field.value;
+}
+
 Nvml::Nvml() {
   try {
     library_.emplace(std::vector<std::string>{"libnvidia-ml.so.1"});
@@ -63,12 +72,27 @@ nvml::Device Nvml::by_index(unsigned index, int& result) const {
 }
 
 nvml::Device Nvml::by_uuid(const std::string& uuid) const {
-  return query<nvml::Device>("nvmlDeviceGetHandleByUUID", uuid.c_str()).value_or(nullptr);
+  // NVML's own search fails as soon as any card is lost or lacks power.
+  for (unsigned index = 0, cards = count(); index < cards; ++index) {
+    int ignored = 0;
+    nvml::Device device = by_index(index, ignored);
+    if (device != nullptr && text("nvmlDeviceGetUUID", device) == uuid) return device;
+  }
+  return nullptr;
 }
 
-bool Nvml::is_lost(nvml::Device device) const {
+std::optional<int> Nvml::refusal(nvml::Device device) const {
   unsigned clock = 0;
-  return call("nvmlDeviceGetClockInfo", device, nvml::kClockSm, &clock) == nvml::kGpuLost;
+  nvml::Utilization load{};
+  // A card that lacks one of the readings still answers the other.
+  for (const int result : {call("nvmlDeviceGetClockInfo", device, nvml::kClockSm, &clock),
+                           call("nvmlDeviceGetUtilizationRates", device, &load)}) {
+    if (result == nvml::kGpuLost || result == nvml::kResetRequired || result == nvml::kInsufficientPower) return result;
+  }
+  const int action = field(device, nvml::kFieldRecoveryAction).value_or(0);
+  if (action == nvml::kRecoverByReset || action == nvml::kRecoverByReboot || action == nvml::kRecoverByDrainAndReset)
+    return nvml::kResetRequired;
+  return std::nullopt;
 }
 
 reports::Gpu Nvml::identify(nvml::Device device) const {
@@ -114,31 +138,50 @@ GpuUse Nvml::use(nvml::Device device) const {
   }
   if (const auto load = query<nvml::Utilization>("nvmlDeviceGetUtilizationRates", device))
     use.utilization_percent = load->gpu;
-  // With no room for the list, the call gives its length.
-  unsigned processes = 0;
-  const int listed = call("nvmlDeviceGetComputeRunningProcesses_v3", device, &processes, static_cast<void*>(nullptr));
-  if (listed == nvml::kSuccess || listed == nvml::kInsufficientSize) use.compute_processes = processes;
   use.drives_display = query<int>("nvmlDeviceGetDisplayActive", device) == 1;
-  if (!use.drives_display || processes == 0) return use;
-  for (const GpuProcess& process : this->processes(device).value_or(std::vector<GpuProcess>())) {
-    if (!process.graphics)
-      use.largest_compute_bytes = std::max(use.largest_compute_bytes, process.memory_bytes.value_or(0));
+  use.host_uses_memory = host_uses_memory(device);
+  const auto seen = processes(device);
+  if (!seen) return use;
+  use.compute_processes = std::ranges::count(*seen, false, &GpuProcess::graphics);
+  for (const GpuProcess& process : *seen) {
+    const int64_t bytes = process.memory_bytes.value_or(0);
+    if (process.graphics) {
+      use.graphics_bytes += bytes;
+    } else {
+      use.largest_compute_bytes = std::max(use.largest_compute_bytes, bytes);
+    }
   }
   return use;
 }
 
-std::optional<std::vector<GpuProcess>> Nvml::processes(nvml::Device device) const {
+bool Nvml::host_uses_memory(nvml::Device device) const {
+  if (const auto coherent = query<unsigned>("nvmlDeviceGetC2cModeInfoV", device)) return *coherent != 0;
+  // Older drivers lack the call, and run no other part that is joined to its CPU in this way.
+  return text("nvmlDeviceGetName", device).value_or("").find("GH200") != std::string::npos;
+}
+
+std::optional<std::vector<nvml::ProcessInfo>> Nvml::list_processes(const char* function, nvml::Device device) const {
   constexpr unsigned kMost = 1024;
+  std::vector<std::byte> room(kMost * sizeof(nvml::WideProcessInfo));
+  unsigned count = kMost;
+  if (call(function, device, &count, static_cast<void*>(room.data())) != nvml::kSuccess) return std::nullopt;
+  std::vector<nvml::ProcessInfo> listed(std::min(count, kMost));
+  // Only how far the driver has written tells which of the two entries it knows.
+  const auto written = std::span(room).first(listed.size() * sizeof(nvml::WideProcessInfo));
+  const bool wide = std::ranges::any_of(written.subspan(listed.size() * sizeof(nvml::ProcessInfo)),
+                                        [](std::byte byte) { return byte != std::byte{0}; });
+  const size_t stride = wide ? sizeof(nvml::WideProcessInfo) : sizeof(nvml::ProcessInfo);
+  for (size_t i = 0; i < listed.size(); ++i) std::memcpy(&listed[i], &written[i * stride], sizeof listed[i]);
+  return listed;
+}
+
+std::optional<std::vector<GpuProcess>> Nvml::processes(nvml::Device device) const {
   std::vector<GpuProcess> found;
   for (const bool graphics : {false, true}) {
-    std::vector<nvml::ProcessInfo> listed(kMost);
-    unsigned count = kMost;
-    const char* function =
-        graphics ? "nvmlDeviceGetGraphicsRunningProcesses_v3" : "nvmlDeviceGetComputeRunningProcesses_v3";
-    if (call(function, device, &count, listed.data()) != nvml::kSuccess)
-      return graphics ? std::optional(found) : std::nullopt;
-    listed.resize(std::min(count, kMost));
-    for (const nvml::ProcessInfo& process : listed) {
+    const auto listed = list_processes(
+        graphics ? "nvmlDeviceGetGraphicsRunningProcesses_v3" : "nvmlDeviceGetComputeRunningProcesses_v3", device);
+    if (!listed) return graphics ? std::optional(found) : std::nullopt;
+    for (const nvml::ProcessInfo& process : *listed) {
       const auto pid = static_cast<int>(process.pid);
       // One that draws and computes is in both lists.
       if (std::ranges::count(found, pid, &GpuProcess::pid) > 0) continue;
@@ -171,20 +214,31 @@ std::optional<int> Nvml::distance(nvml::Device from, nvml::Device to) const {
   return level ? std::max(level, std::optional(nvml::kTopologySwitch)) : level;
 }
 
+std::optional<unsigned> Nvml::temperature_c(nvml::Device device) const {
+  // CUDA 13 deprecates the second call, and older drivers lack the first.
+  nvml::Temperature temperature{nvml::kTemperatureV1, nvml::kSensorGpu};
+  if (call("nvmlDeviceGetTemperatureV", device, &temperature) == nvml::kSuccess)
+    return std::max(temperature.celsius, 0);
+  return query<unsigned>("nvmlDeviceGetTemperature", device, nvml::kSensorGpu);
+}
+
 GpuReading Nvml::read(nvml::Device device) const {
   GpuReading reading;
   reading.sm_clock_mhz = query<unsigned>("nvmlDeviceGetClockInfo", device, nvml::kClockSm);
   reading.memory_clock_mhz = query<unsigned>("nvmlDeviceGetClockInfo", device, nvml::kClockMemory);
   reading.power_mw = query<unsigned>("nvmlDeviceGetPowerUsage", device);
-  // CUDA 13 deprecates the second call of each pair, and older drivers lack the first.
-  nvml::Temperature temperature{nvml::kTemperatureV1, nvml::kSensorGpu};
-  reading.temperature_c = call("nvmlDeviceGetTemperatureV", device, &temperature) == nvml::kSuccess
-                              ? static_cast<unsigned>(std::max(temperature.celsius, 0))
-                              : query<unsigned>("nvmlDeviceGetTemperature", device, nvml::kSensorGpu);
+  reading.instant_power_mw = field(device, nvml::kFieldInstantPower);
+  reading.temperature_c = temperature_c(device);
+  // CUDA 13 deprecates the second call, and older drivers lack the first.
   reading.clock_reasons = query<nvml::Bits>("nvmlDeviceGetCurrentClocksEventReasons", device);
   if (!reading.clock_reasons)
     reading.clock_reasons = query<nvml::Bits>("nvmlDeviceGetCurrentClocksThrottleReasons", device);
   return reading;
+}
+
+std::optional<double> Nvml::energy_j(nvml::Device device) const {
+  const auto millijoules = query<nvml::Bits>("nvmlDeviceGetTotalEnergyConsumption", device);
+  return millijoules ? std::optional(static_cast<double>(*millijoules) / 1e3) : std::nullopt;
 }
 
 std::optional<unsigned> Nvml::fan_percent(nvml::Device device) const {
@@ -197,8 +251,23 @@ reports::ErrorCounts Nvml::errors(nvml::Device device) const {
           query<unsigned>("nvmlDeviceGetPcieReplayCounter", device)};
 }
 
-std::optional<unsigned> Nvml::slowdown_temperature_c(nvml::Device device) const {
-  return query<unsigned>("nvmlDeviceGetTemperatureThreshold", device, nvml::kThresholdSlowdown);
+std::optional<int> Nvml::slowdown_temperature_c(nvml::Device device) const {
+  // Some drivers give a margin here, and not a temperature.
+  const auto plausible = [](const std::optional<int>& celsius) { return celsius >= 75 && celsius <= 125; };
+  const auto given = query<int>("nvmlDeviceGetTemperatureThreshold", device, nvml::kThresholdSlowdown);
+  if (plausible(given)) return given;
+  // From Ada on, each limit is the margin that is left when the card reaches it.
+  nvml::Margin margin{nvml::kMarginV1};
+  const auto now = temperature_c(device);
+  const auto margin_at_slowdown = field(device, nvml::kFieldSlowdownMargin);
+  if (now && margin_at_slowdown && call("nvmlDeviceGetMarginTemperature", device, &margin) == nvml::kSuccess) {
+    const int celsius = static_cast<int>(*now) + margin.celsius - *margin_at_slowdown;
+    if (plausible(celsius)) return celsius;
+  }
+  // Where captures show both, they lie 2 to 6 degrees apart, and mostly 3.
+  constexpr int kBelowShutdown = 3;
+  const auto shutdown = query<int>("nvmlDeviceGetTemperatureThreshold", device, nvml::kThresholdShutdown);
+  return plausible(shutdown) ? std::optional(*shutdown - kBelowShutdown) : std::nullopt;
 }
 
 void Nvml::read_link(nvml::Device device, reports::PcieLink& link) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,9 @@ namespace bench {
 struct GpuReading {
   std::optional<unsigned> sm_clock_mhz;
   std::optional<unsigned> memory_clock_mhz;
+  /// From compute capability 8.6 on, the mean over the last second.
   std::optional<unsigned> power_mw;
+  std::optional<unsigned> instant_power_mw;
   std::optional<unsigned> temperature_c;
   std::optional<nvml::Bits> clock_reasons;
 };
@@ -23,14 +26,28 @@ struct GpuReading {
 nvml::Bits reasons_of(const GpuReading& reading);
 std::vector<std::string> reason_names(nvml::Bits reasons);
 
+/// Healthy cards raise a clock reason for a moment, so this keeps only those that show in three of a card's last eight
+/// readings.
+class LastingReasons {
+ public:
+  GpuReading filter(GpuReading reading);
+
+ private:
+  std::array<nvml::Bits, 8> recent_{};
+  size_t count_ = 0;
+};
+
 struct GpuUse {
   std::optional<int64_t> memory_bytes;
   std::optional<int64_t> free_bytes;
   std::optional<unsigned> utilization_percent;
   std::optional<unsigned> compute_processes;
   bool drives_display = false;
-  /// Read only beside a display, where the number of processes says nothing.
+  /// Of the processes that can be seen.
   int64_t largest_compute_bytes = 0;
+  int64_t graphics_bytes = 0;
+  /// Linux keeps its own pages in the card's memory, as on Grace Hopper, and they count as used.
+  bool host_uses_memory = false;
 };
 
 /// Why a card looks taken by someone else; empty if it is free.
@@ -63,9 +80,11 @@ class Nvml {
 
   /// Null, with the reason in `result`, if the card does not answer.
   nvml::Device by_index(unsigned index, int& result) const;
+  /// Null unless it is a whole card's.
   nvml::Device by_uuid(const std::string& uuid) const;
 
-  bool is_lost(nvml::Device device) const;
+  /// The result by which the driver says that the card cannot be used; nothing if it can.
+  std::optional<int> refusal(nvml::Device device) const;
   /// The name, UUID, address, memory and MIG mode: the part of `describe` that is quick to read.
   reports::Gpu identify(nvml::Device device) const;
   reports::Gpu describe(nvml::Device device) const;
@@ -78,11 +97,13 @@ class Nvml {
   /// 0 over NVLink, and otherwise from 10 for one PCIe switch to 50 for another socket.
   std::optional<int> distance(nvml::Device from, nvml::Device to) const;
   GpuReading read(nvml::Device device) const;
+  /// Since the driver was loaded.
+  std::optional<double> energy_j(nvml::Device device) const;
   std::optional<unsigned> fan_percent(nvml::Device device) const;
   /// Since the driver was loaded.
   reports::ErrorCounts errors(nvml::Device device) const;
   /// Where the hardware steps in to protect the card.
-  std::optional<unsigned> slowdown_temperature_c(nvml::Device device) const;
+  std::optional<int> slowdown_temperature_c(nvml::Device device) const;
   /// Sets the link's `gen` and `width` as they are now.
   void read_link(nvml::Device device, reports::PcieLink& link) const;
 
@@ -93,6 +114,10 @@ class Nvml {
   std::optional<T> query(const char* function, Arguments... arguments) const;
   template <class... Arguments>
   std::optional<std::string> text(const char* function, Arguments... arguments) const;
+  std::optional<int> field(nvml::Device device, unsigned id) const;
+  std::optional<unsigned> temperature_c(nvml::Device device) const;
+  std::optional<std::vector<nvml::ProcessInfo>> list_processes(const char* function, nvml::Device device) const;
+  bool host_uses_memory(nvml::Device device) const;
 
   std::optional<kernels::DynamicLibrary> library_;
   std::optional<int> start_result_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "bench/system/nvml.h"
@@ -22,6 +23,22 @@ constexpr std::array<std::pair<nvml::Bits, const char*>, 8> kReasons{
      {nvml::kReasonPowerBrake, "power_brake"},
      {nvml::kReasonDisplayClocks, "display_clocks"}}};
 
+/// The most that the card may show as used while nobody works on it.
+double idle_bytes(const GpuUse& use) {
+  using reports::threshold;
+  const auto graphics = static_cast<double>(use.graphics_bytes);
+  const auto total = static_cast<double>(use.memory_bytes.value_or(0) + use.free_bytes.value_or(0));
+  const double least =
+      threshold(use.drives_display ? "busy_memory_with_display_mib" : "busy_memory_mib") * reports::kMiB;
+  // A desktop also holds memory that belongs to no process, and more of it on a larger card.
+  const double desktop = std::min(threshold("busy_memory_with_display_share") * total,
+                                  threshold("busy_memory_with_display_most_mib") * reports::kMiB);
+  double unlisted = use.drives_display ? desktop : least;
+  if (use.host_uses_memory) unlisted = total;
+  // Whoever holds half of a card would crowd a job out.
+  return std::max(least, std::min(graphics + unlisted, total / 2));
+}
+
 }  // namespace
 
 nvml::Bits reasons_of(const GpuReading& reading) {
@@ -38,13 +55,23 @@ std::vector<std::string> reason_names(nvml::Bits reasons) {
   return names;
 }
 
+GpuReading LastingReasons::filter(GpuReading reading) {
+  if (!reading.clock_reasons) return reading;
+  const nvml::Bits now = recent_.at(count_++ % recent_.size()) = reasons_of(reading);
+  nvml::Bits lasting = 0;
+  for (const auto& reason : kReasons) {
+    const nvml::Bits bit = reason.first;
+    if (std::ranges::count_if(recent_, [bit](nvml::Bits bits) { return (bits & bit) != 0; }) >= 3) lasting |= bit;
+  }
+  reading.clock_reasons = now & lasting;
+  return reading;
+}
+
 /// Memory counts on its own, because a container does not see other containers' processes.
 std::string why_busy(const GpuUse& use) {
   using reports::threshold;
-  const double idle_mib = threshold(use.drives_display ? "busy_memory_with_display_mib" : "busy_memory_mib");
-  if (use.memory_bytes && static_cast<double>(*use.memory_bytes) > idle_mib * reports::kMiB) {
+  if (use.memory_bytes && static_cast<double>(*use.memory_bytes) > idle_bytes(use))
     return reports::format_bytes(*use.memory_bytes) + " of its memory is taken";
-  }
   if (use.utilization_percent && *use.utilization_percent >= threshold("busy_utilization_percent")) {
     return fmt::format("it is {}% loaded", *use.utilization_percent);
   }

@@ -234,6 +234,22 @@ def test_too_few_gpus_and_a_missing_transport_are_named(lab):
     assert "gpu0: it is leased" in run(*command(2, cards=[{}, {}]), status=3).stderr
 
 
+@needs_simulator
+@pytest.mark.parametrize(("fault", "advice"), [("start_fails", "NCCL_DEBUG"), ("small_shm", "--shm-size")])
+def test_nccl_that_does_not_start_loses_no_rank(fault, advice):
+    assert advice in run(*command(2, *SMALL, cards=[{}, {}], nccl_fault=fault), status=3).stderr
+
+
+@needs_simulator
+def test_ranks_run_on_mig_slices_and_on_the_card_beside_them(lab):
+    slices = [{"memory_mib": 19968, "sms": 14, "gpu_instance": number} for number in (3, 4)]
+    cards = [{"model": "A100 SXM 80GB", "slices": slices}, {"model": "A100 SXM 80GB"}]
+    report = cluster(3, *SMALL, cards=cards)
+    assert [rank["uuid"] for rank in report["cluster"]["ranks"]] == lab.fit(*cards).uuids()[1:]
+    assert report["cluster"]["transport"] == "staged" and results(report, benchmark="allreduce", verified=True)
+    assert [(gpu["id"], gpu["power_limit_w"]) for gpu in report["machine"]["gpus"]] == [("gpu0", 400), ("gpu1", 400)]
+
+
 def test_a_slow_node_is_named():
     rates = {(0, 1): 1.1e9, (0, 2): 11e9, (0, 3): 11e9, (1, 2): 1.1e9, (1, 3): 1.1e9, (2, 3): 10e9}
     links = [result("network", rate, device=f"rank{a}", peer=f"rank{b}") for (a, b), rate in rates.items()]

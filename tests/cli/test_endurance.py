@@ -107,3 +107,32 @@ def test_bad_soak_flags_are_refused():
 
 def test_a_card_that_was_left_out_keeps_a_soak_from_passing():
     assert measure(simulator({}, {"used_mib": 7000}), "soak --duration 2", status=3)["verdict"] == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("limits", "stops_at", "severity"),
+    [
+        ({"slowdown_c": 89, "shutdown_c": 92}, 89, "error"),
+        ({"zero_margin_c": 88, "slowdown_c": 90, "shutdown_c": 93}, 90, "error"),
+        ({"shutdown_c": 93, "unsupported": ["slowdown_temperature"]}, 90, "error"),
+        ({"unsupported": ["slowdown_temperature", "shutdown_temperature"]}, 89, "warning"),
+    ],
+)
+def test_a_soak_stops_before_the_card_would_shut_down(limits, stops_at, severity):
+    report = measure(
+        simulator({"steady_c": 160} | limits), "soak --duration 1h", status=1 if severity == "error" else 3
+    )
+    stop = finding(report, "temperature_limit")
+    assert (stop["measured"], stop["severity"]) == (stops_at, severity)
+
+
+def test_a_suspended_soak_still_works_for_its_whole_time():
+    report = measure(simulator({}, suspend_at_s=5, suspend_for_s=600), "soak --duration 20")
+    times = [point["t_s"] for point in report["soaks"][0]["points"]]
+    assert codes(report) == {"suspended"} and 19 <= times[-1] < 22 and len(times) >= 15
+
+
+@pytest.mark.parametrize(("model", "total_mib", "taken_mib"), [("RTX 3060", 12288, 9830), ("RTX 4060", 8192, 6144)])
+def test_under_wsl_memtest_leaves_the_desktop_room(model, total_mib, taken_mib):
+    report = measure(simulator({"model": model, "memory_mib": total_mib}, wsl=True), "memtest --quick")
+    assert report["results"][0]["details"]["tested_bytes"] >> 20 == pytest.approx(taken_mib - 2, abs=2)
