@@ -3,6 +3,7 @@ add_library(harness STATIC
   harness/gemm_check.cpp
   harness/job.cpp
   harness/sampler.cpp
+  harness/settling.cpp
   harness/soak_plan.cpp
   harness/sweep.cpp
   harness/worker.cpp
@@ -97,6 +98,7 @@ if(GPUBENCH_HAS_CUDA)
     gpu/p2p.cpp
     gpu/pcie.cpp
     gpu/soak.cpp
+    gpu/sustain.cpp
     gpu/train.cpp)
   target_link_libraries(gpubench-cuda PRIVATE gpu_harness training)
   use_precompiled_header(common_header gpu_harness gpubench-cuda)

@@ -6,8 +6,8 @@
 
 namespace kernels {
 
-DynamicLibrary::DynamicLibrary(const std::vector<std::string>& names,
-                               const std::vector<std::filesystem::path>& folders) {
+DynamicLibrary::DynamicLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders,
+                               const Objection& objection) {
   std::string fault;
   for (const std::string& name : names) {
     name_ = name;
@@ -17,7 +17,13 @@ DynamicLibrary::DynamicLibrary(const std::vector<std::string>& names,
     }
     for (const std::string& place : places) {
       handle_ = dlopen(place.c_str(), RTLD_LAZY | RTLD_LOCAL);
-      if (handle_ != nullptr) return;
+      if (handle_ != nullptr) {
+        const std::string lack = objection ? objection(*this) : "";
+        if (lack.empty()) return;
+        fault = (name + " ").append(lack);
+        unload();
+        continue;
+      }
       const std::string error = dlerror();
       if (error.starts_with(name + ": cannot open")) continue;
       // The path stays out of reports.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,9 +11,12 @@ namespace kernels {
 /// It stays loaded until `unload`, because libraries with threads of their own may crash when closed.
 class DynamicLibrary {
  public:
+  /// Why a copy will not do, such as "is too old"; empty if it will.
+  using Objection = std::function<std::string(const DynamicLibrary&)>;
+
   /// Loads the first of the names that the loader finds, or else one of the folders holds. Throws Unavailable.
-  explicit DynamicLibrary(const std::vector<std::string>& names,
-                          const std::vector<std::filesystem::path>& folders = {});
+  explicit DynamicLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders = {},
+                          const Objection& objection = {});
 
   /// Null if the library lacks the function.
   template <class Function>

@@ -14,7 +14,7 @@ endfunction()
 add_unit_tests(reports reports
   reports/comparison_test.cpp reports/input_test.cpp reports/report_test.cpp reports/soak_test.cpp)
 add_unit_tests(bench training
-  bench/cluster_test.cpp bench/harness_test.cpp bench/system_test.cpp bench/training_test.cpp)
+  bench/cluster_test.cpp bench/harness_test.cpp bench/readings_test.cpp bench/system_test.cpp bench/training_test.cpp)
 add_unit_tests(planner planner
   planner/catalog_test.cpp planner/money_test.cpp planner/network_test.cpp planner/property_test.cpp
   planner/rules_test.cpp

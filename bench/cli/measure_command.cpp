@@ -103,9 +103,9 @@ std::vector<Flag> flags_for(const std::string& command) {
   if (const Benchmark* benchmark = find_benchmark(command); benchmark == nullptr || !benchmark->on_request)
     flags.push_back({"--repeat", "N", "Run it all N times, with each run as a sample; 6 or more show how runs differ"});
   add({"all", "gemm"},
-      with_choices({"--dtype", "LIST", "Of fp64, fp32, tf32, fp16, bf16, fp8 and int8", true}, kDtypes));
+      with_choices({"--dtype", "LIST", "Of fp64, fp32, tf32, fp16, bf16, fp8, mxfp8, fp4 and int8", true}, kDtypes));
   add({"all", "gemm"}, {"--shape", "LIST", "N or MxNxK, in multiples of 16", true});
-  add({"memory"}, {"--size", "SIZE", "Of each of the three arrays (default: 512M)"});
+  add({"memory"}, {"--size", "SIZE", "Of each of the three arrays (default: 512M, and up to 4G on a large card)"});
   add({"pcie"}, {"--size", "SIZE", "Of the largest copy (default: 64M)"});
   add({"p2p"}, {"--size", "SIZE", "Of each copy (default: 64M)"});
   add({"allreduce"}, {"--size", "SIZE", "Of the largest exchange (default: 128M)"});

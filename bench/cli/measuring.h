@@ -6,7 +6,7 @@
 // What the commands that measure share. Each parser throws InputError.
 namespace bench {
 
-inline const std::vector<std::string> kDtypes{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};
+inline const std::vector<std::string> kDtypes{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "mxfp8", "fp4", "int8"};
 
 DeviceChoice parse_devices(const reports::Arguments& arguments);
 Settings parse_settings(const reports::Arguments& arguments);

@@ -90,7 +90,7 @@ class GpuBackend : public Backend {
   Stream beside_;
   Event products_done_;
   gpu::Precision precision_ = half_precision();
-  BlasLt library_;
+  BlasLt library_{card_->facts().compute_capability.value_or(0)};
   Matmul matmul_{library_, precision_.types, {kProduct.m, kProduct.n, kProduct.k}};
   cublasLtMatmulAlgo_t algorithm_ = matmul_.candidates(1).front();
   gpu::RandomMatrix a_{stream(), precision_.types.input, kProduct.m* kProduct.k, 1};

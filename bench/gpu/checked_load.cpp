@@ -11,18 +11,11 @@ namespace bench::gpu {
 
 using namespace kernels::cuda;
 
-Precision CheckedLoad::precision_for(const Card& card) {
-  const double capability = card.facts().compute_capability.value_or(0);
-  const std::string_view name = capability >= 8 ? "bf16" : capability >= 7 ? "fp16" : "fp32";
-  const std::vector<Precision> all = precisions();
-  return *std::ranges::find_if(all, [name](const Precision& precision) { return precision.name == name; });
-}
-
 CheckedLoad::CheckedLoad(Card& card, const Precision& precision, const Shape& shape)
     : card_(card),
       shape_(shape),
+      library_(card.facts().compute_capability.value_or(0)),
       matmul_(library_, precision.types, {shape.m, shape.n, shape.k}),
-
       a_(card.stream(), precision.types.input, shape.m * shape.k, 1),
       b_(card.stream(), precision.types.input, shape.n * shape.k, 2),
       first_(static_cast<size_t>(shape.m * shape.n) * element_bytes(precision.types.output)),

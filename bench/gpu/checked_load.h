@@ -9,9 +9,6 @@ namespace bench::gpu {
 /// same bits from the same algorithm, so the card compares each later one with it.
 class CheckedLoad {
  public:
-  /// The fastest precision that training uses on this card.
-  static Precision precision_for(const Card& card);
-
   /// Throws WrongResult if the first product is wrong.
   CheckedLoad(Card& card, const Precision& precision, const Shape& shape);
 

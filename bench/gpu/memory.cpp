@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "bench/gpu/card.h"
 #include "bench/gpu/counter.h"
@@ -17,11 +18,13 @@ constexpr uint32_t kSeedA = 1;
 constexpr uint32_t kSeedB = 2;
 constexpr uint32_t kSeedC = 3;
 
-/// The same size on every card with room for it, so that results compare, and never under four times L2.
+/// A 32nd of the card, from 512 MiB to 4 GiB: on fast memory, the start and end of a kernel weigh on a smaller array.
+/// Never under four times L2.
 size_t array_bytes(const Card& card, const Settings& settings) {
   if (settings.bytes) return static_cast<size_t>(*settings.bytes) / kBlockBytes * kBlockBytes;
   const auto least = static_cast<size_t>(std::max(4 * card.facts().l2_bytes.value_or(0), 16 * kMiB));
-  size_t bytes = 512 * kMiB;
+  size_t bytes =
+      std::bit_floor(std::clamp<size_t>(card.facts().memory_bytes.value_or(0) / 32, 512 * kMiB, 4096 * kMiB));
   while (bytes < least) bytes *= 2;
   while (bytes > card.usable_memory() / 3 && bytes / 2 >= least) bytes /= 2;
   return bytes;
@@ -35,9 +38,16 @@ class Arrays {
     fill(c_, kSeedC);
   }
 
+  /// By a kernel or by the driver's own copy, which PyTorch uses: which is faster differs between cards.
   Measurement copy() {
-    return measure_writer(
-        2, [&] { check(launch_copy(stream(), bytes_, a_.data(), b_.data()), "copy kernel"); }, reader_of(a_, kSeedB));
+    const Operation by_kernel = [&] { check(launch_copy(stream(), bytes_, a_.data(), b_.data()), "copy kernel"); };
+    const Operation by_driver = [&] { card_.stream().copy_on_device(a_.data(), b_.data(), bytes_); };
+    const Measurement kernel = measure_writer(2, by_kernel, reader_of(a_, kSeedB));
+    const Measurement driver = measure_writer(2, by_driver, reader_of(a_, kSeedB));
+    const bool driver_wins = reports::median(driver.samples) > reports::median(kernel.samples);
+    Measurement faster = driver_wins ? driver : kernel;
+    faster.details["engine"] = driver_wins ? "cudaMemcpy" : "kernel";
+    return faster;
   }
 
   Measurement triad() {

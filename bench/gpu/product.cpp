@@ -18,19 +18,29 @@ std::vector<Precision> precisions() {
           {"fp16", {CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F, CUDA_R_32F}, 0, 8192, {2e-3, 1e-2}},
           {"bf16", {CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F}, 8.0, 8192, {8e-3, 3e-2}},
           {"fp8", {CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F}, 8.9, 8192, {2e-2, 6e-2}},
+          {"mxfp8",
+           {CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F, BlockScale::e8m0_for_32},
+           10,
+           8192,
+           {2e-2, 6e-2}},
+          {"fp4", {kFp4, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F, BlockScale::e4m3_for_16}, 10, 8192, {2e-2, 6e-2}},
           {"int8", {CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, CUDA_R_32I}, 6.1, 8192, {0, 0}}};
 }
 
+Precision training_precision(const Card& card) {
+  const double capability = card.facts().compute_capability.value_or(0);
+  const std::string_view name = capability >= 8 ? "bf16" : capability >= 7 ? "fp16" : "fp32";
+  const std::vector<Precision> all = precisions();
+  return *std::ranges::find(all, name, &Precision::name);
+}
+
 RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elements, unsigned seed)
-    : values_(kBlock), device_(static_cast<size_t>(elements) * element_bytes(type)) {
-  const size_t size = element_bytes(type);
-  std::vector<std::byte> block(kBlock * size);
+    : values_(kBlock), device_(array_bytes(type, static_cast<size_t>(elements))) {
   std::minstd_rand random(seed);
-  std::normal_distribution<float> normal(0, type == CUDA_R_8I ? 40 : 1);
-  for (size_t i = 0; i < kBlock; ++i) {
-    encode_element(type, std::clamp(normal(random), -127.0F, 127.0F), &block[i * size]);
-    values_[i] = decode_element(type, &block[i * size]);
-  }
+  // Spread over the few values that the narrow types have.
+  std::normal_distribution<float> normal(0, type == CUDA_R_8I ? 40.0F : type == kFp4 ? 2.0F : 1.0F);
+  for (double& value : values_) value = std::clamp(normal(random), -127.0F, 127.0F);
+  std::vector<std::byte> block = encode_array(type, values_);
   block.resize(std::min(block.size(), device_.size()));
   stream.upload(device_.data(), block);
   for (size_t filled = block.size(); filled < device_.size(); filled *= 2) {
@@ -40,7 +50,7 @@ RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elem
 }
 
 size_t bytes_needed(const MatmulTypes& types, const Shape& shape) {
-  return static_cast<size_t>((shape.m + shape.n) * shape.k) * element_bytes(types.input) +
+  return array_bytes(types.input, static_cast<size_t>((shape.m + shape.n) * shape.k)) +
          static_cast<size_t>(shape.m * shape.n) * element_bytes(types.output);
 }
 
@@ -74,9 +84,10 @@ void verify_product(const Card& card, const Precision& precision, const Shape& s
     card.stream().download(found.bytes().subspan(i * size, size), d.data() + index * size);
   }
   card.stream().wait();
+  const double scale = precision.types.block_scale == BlockScale::none ? 1 : kBlockScaleA * kBlockScaleB;
   for (size_t i = 0; i < positions.size(); ++i) {
     const Position& at = positions[i];
-    const auto term = [&](int64_t j) { return a[at.row * shape.k + j] * b[at.column * shape.k + j]; };
+    const auto term = [&](int64_t j) { return scale * a[at.row * shape.k + j] * b[at.column * shape.k + j]; };
     const std::string problem = check_element(at, decode_element(precision.types.output, &found.bytes()[i * size]),
                                               shape.k, term, precision.tolerance);
     measurement.verify(problem.empty(), problem);

@@ -21,6 +21,9 @@ struct Precision {
 
 std::vector<Precision> precisions();
 
+/// The one that the card trains in, which loads it fully.
+Precision training_precision(const Card& card);
+
 /// A matrix of normally distributed values: zeros would draw less power and flatter the card.
 /// It repeats a block that the host keeps, so the reference never relies on what the card holds.
 class RandomMatrix {

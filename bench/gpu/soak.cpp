@@ -204,7 +204,7 @@ class Soak {
 
 void soak(const Job& job) {
   Card card(job);
-  const Precision precision = CheckedLoad::precision_for(card);
+  const Precision precision = training_precision(card);
   const Shape shape = square_that_fits(card, precision, 1);
   reports::Params params = gemm_params(precision.name, shape);
   params["load"] = job.settings.burst ? "burst" : "steady";

@@ -16,6 +16,8 @@ void fields(auto& field, Settings& settings) {
   field("identify", settings.identify);
   field("dtypes", settings.dtypes);
   field("shapes", settings.shapes);
+  field("gemm_part", settings.gemm_part);
+  field("timeout", settings.timeout);
   field("bytes", settings.bytes);
   field("io_engine", settings.io_engine);
   field("soak_seconds", settings.soak_seconds);

@@ -27,6 +27,10 @@ struct Shape {
   int64_t k = 0;
 };
 
+/// Which of its cases GEMM runs. The first is the large square in the precision that the card trains in.
+enum class GemmPart { whole, first, rest };
+inline std::vector<std::string> names_of(GemmPart /*tag*/) { return {"whole", "first", "rest"}; }
+
 /// The user's choices that workers act on.
 struct Settings {
   Mode mode = Mode::standard;
@@ -34,6 +38,8 @@ struct Settings {
   /// Empty for all.
   std::vector<std::string> dtypes;
   std::vector<Shape> shapes;
+  GemmPart gemm_part = GemmPart::whole;
+  std::optional<double> timeout;
   /// The size of memory arrays, the largest PCIe copy, and the scratch file.
   std::optional<int64_t> bytes;
   IoEngine io_engine = IoEngine::automatic;

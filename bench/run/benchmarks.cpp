@@ -6,7 +6,12 @@ namespace bench {
 
 const std::vector<Benchmark>& benchmarks() {
   static const std::vector<Benchmark> all{
-      {"gemm", "Matrix products in each precision, on the CPU and every GPU", "cpu", Take::independently, 6},
+      {.name = "gemm",
+       .description = "Matrix products in each precision, on the CPU and every GPU",
+       .host_device = "cpu",
+       .cards = Take::independently,
+       .seconds = 6,
+       .more_seconds_on_gpu = 18},
       {"memory", "Copy, triad, write and read bandwidth, on the CPU and every GPU", "cpu", Take::independently, 2.5},
       {"launch", "The time to launch a GPU kernel", "", Take::independently, 1},
       {"pcie", "Copies between host and GPU, on each card and on all at once", "", Take::in_turn_then_jointly, 3},

@@ -34,6 +34,7 @@ struct Benchmark {
   /// A rough time on one device in the standard mode, for the progress bar.
   double seconds = 0;
   Reads reads = Reads::nothing;
+  double more_seconds_on_gpu = 0;
   /// `all` leaves it out of quicker modes.
   Mode least_mode = Mode::quick;
   /// It needs the libraries for training, which on the host only gpubench-train links.

@@ -177,6 +177,9 @@ class Run {
     const Scratch images = stage.benchmark.reads == Reads::images ? open_scratch(request_.directory) : Scratch();
     const int data_fd =
         reads_user_file ? user_file_.get() : (uses_scratch(stage.benchmark) ? scratch_ : images).file.get();
+    Settings settings = request_.settings;
+    settings.gemm_part = stage.gemm_part;
+    settings.timeout = request_.timeout;
     std::vector<Assignment> assignments;
     for (const Target& target : stage.targets) {
       if (const std::string reason = reason_to_skip(stage, target); !reason.empty()) {
@@ -185,7 +188,7 @@ class Run {
         continue;
       }
       if (assignments.empty() || !stage.joint)
-        assignments.push_back({{stage.benchmark.name, {}, request_.settings, reads_user_file}, stage.on_gpu, data_fd});
+        assignments.push_back({{stage.benchmark.name, {}, settings, reads_user_file}, stage.on_gpu, data_fd});
       assignments.back().job.targets.push_back(target);
     }
     if (assignments.empty() || (stage.joint && assignments.front().job.targets.size() < 2)) return;

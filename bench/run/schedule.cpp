@@ -148,6 +148,25 @@ void add_stage_between(const Benchmark& benchmark, const Request& request, const
   }
 }
 
+/// Starting CUDA for every card and benchmark may use up the time of --quick. So every card gets a first GEMM, memory
+/// and PCIe before anything else is measured.
+void put_essentials_first(const Settings& settings, size_t cards, std::vector<Stage>& stages) {
+  std::vector<Stage> essentials;
+  std::vector<Stage> others;
+  for (Stage stage : stages) {
+    const std::string& name = stage.benchmark.name;
+    const bool essential = stage.on_gpu && !stage.joint && (name == "gemm" || name == "memory" || name == "pcie");
+    if (essential && name == "gemm" && cards > 1 && settings.dtypes.empty()) {
+      stage.expected_seconds /= 2;
+      others.emplace_back(stage).gemm_part = GemmPart::rest;
+      stage.gemm_part = GemmPart::first;
+    }
+    (essential ? essentials : others).push_back(stage);
+  }
+  stages = std::move(essentials);
+  stages.insert(stages.end(), others.begin(), others.end());
+}
+
 }  // namespace
 
 std::string Stage::title() const {
@@ -155,7 +174,7 @@ std::string Stage::title() const {
   ids.reserve(targets.size());
   for (const Target& target : targets) ids.push_back(target.id);
   if (ids.front() == benchmark.name) return benchmark.name;
-  return fmt::format("{} on {}", benchmark.name,
+  return fmt::format("{}{} on {}", gemm_part == GemmPart::rest ? "more " : "", benchmark.name,
                      benchmark.cards == Take::pairs ? "every pair of cards"
                      : joint                        ? "all cards at once"
                                                     : reports::join(ids));
@@ -172,7 +191,8 @@ Schedule make_schedule(const Request& request, const Discovery& discovery) {
   const Mode mode = request.settings.mode;
   const std::vector<Target> gpus = choose_gpus(request, discovery, schedule);
   for (const Benchmark& benchmark : request.benchmarks) {
-    const double seconds = benchmark.seconds * by_mode(mode, 0.4, 1.0, 7.0);
+    const double stretch = by_mode(mode, 0.4, 1.0, 7.0);
+    const double seconds = benchmark.seconds * stretch;
     const bool card_replaces_host = benchmark.cards == Take::first && !gpus.empty();
     if (request.devices.host && !benchmark.host_device.empty() && !card_replaces_host)
       schedule.stages.push_back({benchmark, {{benchmark.host_device}}, false, false, seconds});
@@ -184,9 +204,11 @@ Schedule make_schedule(const Request& request, const Discovery& discovery) {
     } else if (benchmark.between_cards()) {
       add_stage_between(benchmark, request, whole_cards(gpus), seconds, schedule);
     } else if (benchmark.on_gpu()) {
-      add_gpu_stages(benchmark, gpus, mode, seconds, schedule);
+      add_gpu_stages(benchmark, gpus, mode, seconds + benchmark.more_seconds_on_gpu * stretch, schedule);
     }
   }
+  if (mode == Mode::quick && request.benchmarks.size() > 1)
+    put_essentials_first(request.settings, gpus.size(), schedule.stages);
   return schedule;
 }
 

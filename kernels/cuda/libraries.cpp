@@ -74,19 +74,33 @@ Paths library_folders() {
   return folders;
 }
 
-DynamicLibrary load_nvidia_library(const std::vector<std::string>& names, const std::string& wheel) {
+DynamicLibrary load_nvidia_library(const std::vector<std::string>& names, const std::string& wheel,
+                                   const DynamicLibrary::Objection& objection) {
   try {
-    return DynamicLibrary(names, library_folders());
+    return DynamicLibrary(names, library_folders(), objection);
   } catch (const Unavailable& error) {
     throw Unavailable(std::string(error.what()) + "; `pip install " + wheel +
                       "` in an active Python environment gets it");
   }
 }
 
-DynamicLibrary load_cublaslt(size_t major) {
-  const std::string number = std::to_string(major);
-  return load_nvidia_library({"libcublasLt.so." + number},
-                             major < 13 ? "nvidia-cublas-cu" + number : "'nvidia-cublas==" + number + ".*'");
+DynamicLibrary load_cublaslt(const std::vector<size_t>& majors, size_t least_version) {
+  std::vector<std::string> names;
+  names.reserve(majors.size());
+  for (const size_t major : majors) names.push_back("libcublasLt.so." + std::to_string(major));
+  const std::string number = std::to_string(majors.front());
+  const std::string wheel = majors.front() < 13 ? "-U nvidia-cublas-cu" + number : "'nvidia-cublas==" + number + ".*'";
+  return load_nvidia_library(names, wheel, [least_version](const DynamicLibrary& library) {
+    const size_t version = library.get<size_t()>("cublasLtGetVersion")();
+    if (version >= least_version) return std::string();
+    return "is " + cublas_version_text(version) + ", and this card needs " + cublas_version_text(least_version) +
+           " or later";
+  });
+}
+
+std::string cublas_version_text(size_t version) {
+  return std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) + "." +
+         std::to_string(version % 100);
 }
 
 }  // namespace kernels::cuda

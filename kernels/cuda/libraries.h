@@ -13,9 +13,13 @@ std::vector<std::filesystem::path> library_folders();
 
 /// Loads the first of the names that the loader or those folders have. Throws Unavailable, which says to install
 /// `wheel`.
-DynamicLibrary load_nvidia_library(const std::vector<std::string>& names, const std::string& wheel);
+DynamicLibrary load_nvidia_library(const std::vector<std::string>& names, const std::string& wheel,
+                                   const DynamicLibrary::Objection& objection = {});
 
-/// The same for cuBLASLt of a major version of CUDA.
-DynamicLibrary load_cublaslt(size_t major);
+/// The same for cuBLASLt of one of these major versions of CUDA, and of `least_version` as the library numbers it.
+DynamicLibrary load_cublaslt(const std::vector<size_t>& majors, size_t least_version = 0);
+
+/// "12.8.4" for 120804.
+std::string cublas_version_text(size_t version);
 
 }  // namespace kernels::cuda

@@ -11,13 +11,21 @@
 
 namespace kernels::cuda {
 
+/// A scale for each run of values along k, as Blackwell's tensor cores take them. The numbers are cuBLASLt's.
+enum class BlockScale : int32_t { none = 0, e4m3_for_16 = 1, e8m0_for_32 = 2 };
+
 struct MatmulTypes {
   cudaDataType input;
   cudaDataType output;
   cublasComputeType_t compute;
   /// The type of alpha and beta.
   cudaDataType scale;
+  BlockScale block_scale = BlockScale::none;
 };
+
+/// Every block of A has the first scale, and every block of B the second, so no check rests on how scales are laid out.
+inline constexpr double kBlockScaleA = 0.5;
+inline constexpr double kBlockScaleB = 4;
 
 struct MatmulShape {
   int64_t m = 0;
@@ -28,11 +36,16 @@ struct MatmulShape {
 /// cuBLASLt on the current device, with its workspace. The library is loaded here, because it is large.
 class BlasLt {
  public:
-  BlasLt();
-  static std::string version();
+  /// Takes the newest release that the driver and a card of this compute capability allow, whichever the build used.
+  /// Throws Unavailable.
+  explicit BlasLt(double capability);
+  std::string version() const;
+
+  struct Api;
 
  private:
   friend class Matmul;
+  std::shared_ptr<const Api> api_;
   std::shared_ptr<cublasLtContext> handle_;
   DeviceBuffer workspace_;
 };
@@ -51,7 +64,13 @@ class Matmul {
                void* d) const;
 
  private:
+  template <class T>
+  void set(cublasLtMatmulDescAttributes_t attribute, const T& value) const;
+  void add_block_scales(BlockScale kind, const MatmulShape& shape);
+
   const BlasLt& library_;
+  const BlasLt::Api& api_;
+  std::vector<DeviceBuffer> block_scales_;
   cudaDataType scale_;
   std::shared_ptr<cublasLtMatmulDescOpaque_t> operation_;
   std::shared_ptr<cublasLtMatrixLayoutOpaque_t> a_, b_, d_;

@@ -135,3 +135,9 @@ def test_without_cublas_the_rest_is_measured_and_the_remedy_named():
     report = measure(simulator({}, cublas_version=0), "all --quick --device gpu")
     assert "pip install" in finding(report, "cublas_missing")["message"] and codes(report, "error") == set()
     assert results(report, benchmark="memory", verified=True) and not results(report, benchmark="gemm", status="ok")
+
+
+@needs_simulator
+def test_cublas_of_another_cuda_than_the_builds_is_used():
+    report = measure(simulator({"model": "RTX 5090"}, cublas_version=120901), "gemm --quick --device 0 --dtype fp4")
+    assert [(result["verified"], result["details"]["cublaslt"]) for result in report["results"]] == [(True, "12.9.1")]

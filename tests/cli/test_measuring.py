@@ -132,7 +132,7 @@ def test_the_format_follows_the_output_files_extension():
         ("all --dir /no/such/folder", "/no/such/folder"),
         ("all --output /no/such/folder/r.json", "/no/such/folder"),
         ("gemm --shape 100", "multiples of 16"),
-        ("gemm --dtype fp4", "bf16"),
+        ("gemm --dtype fp2", "bf16"),
         ("memory --size lots", "512M"),
         ("pcie --device cpu", "does not run on the CPU"),
         ("load --file missing.bin", "missing.bin"),

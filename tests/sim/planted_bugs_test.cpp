@@ -1,6 +1,6 @@
 // Each test plants a bug that hardware might forgive, beside the same code without it, and sees the simulator catch it.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <array>
 #include <cmath>
@@ -9,6 +9,7 @@
 
 #include "kernels/cuda/elements.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/libraries.h"
 #include "kernels/cuda/matmul.h"
 #include "kernels/errors.h"
 #include "kernels/pattern.h"
@@ -117,14 +118,27 @@ TEST_F(Simulator, FreshMemoryHoldsNaN) {
 }
 
 TEST_F(Simulator, CatchesABadFp8Layout) {
-  const BlasLt library;
+  const BlasLt library(8.9);
   EXPECT_FALSE(Matmul(library, kFp8, {64, 64, 64}).candidates(4).empty());
   EXPECT_THROW(Matmul(library, kFp8, {64, 64, 64}, /*transpose_a=*/false).candidates(4), kernels::Unavailable);
   EXPECT_THROW(Matmul(library, kFp8, {64, 64, 72}).candidates(4), kernels::Unavailable);
 }
 
+TEST_F(Simulator, ACublasThatIsTooOldForTheCardIsNamed) {
+  EXPECT_NO_THROW(load_cublaslt({13, 12}, 120000));
+  EXPECT_THAT([] { load_cublaslt({13, 12}, 990800); },
+              testing::ThrowsMessage<kernels::Unavailable>(testing::HasSubstr("this card needs 99.8.0 or later")));
+}
+
+TEST(Elements, Fp4HoldsTwoValuesInAByte) {
+  std::vector<double> values{0.6, -6.9, 2.9, 1.4};
+  // The codes of the OCP microscaling formats: 0.5 is 1, -6 is 15, 3 is 5, and 1.5 is 3.
+  EXPECT_EQ(encode_array(kFp4, values), (std::vector{std::byte{0xF1}, std::byte{0x35}}));
+  EXPECT_EQ(values, (std::vector{0.5, -6.0, 3.0, 1.5}));
+}
+
 TEST_F(Simulator, CatchesAMatrixLargerThanItsBuffer) {
-  const BlasLt library;
+  const BlasLt library(8.9);
   const Matmul product(library, kFp8, {256, 32, 256});
   const DeviceBuffer output(size_t{256} * 32 * 2);
   EXPECT_THROW(product.enqueue(stream, product.candidates(1).front(), device.data(), device.data(), output.data()),
@@ -133,7 +147,7 @@ TEST_F(Simulator, CatchesAMatrixLargerThanItsBuffer) {
 
 TEST_F(Simulator, MultipliesInTheLayoutOfTheManual) {
   // Row i of A' holds i + 1 throughout, and column j of B holds 1 or 2, so D(i, j) = 16 (i + 1) (j % 2 + 1).
-  const BlasLt library;
+  const BlasLt library(8.9);
   const Matmul product(library, kFp8, {16, 32, 16});
   for (size_t at = 0; at < 256; ++at)
     encode_element(CUDA_R_8F_E4M3, std::floor(static_cast<double>(at) / 16) + 1, &source.bytes()[at]);
