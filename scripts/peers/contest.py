@@ -4,13 +4,16 @@ import json
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Any, TypeVar
 
 Result = dict[str, Any]
 Choice = TypeVar("Choice")
 # An estimate. So far above its peer, a figure more likely counts a cache or too much work.
 SUSPECT_RATIO = 1.25
+# Two equal rates differ by a few percent in one case, and hardly at all over many.
+EACH_BESIDE_PYTORCH = 0.97
+MEAN_BESIDE_PYTORCH = 1.0
 
 
 class MissingPeer(Exception):
@@ -41,6 +44,13 @@ class Contest:
         figures = f"{median(self.ours):10.3g}{median(self.theirs):10.3g}{median(ratios):7.2f}"
         spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
         return f"{self.case:30}{figures}  {spread:14}{self.target:6.2f}  {self.verdict():9}{self.peer}"
+
+
+def mean_beside_pytorch(contests: list[Contest]) -> Contest | None:
+    ratios = [median(contest.ratios()) for contest in contests if contest.peer == "PyTorch"]
+    if not ratios:
+        return None
+    return Contest("Geometric mean", "PyTorch in all cases", MEAN_BESIDE_PYTORCH, [geometric_mean(ratios)], [1])
 
 
 HEADING = f"{'Case':30}{'gpubench':>10}{'Peer':>10}{'Ratio':>7}  {'Range':14}{'Target':>6}  {'':9}Peer's best"

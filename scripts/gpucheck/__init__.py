@@ -1,0 +1,1 @@
+"""The steps of scripts/check-on-gpu, and what their results mean."""
