@@ -17,11 +17,6 @@ using kernels::Exchange;
 // About a millisecond on a fast card.
 constexpr Shape kProduct{4096, 4096, 4096};
 
-gpu::Precision half_precision() {
-  const std::vector<gpu::Precision> all = gpu::precisions();
-  return *std::ranges::find(all, std::string_view("fp16"), &gpu::Precision::name);
-}
-
 /// The arrays and the products, whatever carries the data.
 class GpuBackend : public Backend {
  public:
@@ -45,18 +40,18 @@ class GpuBackend : public Backend {
   }
 
   void multiply() override {
-    matmul_.enqueue(stream(), algorithm_, a_.data(), b_.data(), product_.data());
+    product_.enqueue(0);
     stream().record(products_done_);
   }
   double product_flop() const override { return gemm_flop(kProduct); }
   std::string check_product() override {
     try {
       Measurement checked;
-      gpu::verify_product(*card_, precision_, kProduct, a_, b_, product_, checked);
+      product_.verify(checked);
     } catch (const WrongResult& error) {
       return error.what();
     }
-    stream().spoil(product_.data(), product_.size());
+    product_.spoil_result();
     return "";
   }
 
@@ -89,13 +84,8 @@ class GpuBackend : public Backend {
   std::vector<float> host_;
   Stream beside_;
   Event products_done_;
-  gpu::Precision precision_ = half_precision();
   BlasLt library_{card_->facts().compute_capability.value_or(0)};
-  Matmul matmul_{library_, precision_.types, {kProduct.m, kProduct.n, kProduct.k}};
-  cublasLtMatmulAlgo_t algorithm_ = matmul_.candidates(1).front();
-  gpu::RandomMatrix a_{stream(), precision_.types.input, kProduct.m* kProduct.k, 1};
-  gpu::RandomMatrix b_{stream(), precision_.types.input, kProduct.n* kProduct.k, 2};
-  DeviceBuffer product_{static_cast<size_t>(kProduct.m * kProduct.n) * 2};
+  gpu::Product product_{*card_, library_, gpu::precision_named("fp16"), kProduct, 1};
 };
 
 kernels::nccl::UniqueId shared_id(const World& world) {

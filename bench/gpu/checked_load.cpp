@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/elements.h"
 #include "kernels/cuda/launch.h"
 
 namespace bench::gpu {
@@ -15,23 +14,18 @@ CheckedLoad::CheckedLoad(Card& card, const Precision& precision, const Shape& sh
     : card_(card),
       shape_(shape),
       library_(card.facts().compute_capability.value_or(0)),
-      matmul_(library_, precision.types, {shape.m, shape.n, shape.k}),
-      a_(card.stream(), precision.types.input, shape.m * shape.k, 1),
-      b_(card.stream(), precision.types.input, shape.n * shape.k, 2),
-      first_(static_cast<size_t>(shape.m * shape.n) * element_bytes(precision.types.output)),
-      latest_(first_.size()),
+      product_(card, library_, precision, shape, 3),
+      latest_(product_.result().size()),
       mismatches_(card.stream()) {
   heartbeat();
-  const auto candidates = matmul_.candidates(3);
-  const Choice choice = fastest_of(candidates.size(), 0.5, [&](size_t candidate) {
-    algorithm_ = candidates[candidate];
-    return card.time_operation([this] { multiply(first_); }, 0.02);
+  const Choice choice = fastest_of(product_.candidates(), 0.5, [&](size_t candidate) {
+    return card.time_operation([&] { product_.enqueue(candidate); }, 0.02);
   });
-  algorithm_ = candidates[static_cast<size_t>(choice.fastest)];
-  card.stream().spoil(first_.data(), first_.size());
+  candidate_ = static_cast<size_t>(choice.fastest);
+  product_.spoil_result();
   Measurement checks;
-  multiply(first_);
-  verify_product(card, precision, shape, a_, b_, first_, checks);
+  product_.enqueue(candidate_);
+  product_.verify(checks);
   const Counter planted(card.stream());
   card.stream().spoil(latest_.data(), latest_.size());
   compare(planted);
@@ -41,12 +35,9 @@ CheckedLoad::CheckedLoad(Card& card, const Precision& precision, const Shape& sh
   finish();
 }
 
-void CheckedLoad::multiply(const DeviceBuffer& result) const {
-  matmul_.enqueue(card_.stream(), algorithm_, a_.data(), b_.data(), result.data());
-}
-
 void CheckedLoad::compare(const Counter& mismatches) const {
-  check(launch_compare(card_.stream().get(), first_.size(), first_.data(), latest_.data(), mismatches.address()),
+  const DeviceBuffer& first = product_.result();
+  check(launch_compare(card_.stream().get(), first.size(), first.data(), latest_.data(), mismatches.address()),
         "compare kernel");
 }
 
@@ -58,7 +49,7 @@ void CheckedLoad::start(double seconds) {
   card_.stream().spoil(latest_.data(), latest_.size());
   card_.stream().record(start_);
   for (int i = 0; i < queued_; ++i) {
-    multiply(latest_);
+    product_.enqueue(candidate_, latest_);
     compare(mismatches_);
   }
   card_.stream().record(stop_);

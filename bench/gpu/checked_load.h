@@ -20,16 +20,15 @@ class CheckedLoad {
   int64_t products() const { return products_; }
 
  private:
-  void multiply(const kernels::cuda::DeviceBuffer& result) const;
   void compare(const Counter& mismatches) const;
 
   Card& card_;
   Shape shape_;
   kernels::cuda::BlasLt library_;
-  kernels::cuda::Matmul matmul_;
-  cublasLtMatmulAlgo_t algorithm_{};
-  RandomMatrix a_, b_;
-  kernels::cuda::DeviceBuffer first_, latest_;
+  /// Its own result is the first product.
+  Product product_;
+  size_t candidate_ = 0;
+  kernels::cuda::DeviceBuffer latest_;
   Counter mismatches_;
   kernels::cuda::Event start_, stop_;
   double seconds_each_ = 1;

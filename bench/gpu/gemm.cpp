@@ -17,26 +17,9 @@ namespace {
 
 using namespace kernels::cuda;
 
-/// A product's arrays on the card, and cuBLASLt's ways to compute it.
-struct Product {
-  Product(const Card& owner, const BlasLt& library, const Precision& precision, const Shape& shape, int most_candidates)
-      : card(owner),
-        matmul(library, precision.types, {shape.m, shape.n, shape.k}),
-        candidates(matmul.candidates(most_candidates)),
-        a(card.stream(), precision.types.input, shape.m * shape.k, 1),
-        b(card.stream(), precision.types.input, shape.n * shape.k, 2),
-        d(array_bytes(precision.types.output, static_cast<size_t>(shape.m * shape.n))) {}
-
-  Operation by(size_t candidate) const {
-    return [this, candidate] { matmul.enqueue(card.stream(), candidates[candidate], a.data(), b.data(), d.data()); };
-  }
-
-  const Card& card;
-  Matmul matmul;
-  std::vector<cublasLtMatmulAlgo_t> candidates;
-  RandomMatrix a, b;
-  DeviceBuffer d;
-};
+Operation by_candidate(const Product& product, size_t candidate) {
+  return [&product, candidate] { product.enqueue(candidate); };
+}
 
 /// From a small product's rate. Zero for a product that is too small to be slow.
 double estimated_seconds(Card& card, const BlasLt& library, const Precision& precision, const Shape& shape) {
@@ -44,8 +27,8 @@ double estimated_seconds(Card& card, const BlasLt& library, const Precision& pre
   if (gemm_flop(shape) <= gemm_flop(kTrial)) return 0;
   const Product trial(card, library, precision, kTrial, 2);
   double seconds = INFINITY;
-  fastest_of(trial.candidates.size(), 0, [&](size_t candidate) {
-    return seconds = std::min(seconds, card.time_operation(trial.by(candidate), 1e-3));
+  fastest_of(trial.candidates(), 0, [&](size_t candidate) {
+    return seconds = std::min(seconds, card.time_operation(by_candidate(trial, candidate), 1e-3));
   });
   return seconds * gemm_flop(shape) / gemm_flop(kTrial);
 }
@@ -74,14 +57,14 @@ Measurement measure_product(Card& card, const BlasLt& library, const Precision& 
     throw kernels::Unavailable("not enough free GPU memory for this shape");
   const Product product(card, library, precision, shape, by_mode(mode, 3, 8, 16));
   const Sampling sampling = sampling_for(mode, 1.5);
-  const auto [fastest, tried] = fastest_of(product.candidates.size(), 2 * sampling.budget, [&](size_t candidate) {
-    card.warm_up_once(product.by(candidate), by_mode(mode, 0.2, 1.0, 10.0));
-    return card.time_operation(product.by(candidate), sampling.sample / 2);
+  const auto [fastest, tried] = fastest_of(product.candidates(), 2 * sampling.budget, [&](size_t candidate) {
+    card.warm_up_once(by_candidate(product, candidate), by_mode(mode, 0.2, 1.0, 10.0));
+    return card.time_operation(by_candidate(product, candidate), sampling.sample / 2);
   });
-  card.stream().spoil(product.d.data(), product.d.size());
-  Measurement measurement =
-      measure_burst_and_sustained(card, mode, hold, gemm_flop(shape), product.by(static_cast<size_t>(fastest)));
-  verify_product(card, precision, shape, product.a, product.b, product.d, measurement);
+  product.spoil_result();
+  Measurement measurement = measure_burst_and_sustained(card, mode, hold, gemm_flop(shape),
+                                                        by_candidate(product, static_cast<size_t>(fastest)));
+  product.verify(measurement);
   measurement.details.insert({{"cublaslt", library.version()}, {"candidates", tried}, {"chosen", fastest}});
   return measurement;
 }

@@ -27,11 +27,15 @@ std::vector<Precision> precisions() {
           {"int8", {CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, CUDA_R_32I}, 6.1, 8192, {0, 0}}};
 }
 
-Precision training_precision(const Card& card) {
-  const double capability = card.facts().compute_capability.value_or(0);
-  const std::string_view name = capability >= 8 ? "bf16" : capability >= 7 ? "fp16" : "fp32";
+Precision precision_named(std::string_view name) {
   const std::vector<Precision> all = precisions();
   return *std::ranges::find(all, name, &Precision::name);
+}
+
+Precision training_precision(const Card& card) {
+  const double capability = card.facts().compute_capability.value_or(0);
+  if (capability >= 8) return precision_named("bf16");
+  return precision_named(capability >= 7 ? "fp16" : "fp32");
 }
 
 RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elements, unsigned seed)
@@ -47,6 +51,40 @@ RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elem
     stream.copy_on_device(device_.data() + filled, device_.data(), std::min(filled, device_.size() - filled));
   }
   stream.wait();
+}
+
+Product::Product(const Card& card, const BlasLt& library, const Precision& precision, const Shape& shape,
+                 int most_candidates)
+    : card_(card),
+      precision_(precision),
+      shape_(shape),
+      matmul_(library, precision.types, {shape.m, shape.n, shape.k}),
+      candidates_(matmul_.candidates(most_candidates)),
+      a_(card.stream(), precision.types.input, shape.m * shape.k, 1),
+      b_(card.stream(), precision.types.input, shape.n * shape.k, 2),
+      result_(array_bytes(precision.types.output, static_cast<size_t>(shape.m * shape.n))) {}
+
+void Product::enqueue(size_t candidate, const DeviceBuffer& into) const {
+  matmul_.enqueue(card_.stream(), candidates_[candidate], a_.data(), b_.data(), into.data());
+}
+
+void Product::verify(Measurement& measurement) const {
+  const std::vector<Position> positions = sample_positions(shape_);
+  const size_t size = element_bytes(precision_.types.output);
+  const PinnedBuffer found(positions.size() * size);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const auto index = static_cast<size_t>(positions[i].column * shape_.m + positions[i].row);
+    card_.stream().download(found.bytes().subspan(i * size, size), result_.data() + index * size);
+  }
+  card_.stream().wait();
+  const double scale = precision_.types.block_scale == BlockScale::none ? 1 : kBlockScaleA * kBlockScaleB;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const Position& at = positions[i];
+    const auto term = [&](int64_t j) { return scale * a_[at.row * shape_.k + j] * b_[at.column * shape_.k + j]; };
+    const std::string problem = check_element(at, decode_element(precision_.types.output, &found.bytes()[i * size]),
+                                              shape_.k, term, precision_.tolerance);
+    measurement.verify(problem.empty(), problem);
+  }
 }
 
 size_t bytes_needed(const MatmulTypes& types, const Shape& shape) {
@@ -72,26 +110,6 @@ Choice fastest_of(size_t candidates, double seconds, const std::function<double(
   }
   if (std::isinf(std::ranges::min(times))) std::rethrow_exception(refusal);
   return {std::ranges::min_element(times) - times.begin(), std::ssize(times)};
-}
-
-void verify_product(const Card& card, const Precision& precision, const Shape& shape, const RandomMatrix& a,
-                    const RandomMatrix& b, const DeviceBuffer& d, Measurement& measurement) {
-  const std::vector<Position> positions = sample_positions(shape);
-  const size_t size = element_bytes(precision.types.output);
-  const PinnedBuffer found(positions.size() * size);
-  for (size_t i = 0; i < positions.size(); ++i) {
-    const auto index = static_cast<size_t>(positions[i].column * shape.m + positions[i].row);
-    card.stream().download(found.bytes().subspan(i * size, size), d.data() + index * size);
-  }
-  card.stream().wait();
-  const double scale = precision.types.block_scale == BlockScale::none ? 1 : kBlockScaleA * kBlockScaleB;
-  for (size_t i = 0; i < positions.size(); ++i) {
-    const Position& at = positions[i];
-    const auto term = [&](int64_t j) { return scale * a[at.row * shape.k + j] * b[at.column * shape.k + j]; };
-    const std::string problem = check_element(at, decode_element(precision.types.output, &found.bytes()[i * size]),
-                                              shape.k, term, precision.tolerance);
-    measurement.verify(problem.empty(), problem);
-  }
 }
 
 Shape square_that_fits(const Card& card, const Precision& precision, size_t more_results) {

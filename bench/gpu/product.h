@@ -1,12 +1,13 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "bench/gpu/card.h"
 #include "bench/harness/gemm_check.h"
 #include "kernels/cuda/matmul.h"
 
-// The inputs of a matrix product on a card, and its check.
+// A matrix product on a card, and its check.
 namespace bench::gpu {
 
 struct Precision {
@@ -20,6 +21,8 @@ struct Precision {
 };
 
 std::vector<Precision> precisions();
+/// The name must be one of theirs.
+Precision precision_named(std::string_view name);
 
 /// The one that the card trains in, which loads it fully.
 Precision training_precision(const Card& card);
@@ -40,6 +43,33 @@ class RandomMatrix {
   kernels::cuda::DeviceBuffer device_;
 };
 
+/// A product's arrays on the card, and cuBLASLt's ways to compute it. The card and the library must outlive it.
+class Product {
+ public:
+  Product(const Card& card, const kernels::cuda::BlasLt& library, const Precision& precision, const Shape& shape,
+          int most_candidates);
+
+  size_t candidates() const { return candidates_.size(); }
+  const kernels::cuda::DeviceBuffer& result() const { return result_; }
+
+  /// Queues it on the card's stream, into `result()` or another array of that size.
+  void enqueue(size_t candidate) const { enqueue(candidate, result_); }
+  void enqueue(size_t candidate, const kernels::cuda::DeviceBuffer& into) const;
+  /// So that a product that never ran does not pass on the one before.
+  void spoil_result() const { card_.stream().spoil(result_.data(), result_.size()); }
+  /// Throws WrongResult unless sampled elements of `result()` match sums on the host.
+  void verify(Measurement& measurement) const;
+
+ private:
+  const Card& card_;
+  Precision precision_;
+  Shape shape_;
+  kernels::cuda::Matmul matmul_;
+  std::vector<cublasLtMatmulAlgo_t> candidates_;
+  RandomMatrix a_, b_;
+  kernels::cuda::DeviceBuffer result_;
+};
+
 size_t bytes_needed(const kernels::cuda::MatmulTypes& types, const Shape& shape);
 
 /// The precision's usual square, halved until that and `more_results` further results fit on the card.
@@ -52,9 +82,5 @@ struct Choice {
 
 /// Times two of cuBLASLt's candidates, and more while `seconds` last. Its first is not always its best.
 Choice fastest_of(size_t candidates, double seconds, const std::function<double(size_t)>& time_of);
-
-/// Throws WrongResult unless sampled elements of `d` match sums on the host.
-void verify_product(const Card& card, const Precision& precision, const Shape& shape, const RandomMatrix& a,
-                    const RandomMatrix& b, const kernels::cuda::DeviceBuffer& d, Measurement& measurement);
 
 }  // namespace bench::gpu
