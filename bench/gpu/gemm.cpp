@@ -10,6 +10,7 @@
 #include "kernels/cuda/elements.h"
 #include "kernels/cuda/matmul.h"
 #include "kernels/errors.h"
+#include "reports/rules/card.h"
 #include "reports/units.h"
 
 namespace bench::gpu {
@@ -38,7 +39,7 @@ double most_flop_for(const Precision& precision, const Settings& settings, doubl
   const double seconds =
       settings.shapes.empty() ? by_mode(settings.mode, 0.3, 0.3, 3.0) : by_mode(settings.mode, 0.5, 3.0, 15.0);
   // The verdict judges no smaller product, so the slowest cards would escape it.
-  const double judged = precision.types.input == CUDA_R_64F ? 0 : gemm_flop({4096, 4096, 4096});
+  const double judged = precision.types.input == CUDA_R_64F ? 0 : 2 * reports::kLargeGemmVolume;
   return std::max(seconds * flop_per_second, judged);
 }
 

@@ -48,7 +48,7 @@ bool Card::is_large_gemm(const Result& result) const {
     const double side = number_of(result.params, key).value_or(0);
     volume *= side >= 1024 ? side : 0;
   }
-  return volume >= 4096.0 * 4096 * 4096;
+  return volume >= kLargeGemmVolume;
 }
 
 bool Card::is_past_cache(const Result& result) const {

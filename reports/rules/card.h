@@ -10,6 +10,9 @@
 
 namespace reports {
 
+/// m x n x k of the smallest GEMM whose rate is judged.
+inline constexpr double kLargeGemmVolume = 4096.0 * 4096 * 4096;
+
 /// All that a report holds of one GPU. It points into the report.
 struct Card {
   const Report* report = nullptr;
