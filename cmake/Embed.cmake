@@ -8,7 +8,7 @@ function(embed_data target)
     string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp)
-  file(WRITE ${source}.new "#include \"reports/data_files.h\"\n"
+  file(WRITE ${source}.new "#include \"reports/support/data_files.h\"\n"
     "std::map<std::string_view, std::string_view> reports::embedded_files() { return {\n${entries}}; }\n")
   configure_file(${source}.new ${source} COPYONLY)
   target_sources(${target} PRIVATE ${source})

@@ -6,3 +6,9 @@ function(expose_folder target folder)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
   target_include_directories(${target} PUBLIC ${root})
 endfunction()
+
+# Sets VARIABLE to the files that match the patterns. A file that is added later is found by the next build.
+function(find_sources variable)
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()

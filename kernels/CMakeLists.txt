@@ -1,5 +1,5 @@
-add_library(cpu_kernels STATIC
-  collective.cpp dynamic_library.cpp host_buffer.cpp pattern.cpp cpu/blas.cpp cpu/stream.cpp cuda/libraries.cpp)
+find_sources(common_sources common/*.cpp)
+add_library(cpu_kernels STATIC ${common_sources} cpu/blas.cpp cpu/stream.cpp cuda/libraries.cpp)
 expose_folder(cpu_kernels kernels)
 target_compile_options(cpu_kernels PRIVATE -O3)
 target_link_libraries(cpu_kernels PUBLIC ${CMAKE_DL_LIBS})

@@ -11,15 +11,14 @@ function(add_unit_tests name library)
   use_precompiled_header(test_header ${name}_tests)
 endfunction()
 
-add_unit_tests(reports reports
-  reports/comparison_test.cpp reports/input_test.cpp reports/report_test.cpp reports/soak_test.cpp)
-add_unit_tests(bench training
-  bench/cluster_test.cpp bench/harness_test.cpp bench/readings_test.cpp bench/system_test.cpp bench/training_test.cpp)
-add_unit_tests(planner planner
-  planner/catalog_test.cpp planner/money_test.cpp planner/network_test.cpp planner/property_test.cpp
-  planner/rules_test.cpp
-  planner/search_test.cpp planner/worked_values_test.cpp planner/workload_test.cpp)
-set_source_files_properties(planner/search_test.cpp PROPERTIES COMPILE_DEFINITIONS SANITIZED=$<BOOL:${GPUBENCH_SANITIZE}>)
+find_sources(reports_tests reports/*/*.cpp)
+add_unit_tests(reports reports ${reports_tests})
+find_sources(bench_tests bench/*/*.cpp)
+add_unit_tests(bench training ${bench_tests})
+find_sources(planner_tests planner/*/*.cpp)
+add_unit_tests(planner planner ${planner_tests})
+set_source_files_properties(planner/search/search_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS SANITIZED=$<BOOL:${GPUBENCH_SANITIZE}>)
 add_test(NAME brute_force COMMAND planner_tests --gtest_filter=*BruteForce*)
 set_tests_properties(brute_force PROPERTIES LABELS slow COST 100)
 foreach(name reports bench planner)

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reports/errors.h"
+#include "reports/support/errors.h"
 
 /// The message of the InputError that the action throws.
 template <class Action>

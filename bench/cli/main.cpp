@@ -1,6 +1,6 @@
+#include "bench/benchmarks/host_tasks.h"
 #include "bench/cli/commands.h"
-#include "bench/harness/worker.h"
-#include "bench/host/tasks.h"
+#include "bench/worker/worker.h"
 
 int main(int argc, char** argv) {
   namespace host = bench::host;

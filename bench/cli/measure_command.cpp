@@ -7,10 +7,10 @@
 
 #include "bench/cli/commands.h"
 #include "bench/cli/measuring.h"
-#include "bench/run/run.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "bench/runner/run.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace bench {
 namespace {

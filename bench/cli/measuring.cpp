@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "bench/run/run.h"
+#include "bench/runner/run.h"
 #include "bench/system/process.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
-#include "reports/view/report_view.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+#include "reports/views/report_view.h"
 
 namespace bench {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bench/run/request.h"
-#include "reports/command_line.h"
+#include "bench/runner/request.h"
+#include "reports/cli/command_line.h"
 
 // What the commands that measure share. Each parser throws InputError.
 namespace bench {

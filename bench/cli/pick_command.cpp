@@ -7,13 +7,13 @@
 #include <filesystem>
 
 #include "bench/cli/commands.h"
-#include "bench/run/supervisor.h"
-#include "bench/sharing/picker.h"
+#include "bench/leases/picker.h"
+#include "bench/runner/supervisor.h"
 #include "bench/system/layout.h"
 #include "bench/system/process.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace bench {
 namespace {
@@ -27,7 +27,7 @@ constexpr double kLongestWindow = 5;
 /// Listing devices makes no CUDA context. A Supervisor would take over the signals that the job must inherit.
 std::vector<std::string> ask_cuda() {
   if (const auto worker = cuda_worker()) {
-    const sharing::DriverDeadline deadline;
+    const leases::DriverDeadline deadline;
     Child child(*worker, {"--worker", encode(Job{"probe"})}, {}, -1);
     while (child.output() >= 0) {
       pollfd output{child.output(), POLLIN, 0};
@@ -41,17 +41,17 @@ std::vector<std::string> ask_cuda() {
       }
     }
   }
-  throw sharing::Unavailable(
+  throw leases::Unavailable(
       "CUDA_VISIBLE_DEVICES holds indices, the cards differ, and CUDA could not say how it numbers them. Give UUIDs, "
       "or "
       "set CUDA_DEVICE_ORDER=PCI_BUS_ID.");
 }
 
-sharing::Wish parse_wish(const Arguments& arguments) {
-  sharing::Wish wish{.window_s = 0.25,
-                     .indices = arguments.has("--indices"),
-                     .lease = !arguments.operands.empty(),
-                     .ask_cuda = ask_cuda};
+leases::Wish parse_wish(const Arguments& arguments) {
+  leases::Wish wish{.window_s = 0.25,
+                    .indices = arguments.has("--indices"),
+                    .lease = !arguments.operands.empty(),
+                    .ask_cuda = ask_cuda};
   wish.program = wish.lease ? decode_text(fs::path(arguments.operands.front()).filename().string()) : "gpubench pick";
   wish.demand.count = parse_count(arguments.get("--count").value_or("1"), "-n", 1, 1024);
   wish.demand.allow_busy = arguments.has("--allow-busy");
@@ -92,15 +92,15 @@ Exit cannot_start(const std::string& program, int error) {
 }
 
 /// This process becomes the job, so signals, the terminal and the exit status are the job's own.
-Exit become(std::vector<std::string> command, const sharing::Picked& picked, bool indices) {
+Exit become(std::vector<std::string> command, const leases::Picked& picked, bool indices) {
   setenv("CUDA_VISIBLE_DEVICES", picked.mask.c_str(), 1);
-  setenv(sharing::kTokensVariable, picked.tokens.c_str(), 1);
+  setenv(leases::kTokensVariable, picked.tokens.c_str(), 1);
   if (indices) setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
   execvp(command.front().c_str(), pointers_to(command).data());
   return cannot_start(command.front(), errno);
 }
 
-void print(const sharing::Picked& picked, bool simulated, const Output& output) {
+void print(const leases::Picked& picked, bool simulated, const Output& output) {
   Document document{"gpubench pick"};
   if (simulated) document.add(Paragraph{kSimulatedNotice, true});
   document.add(Facts{{{"CUDA_VISIBLE_DEVICES", picked.mask}}});
@@ -122,14 +122,14 @@ Exit pick(const Arguments& arguments) {
   if (!command.empty() && (arguments.has("--output") || arguments.has("--format")))
     throw InputError("--output and --format apply only without a command. Leave them out, or put them after `--`.");
   const Output output = arguments.output();
-  const sharing::Wish wish = parse_wish(arguments);
+  const leases::Wish wish = parse_wish(arguments);
   if (const int error = command.empty() ? 0 : error_in_starting(command.front()))
     return cannot_start(command.front(), error);
-  std::optional<sharing::DriverDeadline> starting(std::in_place);
-  sharing::Picker picker(wish);
+  std::optional<leases::DriverDeadline> starting(std::in_place);
+  leases::Picker picker(wish);
   starting.reset();
   try {
-    const sharing::Picked picked = picker.pick();
+    const leases::Picked picked = picker.pick();
     if (!command.empty()) return become(command, picked, wish.indices);
     print(picked, picker.is_simulated(), output);
     if (isatty(STDERR_FILENO) != 0) {
@@ -137,7 +137,7 @@ Exit pick(const Arguments& arguments) {
                       wish.indices ? " The indices hold under CUDA_DEVICE_ORDER=PCI_BUS_ID." : ""));
     }
     return Exit::done;
-  } catch (const sharing::Unavailable& error) {
+  } catch (const leases::Unavailable& error) {
     say(error.what());
     for (const std::string& line : picker.explanation()) write_all(STDERR_FILENO, "  " + printable(line) + '\n');
     return Exit::not_tested;

@@ -6,19 +6,19 @@
 #include <iterator>
 #include <set>
 
+#include "bench/benchmarks/benchmarks.h"
 #include "bench/cli/commands.h"
-#include "bench/run/benchmarks.h"
 #include "bench/system/process.h"
-#include "reports/diagnosis.h"
+#include "reports/diagnosis/diagnosis.h"
 #include "reports/import/import.h"
-#include "reports/io/files.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/report_json.h"
-#include "reports/units.h"
-#include "reports/view/comparison_view.h"
-#include "reports/view/google_benchmark.h"
-#include "reports/view/report_view.h"
+#include "reports/model/report_json.h"
+#include "reports/support/files.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+#include "reports/views/comparison_view.h"
+#include "reports/views/google_benchmark.h"
+#include "reports/views/report_view.h"
 
 namespace bench {
 namespace {

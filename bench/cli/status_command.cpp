@@ -6,11 +6,11 @@
 #include <climits>
 
 #include "bench/cli/commands.h"
-#include "bench/harness/stopwatch.h"
-#include "bench/sharing/status.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "bench/leases/status.h"
+#include "bench/system/stopwatch.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace bench {
 namespace {
@@ -78,15 +78,15 @@ Exit status(const Arguments& arguments) {
   if (interval < 0.05) throw InputError("--interval: give 0.05 s or more.");
   const auto limit = arguments.get("--count");
   const int64_t count = limit ? parse_count(*limit, "--count", 1, INT_MAX) : watch ? INT64_MAX : 1;
-  std::optional<sharing::DriverDeadline> starting(std::in_place);
+  std::optional<leases::DriverDeadline> starting(std::in_place);
   const Nvml nvml;
   starting.reset();
   std::optional<Log> log;
   if (watch) log.emplace(output);
   for (int64_t done = 1;; ++done) {
     const Stopwatch watch_time;
-    const sharing::Status now = sharing::read_status(nvml);
-    const Document document = sharing::status_view(now, watch);
+    const leases::Status now = leases::read_status(nvml);
+    const Document document = leases::status_view(now, watch);
     if (!log) emit(document, output);
     const bool goes_on = log && log->add(document) && done < count;
     if (now.cards.empty()) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "bench/cluster/world.h"
-#include "kernels/collective.h"
+#include "kernels/common/collective.h"
 
 namespace bench::cluster {
 
@@ -48,10 +48,6 @@ struct Placement {
 };
 
 Placement place_on_host(const Job& job, const World& world);
-
-/// Nothing if no rank has a GPU. Every rank must call it. Throws Refusal.
-/// The build decides between gpu_placement.cpp and no_gpu_placement.cpp.
-std::optional<Placement> place_on_gpu(const Job& job, const World& world);
 
 /// The most floats, up to `wanted_bytes`, for which every rank has room so many times over.
 size_t agreed_capacity(double wanted_bytes, double own_room_bytes, int arrays);

@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "bench/cluster/benchmarks.h"
+#include "bench/cluster/cluster_plan.h"
 #include "bench/cluster/watchdog.h"
-#include "bench/harness/cluster_plan.h"
-#include "bench/harness/stopwatch.h"
-#include "bench/harness/worker.h"
+#include "bench/system/stopwatch.h"
+#include "bench/worker/worker.h"
 
 namespace bench::cluster {
 namespace {

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "bench/cluster/watchdog.h"
-#include "bench/gpu/product.h"
-#include "bench/harness/sweep.h"
+#include "bench/cuda/product.h"
+#include "bench/worker/collective_sweep.h"
 #include "kernels/cuda/nccl.h"
 
 namespace bench::cluster {

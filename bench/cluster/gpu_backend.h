@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/cluster/backend.h"
-#include "bench/gpu/card.h"
+#include "bench/cuda/card.h"
 
 namespace bench::cluster {
 

@@ -5,11 +5,11 @@
 #include <random>
 
 #include "bench/cluster/backend.h"
-#include "bench/harness/gemm_check.h"
 #include "bench/system/limits.h"
 #include "bench/system/topology.h"
+#include "bench/worker/gemm_check.h"
 #include "kernels/cpu/blas.h"
-#include "reports/units.h"
+#include "reports/support/units.h"
 
 namespace bench::cluster {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "bench/cluster/benchmarks.h"
 #include "bench/cluster/watchdog.h"
-#include "bench/harness/worker.h"
+#include "bench/worker/worker.h"
 
 namespace bench::cluster {
 namespace {

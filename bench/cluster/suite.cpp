@@ -7,10 +7,10 @@
 
 #include "bench/cluster/benchmarks.h"
 #include "bench/cluster/watchdog.h"
-#include "bench/harness/worker.h"
-#include "bench/run/child.h"
 #include "bench/system/layout.h"
-#include "reports/io/text.h"
+#include "bench/worker/child.h"
+#include "bench/worker/worker.h"
+#include "reports/support/text.h"
 
 namespace bench::cluster {
 namespace {

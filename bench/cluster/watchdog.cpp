@@ -11,10 +11,10 @@
 #include <csignal>
 #include <optional>
 
-#include "bench/harness/cluster_plan.h"
-#include "bench/harness/stopwatch.h"
-#include "bench/harness/worker.h"
-#include "reports/io/files.h"
+#include "bench/cluster/cluster_plan.h"
+#include "bench/system/stopwatch.h"
+#include "bench/worker/worker.h"
+#include "reports/support/files.h"
 
 namespace bench::cluster {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/harness/job.h"
+#include "bench/worker/job.h"
 
 // Ends the run when a rank dies or stalls, and finds out which. A rank that goes too long without progress, or that
 // gets SIGTERM, gives up: it tells rank 0 that it is still there, and rank 0 names those that do not.

@@ -8,8 +8,8 @@
 #include <numeric>
 
 #include "bench/cluster/watchdog.h"
-#include "bench/harness/stopwatch.h"
-#include "bench/harness/worker.h"
+#include "bench/system/stopwatch.h"
+#include "bench/worker/worker.h"
 
 namespace bench::cluster {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/harness/job.h"
+#include "bench/worker/job.h"
 
 namespace bench::cluster {
 

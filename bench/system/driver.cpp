@@ -6,7 +6,7 @@
 
 #include "bench/system/nvml_api.h"
 #include "bench/system/pci.h"
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace bench {
 

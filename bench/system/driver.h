@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "reports/finding.h"
+#include "reports/support/finding.h"
 
 namespace bench {
 

@@ -12,7 +12,7 @@
 #include "bench/system/limits.h"
 #include "bench/system/sysfs.h"
 #include "bench/system/topology.h"
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace bench {
 namespace {

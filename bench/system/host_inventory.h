@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/machine.h"
+#include "reports/model/machine.h"
 
 namespace bench {
 

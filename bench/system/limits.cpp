@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "bench/system/sysfs.h"
-#include "kernels/errors.h"
-#include "reports/io/text.h"
+#include "kernels/common/errors.h"
+#include "reports/support/text.h"
 
 namespace bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "reports/machine.h"
+#include "reports/model/machine.h"
 
 namespace bench {
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "bench/system/pci.h"
-#include "kernels/errors.h"
+#include "kernels/common/errors.h"
 
 namespace bench {
 namespace {

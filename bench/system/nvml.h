@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "bench/system/nvml_api.h"
-#include "kernels/dynamic_library.h"
-#include "reports/machine.h"
-#include "reports/soak.h"
+#include "kernels/common/dynamic_library.h"
+#include "reports/model/machine.h"
+#include "reports/model/soak.h"
 
 namespace bench {
 

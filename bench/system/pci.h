@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/machine.h"
+#include "reports/model/machine.h"
 
 namespace bench {
 

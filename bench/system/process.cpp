@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "bench/system/sysfs.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
 
 namespace bench {
 

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "bench/system/nvml.h"
-#include "reports/thresholds.h"
-#include "reports/units.h"
+#include "reports/support/thresholds.h"
+#include "reports/support/units.h"
 
 namespace bench {
 namespace {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace bench {
 

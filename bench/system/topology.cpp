@@ -9,7 +9,7 @@
 
 #include "bench/system/limits.h"
 #include "bench/system/pci.h"
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace bench {
 namespace {

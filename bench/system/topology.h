@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "reports/machine.h"
+#include "reports/model/machine.h"
 
 struct hwloc_topology;
 

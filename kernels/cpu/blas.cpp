@@ -5,8 +5,8 @@
 #include <sstream>
 #include <string_view>
 
-#include "kernels/dynamic_library.h"
-#include "kernels/errors.h"
+#include "kernels/common/dynamic_library.h"
+#include "kernels/common/errors.h"
 
 namespace kernels::cpu {
 namespace {

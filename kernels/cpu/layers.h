@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/layers.h"
+#include "kernels/common/layers.h"
 
 // In fp32, on OpenMP's threads.
 namespace kernels::cpu {

@@ -10,10 +10,10 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/common/dynamic_library.h"
+#include "kernels/common/errors.h"
 #include "kernels/cuda/cufile_api.h"
 #include "kernels/cuda/libraries.h"
-#include "kernels/dynamic_library.h"
-#include "kernels/errors.h"
 
 namespace kernels::cuda {
 namespace {

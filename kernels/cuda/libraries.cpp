@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "kernels/errors.h"
+#include "kernels/common/errors.h"
 
 namespace kernels::cuda {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/dynamic_library.h"
+#include "kernels/common/dynamic_library.h"
 
 namespace kernels::cuda {
 

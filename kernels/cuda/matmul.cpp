@@ -3,10 +3,10 @@
 #include <array>
 #include <cmath>
 
+#include "kernels/common/dynamic_library.h"
+#include "kernels/common/errors.h"
 #include "kernels/cuda/elements.h"
 #include "kernels/cuda/libraries.h"
-#include "kernels/dynamic_library.h"
-#include "kernels/errors.h"
 
 namespace kernels::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #include "kernels/cuda/nccl.h"
 
+#include "kernels/common/dynamic_library.h"
 #include "kernels/cuda/libraries.h"
-#include "kernels/dynamic_library.h"
 
 namespace kernels::nccl {
 namespace {

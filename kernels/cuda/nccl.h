@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/collective.h"
+#include "kernels/common/collective.h"
 #include "kernels/cuda/nccl_api.h"
 #include "kernels/cuda/runtime.h"
 

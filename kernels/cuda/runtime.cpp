@@ -1,6 +1,6 @@
 #include "kernels/cuda/runtime.h"
 
-#include "kernels/errors.h"
+#include "kernels/common/errors.h"
 
 namespace kernels::cuda {
 

@@ -5,12 +5,12 @@
 #include <cstdlib>
 #include <functional>
 
-#include "planner/input/name_facts.h"
-#include "reports/data_files.h"
-#include "reports/io/files.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/names.h"
+#include "planner/catalog/name_facts.h"
+#include "reports/gpu/names.h"
+#include "reports/support/data_files.h"
+#include "reports/support/files.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
 
 namespace planner {
 namespace {

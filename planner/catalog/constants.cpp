@@ -1,8 +1,8 @@
 #include "planner/catalog/constants.h"
 
-#include "reports/data_files.h"
-#include "reports/io/json.h"
-#include "reports/thresholds.h"
+#include "reports/support/data_files.h"
+#include "reports/support/json.h"
+#include "reports/support/thresholds.h"
 
 namespace planner {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "reports/data_files.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/data_files.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 

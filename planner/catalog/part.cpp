@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "reports/gpu_specs.h"
-#include "reports/io/json_fwd.h"
+#include "reports/gpu/gpu_specs.h"
+#include "reports/support/json_fwd.h"
 
 namespace reports {
 struct JsonPath;

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "planner/catalog/import.h"
 #include "planner/cli/commands.h"
 #include "planner/cli/money_flags.h"
 #include "planner/cli/settings.h"
+#include "planner/input/import.h"
 #include "planner/input/parts_list.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "reports/command_line.h"
+#include "reports/cli/command_line.h"
 
 namespace planner {
 

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "planner/advice/advise.h"
 #include "planner/cli/commands.h"
 #include "planner/cli/money_flags.h"
 #include "planner/cli/settings.h"
 #include "planner/cli/work_flags.h"
+#include "planner/hardware/power.h"
+#include "planner/hardware/setup.h"
 #include "planner/input/measured.h"
-#include "planner/model/power.h"
-#include "planner/model/setup.h"
-#include "reports/io/text.h"
-#include "reports/report_json.h"
-#include "reports/units.h"
+#include "planner/search/advise.h"
+#include "reports/model/report_json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "planner/catalog/constants.h"
+#include "planner/catalog/dates.h"
 #include "planner/cli/settings.h"
-#include "planner/input/dates.h"
-#include "reports/units.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

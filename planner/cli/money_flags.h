@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "planner/build.h"
-#include "reports/command_line.h"
+#include "planner/hardware/build.h"
+#include "reports/cli/command_line.h"
 
 namespace planner {
 

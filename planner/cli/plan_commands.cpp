@@ -5,15 +5,15 @@
 #include "planner/cli/money_flags.h"
 #include "planner/cli/settings.h"
 #include "planner/cli/work_flags.h"
-#include "planner/evaluate.h"
 #include "planner/input/measured.h"
 #include "planner/input/parts_list.h"
 #include "planner/search/design.h"
+#include "planner/search/evaluate.h"
 #include "planner/search/layouts.h"
 #include "planner/search/upgrade.h"
-#include "reports/io/text.h"
-#include "reports/report_json.h"
-#include "reports/units.h"
+#include "reports/model/report_json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

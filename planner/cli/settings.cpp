@@ -6,8 +6,8 @@
 #include "planner/catalog/constants.h"
 #include "planner/cli/money_flags.h"
 #include "planner/cli/work_flags.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "planner/build.h"
-#include "planner/view/views.h"
-#include "reports/command_line.h"
+#include "planner/hardware/build.h"
+#include "planner/views/views.h"
+#include "reports/cli/command_line.h"
 
 // The flags that several commands share.
 namespace planner {

@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
-#include "planner/catalog/models.h"
 #include "planner/input/model_config.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "planner/input/models.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "planner/workload/prediction.h"
-#include "reports/command_line.h"
+#include "reports/cli/command_line.h"
 
 namespace planner {
 

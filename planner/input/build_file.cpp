@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "planner/input/dates.h"
-#include "planner/input/name_facts.h"
+#include "planner/catalog/dates.h"
+#include "planner/catalog/name_facts.h"
 #include "planner/input/parts_list.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "planner/build.h"
 #include "planner/catalog/catalog.h"
-#include "reports/io/json.h"
+#include "planner/hardware/build.h"
+#include "reports/support/json.h"
 
 namespace planner {
 

@@ -7,11 +7,11 @@
 
 #include "planner/input/measured_training.h"
 #include "planner/workload/fitted.h"
-#include "reports/collectives.h"
-#include "reports/diagnosis.h"
-#include "reports/io/text.h"
-#include "reports/thresholds.h"
-#include "reports/units.h"
+#include "reports/diagnosis/diagnosis.h"
+#include "reports/model/collectives.h"
+#include "reports/support/text.h"
+#include "reports/support/thresholds.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

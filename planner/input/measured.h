@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "planner/build.h"
 #include "planner/catalog/catalog.h"
-#include "reports/report.h"
+#include "planner/hardware/build.h"
+#include "reports/model/report.h"
 
 namespace planner {
 

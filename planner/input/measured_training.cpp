@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "planner/workload/network.h"
-#include "reports/io/json_fwd.h"
+#include "reports/support/json_fwd.h"
 
 namespace planner {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/input/dates.h"
+#include "planner/catalog/dates.h"
 #include "planner/input/spreadsheet.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <set>
 
-#include "reports/errors.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/errors.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

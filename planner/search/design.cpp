@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/evaluate.h"
+#include "planner/search/evaluate.h"
 #include "planner/search/infeasible.h"
 #include "planner/search/reasons.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
-#include "planner/advice/variants.h"
-#include "planner/evaluate.h"
 #include "planner/search/design.h"
-#include "reports/units.h"
+#include "planner/search/evaluate.h"
+#include "planner/search/variants.h"
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {

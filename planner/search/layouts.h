@@ -1,7 +1,7 @@
 #pragma once
 
-#include "planner/plan.h"
 #include "planner/search/options.h"
+#include "planner/search/plan.h"
 
 namespace planner {
 

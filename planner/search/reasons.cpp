@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "planner/model/setup.h"
-#include "reports/io/text.h"
+#include "planner/hardware/setup.h"
+#include "reports/support/text.h"
 
 namespace planner {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/evaluate.h"
-#include "planner/model/layout.h"
-#include "planner/model/setup.h"
+#include "planner/hardware/setup.h"
+#include "planner/hardware/slots.h"
+#include "planner/search/evaluate.h"
 
 namespace planner {
 namespace {

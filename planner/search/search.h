@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "planner/build.h"
-#include "planner/rules/rules.h"
+#include "planner/hardware/build.h"
+#include "planner/hardware/rules.h"
 
 namespace planner {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "planner/evaluate.h"
+#include "planner/search/evaluate.h"
 #include "planner/search/reasons.h"
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace planner {
 namespace {

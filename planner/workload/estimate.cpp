@@ -1,6 +1,10 @@
 #include "planner/workload/estimate.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "reports/support/units.h"
 
 namespace planner {
 namespace {
@@ -45,6 +49,11 @@ void note_basis(const Part& card, const std::optional<MeasuredRates>& measured, 
   if (!applies_to(measured, card)) return;
   estimate.gemm_measured = measured->gemm.has_value();
   estimate.memory_measured = measured->memory.has_value();
+}
+
+std::string shortfall_of(const Fit& fit, const std::string& card) {
+  return fmt::format("The work needs {} on each card, and {} has {}.", reports::format_size(fit.footprint.total()),
+                     card.empty() ? "the card" : "the " + card, reports::format_size(fit.available));
 }
 
 }  // namespace planner

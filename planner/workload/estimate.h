@@ -63,4 +63,7 @@ void note_basis(const Part& card, const std::optional<MeasuredRates>& measured, 
 
 Largest largest_that_fits(const Work& work, const Setup& setup);
 
+/// "The work needs 40 GiB on each card, and the RTX 4090 has 24 GiB."
+std::string shortfall_of(const Fit& fit, const std::string& card);
+
 }  // namespace planner

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
-#include "reports/data_files.h"
-#include "reports/io/json.h"
+#include "reports/support/data_files.h"
+#include "reports/support/json.h"
 
 namespace planner {
 namespace {

@@ -1,7 +1,7 @@
 #include "planner/workload/fitted.h"
 
-#include "reports/data_files.h"
-#include "reports/io/json.h"
+#include "reports/support/data_files.h"
+#include "reports/support/json.h"
 
 namespace planner {
 namespace {

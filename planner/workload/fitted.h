@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/io/json_fwd.h"
+#include "reports/support/json_fwd.h"
 
 namespace planner {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "planner/workload/fitted.h"
-#include "reports/units.h"
+#include "reports/support/units.h"
 
 namespace planner {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "planner/build.h"
 #include "planner/catalog/constants.h"
 
 namespace planner {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
-#include "reports/finding.h"
+#include "reports/support/finding.h"
 
 namespace planner {
 

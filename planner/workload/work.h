@@ -9,6 +9,9 @@
 
 namespace planner {
 
+/// In a machine that the planner designs.
+inline constexpr int kMostCards = 8;
+
 enum class Task { train, lora, qlora, prefill, generate };
 inline std::vector<std::string> names_of(Task /*tag*/) { return {"train", "lora", "qlora", "prefill", "generate"}; }
 

@@ -1,6 +1,6 @@
 #include "reports/import/scan.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace reports {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "reports/gpu_specs.h"
-#include "reports/io/text.h"
+#include "reports/gpu/gpu_specs.h"
+#include "reports/support/text.h"
 
 namespace reports {
 namespace {

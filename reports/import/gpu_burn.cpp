@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "reports/import/scan.h"
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace reports {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "reports/diagnosis.h"
-#include "reports/gpu_specs.h"
+#include "reports/diagnosis/diagnosis.h"
+#include "reports/gpu/gpu_specs.h"
 #include "reports/import/scan.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
 
 namespace reports {
 namespace {

@@ -3,9 +3,9 @@
 #include <set>
 #include <utility>
 
-#include "reports/collectives.h"
 #include "reports/import/scan.h"
-#include "reports/io/text.h"
+#include "reports/model/collectives.h"
+#include "reports/support/text.h"
 
 namespace reports {
 namespace {

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "reports/import/scan.h"
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace reports {
 namespace {

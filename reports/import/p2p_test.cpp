@@ -1,7 +1,7 @@
 #include <set>
 
 #include "reports/import/scan.h"
-#include "reports/io/text.h"
+#include "reports/support/text.h"
 
 namespace reports {
 namespace {

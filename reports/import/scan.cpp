@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "reports/io/json.h"
-#include "reports/io/text.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
 
 namespace reports {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reports/import/collector.h"
-#include "reports/io/json_fwd.h"
+#include "reports/support/json_fwd.h"
 
 // Picks figures out of programs' output.
 namespace reports {

@@ -18,7 +18,7 @@
 #include "kernels/cuda/cudnn_api.h"
 #include "kernels/cuda/cufile_api.h"
 #include "kernels/cuda/nccl_api.h"
-#include "reports/io/files.h"
+#include "reports/support/files.h"
 
 #define EXPECT_SAME_FIELD(ours, our_field, theirs, their_field)        \
   EXPECT_EQ(offsetof(ours, our_field), offsetof(theirs, their_field)); \

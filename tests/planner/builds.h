@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "planner/catalog/models.h"
-#include "planner/evaluate.h"
 #include "planner/input/build_file.h"
+#include "planner/input/models.h"
+#include "planner/search/evaluate.h"
 
 inline const planner::Catalog& catalog() {
   static const planner::Catalog built_in = planner::built_in_catalog(planner::us_dollar());

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/report.h"
+#include "reports/model/report.h"
 
 inline reports::Result gemm_result(const std::string& device, const std::vector<double>& samples,
                                    const char* dtype = "bf16") {

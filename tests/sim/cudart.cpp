@@ -12,7 +12,7 @@
 #include <mutex>
 #include <utility>
 
-#include "reports/units.h"
+#include "reports/support/units.h"
 #include "tests/sim/cudart_call.h"
 #include "tests/sim/memory.h"
 #include "tests/sim/peers.h"

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "reports/errors.h"
-#include "reports/io/files.h"
-#include "reports/io/text.h"
+#include "reports/support/errors.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
 #include "tests/sim/scenario.h"
 
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace sim {
 namespace {

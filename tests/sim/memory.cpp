@@ -9,7 +9,7 @@
 #include <map>
 #include <utility>
 
-#include "reports/units.h"
+#include "reports/support/units.h"
 
 namespace sim {
 namespace {

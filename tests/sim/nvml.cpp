@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "reports/units.h"
+#include "reports/support/units.h"
 #include "tests/sim/nvml_call.h"
 
 using namespace sim;

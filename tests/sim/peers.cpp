@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "reports/units.h"
+#include "reports/support/units.h"
 
 namespace sim {
 namespace {

@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <vector>
 
+#include "kernels/common/errors.h"
+#include "kernels/common/pattern.h"
 #include "kernels/cuda/elements.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/libraries.h"
 #include "kernels/cuda/matmul.h"
-#include "kernels/errors.h"
-#include "kernels/pattern.h"
 
 namespace {
 

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <random>
 
-#include "reports/io/json.h"
-#include "reports/io/text.h"
-#include "reports/units.h"
+#include "reports/support/json.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
 
 namespace sim {
 

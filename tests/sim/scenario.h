@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/gpu_specs.h"
+#include "reports/gpu/gpu_specs.h"
 #include "tests/sim/host/clock.h"
 
 // The machine to simulate. docs/simulator.md describes the keys.

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "reports/units.h"
+#include "reports/support/units.h"
 #include "tests/sim/memory.h"
 
 namespace sim {

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+
+#include "bench/benchmarks/gpu_tasks.h"
+#include "bench/cuda/card.h"
+#include "bench/system/limits.h"
+#include "bench/worker/collective_sweep.h"
+#include "kernels/common/errors.h"
+#include "kernels/cuda/nccl.h"
+#include "reports/support/units.h"
+
+namespace bench::gpu {
+namespace {
+
+using namespace kernels::cuda;
+using kernels::Exchange;
+using reports::kMiB;
+
+/// All the cards of a job as the ranks of one process, as nccl-tests runs them with -g.
+class Ranks {
+ public:
+  explicit Ranks(const Job& job) : mode_(job.settings.mode) {
+    auto bytes = static_cast<size_t>(job.settings.bytes.value_or(by_mode(mode_, 8, 128, 1024) * kMiB));
+    for (size_t target = 0; target < job.targets.size(); ++target) {
+      const Card& card = cards_.emplace_back(job, target);
+      // NCCL needs room for its own buffers too.
+      while (bytes > kMiB && (4 * bytes > card.usable_memory() || 4 * bytes > static_cast<size_t>(available_memory())))
+        bytes /= 2;
+    }
+    host_.resize(bytes / sizeof(float));
+    for (size_t rank = 0; rank < cards_.size(); ++rank) {
+      cards_[rank].make_current();
+      kernels::write_input(host_, rank);
+      cards_[rank].stream().upload(inputs_.emplace_back(bytes).data(), std::as_bytes(std::span(host_)));
+      outputs_.emplace_back(bytes);
+      cards_[rank].stream().wait();
+      heartbeat();
+    }
+    send({.starting = kStartingNccl});
+    try {
+      communicators_ = kernels::nccl::Communicator::for_devices(static_cast<int>(cards_.size()));
+    } catch (const kernels::nccl::NcclError& error) {
+      // An NCCL that is too new for the driver gives a CUDA error too. A card's own fault lasts, and throws here.
+      for (const Card& card : cards_) card.stream().wait();
+      note_failed_start(error);
+    }
+  }
+
+  size_t capacity() const { return host_.size() * sizeof(float); }
+
+  Measurement measure_exchange(const Exchange& exchange) {
+    connect_for(exchange);
+    for (size_t rank = 0; rank < cards_.size(); ++rank) {
+      cards_[rank].make_current();
+      cards_[rank].stream().spoil(outputs_[rank].data(), exchange.output() * sizeof(float));
+    }
+    const Sampling sampling = sampling_for(mode_, 0.3);
+    const int repeats = static_cast<int>(std::clamp(sampling.sample / time_batch(exchange, 1), 4.0, 100.0));
+    Measurement measurement =
+        measure(sampling, [&] { return Timed{time_batch(exchange, repeats), bus_bytes(exchange) * repeats}; });
+    for (size_t rank = 0; rank < cards_.size(); ++rank) {
+      cards_[rank].stream().download(std::as_writable_bytes(std::span(host_).first(exchange.output())),
+                                     outputs_[rank].data());
+      cards_[rank].stream().wait();
+      measurement.verify(kernels::holds_output(host_, exchange, rank),
+                         cards_[rank].facts().id + " ended with wrong values");
+      heartbeat();
+    }
+    measurement.details["library"] = "NCCL " + kernels::nccl::version();
+    if (const char* off = std::getenv("NCCL_P2P_DISABLE"); off != nullptr && off == std::string_view("1"))
+      measurement.details["remark"] = "with NCCL_P2P_DISABLE=1";
+    return measurement;
+  }
+
+ private:
+  void note_failed_start(const std::exception& error) {
+    failed_start_ = std::string("NCCL did not start: ") + error.what();
+    send({.finding = failed_nccl_finding(error.what())});
+  }
+
+  /// NCCL makes its connections in the first call that needs them. Throws Unavailable if it cannot, or could not.
+  void connect_for(const Exchange& exchange) {
+    try {
+      if (failed_start_.empty()) time_batch(exchange, 1);
+    } catch (const kernels::nccl::NcclError& error) {
+      if (error.comes_from_cuda()) throw;
+      note_failed_start(error);
+    }
+    if (!failed_start_.empty()) throw kernels::Unavailable(failed_start_);
+  }
+
+  /// By the host's clock until every card is done, as in nccl-tests.
+  double time_batch(const Exchange& exchange, int repeats) const {
+    const Stopwatch watch;
+    for (int i = 0; i < repeats; ++i) {
+      kernels::nccl::group([&] {
+        for (size_t rank = 0; rank < cards_.size(); ++rank)
+          communicators_[rank].run(exchange, inputs_[rank].data(), outputs_[rank].data(), cards_[rank].stream());
+      });
+    }
+    for (const Card& card : cards_) card.stream().wait();
+    return watch.seconds();
+  }
+
+  Mode mode_;
+  std::deque<Card> cards_;
+  std::vector<kernels::nccl::Communicator> communicators_;
+  std::vector<DeviceBuffer> inputs_, outputs_;
+  std::vector<float> host_;
+  std::string failed_start_;
+};
+
+}  // namespace
+
+void allreduce(const Job& job) {
+  try {
+    kernels::nccl::version();
+  } catch (const kernels::Unavailable&) {
+    send({.finding = missing_nccl_finding("collectives were not measured")});
+    throw;
+  }
+  send({.starting = "gpu"});
+  Ranks ranks(job);
+  std::vector<NamedCase> cases;
+  for (const Exchange& exchange : exchanges_up_to(ranks.capacity(), job.targets.size(), job.settings.mode))
+    cases.push_back(
+        {case_of(exchange, "gpu", "nccl", 1), [&ranks, exchange] { return ranks.measure_exchange(exchange); }});
+  run_cases(cases);
+}
+
+}  // namespace bench::gpu

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bench/benchmarks/gemm/settling.h"
+#include "bench/cuda/card.h"
+
+namespace bench::gpu {
+
+/// Samples the operation's rate in short bursts with rests between, in which no power limit takes hold. Then it repeats
+/// the operation until the card has settled, for `details.sustained` and the telemetry.
+Measurement measure_burst_and_sustained(Card& card, Mode mode, const Hold& planned, double work,
+                                        const Operation& operation);
+
+}  // namespace bench::gpu

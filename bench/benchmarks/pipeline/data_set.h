@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bench/benchmarks/disk/read_proof.h"
+#include "bench/worker/job.h"
+
+namespace bench::pipeline {
+
+/// JPEG files on disk, generated or the user's, and the same images preprocessed. Both generated kinds lie in the
+/// scratch file.
+class DataSet {
+ public:
+  /// Throws Unavailable if the disk is full or no image can be decoded.
+  explicit DataSet(const Job& job);
+
+  /// Unless the job says otherwise, it leaves nothing in the page cache, as in a data set larger than RAM.
+  /// Any index is valid. Empty if the file has gone.
+  void read(size_t index, bool preprocessed, std::vector<std::byte>& bytes) const;
+
+  /// Of the file system that holds the JPEG files.
+  Accounting accounting() const;
+  size_t images() const { return jpegs_.size(); }
+  int broken_files() const { return broken_; }
+
+ private:
+  struct Entry {
+    /// Empty for the scratch file.
+    std::string path;
+    size_t offset = 0;
+    size_t bytes = 0;
+  };
+
+  void read(const Entry& entry, std::vector<std::byte>& bytes) const;
+  Entry append(std::span<const std::byte> bytes);
+  void take_folder(const std::string& folder, size_t most);
+
+  bool cached_;
+  std::vector<Entry> jpegs_, preprocessed_;
+  size_t scratch_end_ = 0;
+  int broken_ = 0;
+};
+
+}  // namespace bench::pipeline

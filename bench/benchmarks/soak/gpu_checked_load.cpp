@@ -1,0 +1,68 @@
+#include "bench/benchmarks/soak/gpu_checked_load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/cuda/launch.h"
+
+namespace bench::gpu {
+
+using namespace kernels::cuda;
+
+CheckedLoad::CheckedLoad(Card& card, const Precision& precision, const Shape& shape)
+    : card_(card),
+      shape_(shape),
+      library_(card.facts().compute_capability.value_or(0)),
+      product_(card, library_, precision, shape, 3),
+      latest_(product_.result().size()),
+      mismatches_(card.stream()) {
+  heartbeat();
+  const Choice choice = fastest_of(product_.candidates(), 0.5, [&](size_t candidate) {
+    return card.time_operation([&] { product_.enqueue(candidate); }, 0.02);
+  });
+  candidate_ = static_cast<size_t>(choice.fastest);
+  product_.spoil_result();
+  Measurement checks;
+  product_.enqueue(candidate_);
+  product_.verify(checks);
+  const Counter planted(card.stream());
+  card.stream().spoil(latest_.data(), latest_.size());
+  compare(planted);
+  checks.verify(planted.read() > 0, "the card missed errors planted in a product");
+  // One product tells how many fill a batch.
+  start(0);
+  finish();
+}
+
+void CheckedLoad::compare(const Counter& mismatches) const {
+  const DeviceBuffer& first = product_.result();
+  check(launch_compare(card_.stream().get(), first.size(), first.data(), latest_.data(), mismatches.address()),
+        "compare kernel");
+}
+
+void CheckedLoad::start(double seconds) {
+  // Well inside the driver's queue, past which a launch blocks.
+  constexpr double kMostQueued = 256;
+  queued_ = static_cast<int>(std::clamp(seconds / seconds_each_, 1.0, kMostQueued));
+  // A product that never ran must not pass on the one before.
+  card_.stream().spoil(latest_.data(), latest_.size());
+  card_.stream().record(start_);
+  for (int i = 0; i < queued_; ++i) {
+    product_.enqueue(candidate_, latest_);
+    compare(mismatches_);
+  }
+  card_.stream().record(stop_);
+}
+
+Timed CheckedLoad::finish() {
+  const double seconds = stop_.seconds_since(start_);
+  seconds_each_ = seconds / queued_;
+  products_ += queued_;
+  if (const unsigned wrong = mismatches_.read(); wrong > 0)
+    throw WrongResult(
+        fmt::format("after {} products, {} of the 16-byte vectors differ from those of the first", products_, wrong));
+  return {seconds, queued_ * gemm_flop(shape_)};
+}
+
+}  // namespace bench::gpu

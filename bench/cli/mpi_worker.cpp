@@ -1,0 +1,144 @@
+// A rank of `gpubench cluster`. Rank 0 is a child of gpubench, which writes the report; gpubench becomes each other
+// rank.
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <set>
+
+#include "bench/cluster/benchmarks.h"
+#include "bench/cluster/watchdog.h"
+#include "bench/runner/rank_placement.h"
+#include "bench/system/process.h"
+#include "bench/system/sysfs.h"
+#include "bench/worker/worker.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+
+namespace bench::cluster {
+namespace {
+
+std::string library_name() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string whole = text.data();
+  return reports::trim(whole.substr(0, whole.find_first_of(",\n")));
+}
+
+/// Open MPI unloads the components that it does not select, and has no call that names the others.
+std::string loaded_components() {
+  std::set<std::string> names;
+  for (const std::string& line : reports::split(read_text("/proc/self/maps").value_or(""), '\n')) {
+    for (const char* family : {"/mca_pml_", "/mca_mtl_", "/mca_btl_"}) {
+      if (const size_t at = line.find(family); at != std::string::npos)
+        names.insert(line.substr(at + 5, line.find('.', at) - at - 5));
+    }
+  }
+  return reports::join({names.begin(), names.end()});
+}
+
+void send_pids(const World& world) {
+  const int own = world.node_of_rank[static_cast<size_t>(world.rank)] == 0 ? getpid() : 0;
+  std::vector<int> pids(static_cast<size_t>(world.size));
+  MPI_Gather(&own, 1, MPI_INT, pids.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
+  send({.news = ClusterNews{.pids = pids}});
+}
+
+void send_roster(const Job& job, const World& world, const Placement& placement) {
+  reports::ClusterRank member = placement.member;
+  member.rank = world.rank;
+  member.node = world.node_of_rank[static_cast<size_t>(world.rank)];
+  if (job.settings.identify) member.host_name = read_text("/proc/sys/kernel/hostname");
+  reports::Cluster cluster{world.nodes, library_name(), loaded_components(), reports::name_of(placement.transport),
+                           placement.nccl};
+  const Message own{.news = ClusterNews{.cluster = reports::Cluster{.ranks = {member}}}};
+  for (const std::string& line : World::texts_at_root(encode(own))) {
+    const auto message = decode_message(reports::trim(line));
+    if (message && message->news && message->news->cluster)
+      cluster.ranks.push_back(message->news->cluster->ranks.at(0));
+  }
+  send({.news = ClusterNews{.cluster = cluster}});
+}
+
+Placement place(const Job& job, const World& world) {
+  const ClusterOptions& options = job.cluster;
+  if (options.transport != Transport::host) {
+    if (auto placement = place_on_gpu(job, world)) return std::move(*placement);
+    if (options.needs_gpus || options.transport != Transport::automatic)
+      throw Refusal("GPUs were asked for, and no rank has one that it can use. Leave out --device and --transport.",
+                    false);
+    send({.finding = reports::Finding{"no_gpu", reports::Severity::note, std::nullopt,
+                                      "No rank has a GPU, so all ran on host buffers.", ""}});
+  }
+  return place_on_host(job, world);
+}
+
+void run(const Job& job) {
+  start_watchdog(job);
+  const World world;
+  if (world.size != job.cluster.ranks) {
+    throw Refusal(
+        fmt::format(
+            "the launcher started {} ranks, and {} sees {}. Use the mpirun of that library, or `srun --mpi=pmix`.",
+            job.cluster.ranks, library_name(), world.size),
+        true);
+  }
+  send_pids(world);
+  if (job.cluster.suite_folder) run_suite(job, world);
+  const Placement placement = place(job, world);
+  {
+    // Libraries load, and NCCL connects, under the longer deadline.
+    const OwnWork own;
+    placement.backend->multiply();
+    placement.backend->wait();
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  const auto ranks = static_cast<size_t>(world.size);
+  for (const kernels::Collective kind : kernels::kCollectives) {
+    for (const size_t each : {size_t{1}, placement.backend->capacity() / ranks})
+      placement.backend->exchange({kind, each * ranks, ranks}, 0);
+  }
+  placement.backend->wait();
+  send_roster(job, world, placement);
+  const Context context{world, *placement.backend, placement.transport, job.settings.mode};
+  for (const auto benchmark : {measure_pairs, measure_collectives, measure_step, measure_balance}) benchmark(context);
+}
+
+int serve(const std::string& encoded_job) {
+  forbid_core_files();
+  const Job job = decode_job(encoded_job);
+  if (job.place == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Only this thread calls MPI. Asking for any level of threads would turn on locks in what is measured.
+  MPI_Init(nullptr, nullptr);
+  ClusterNews last{.finished = true};
+  try {
+    run(job);
+  } catch (const Refusal& refusal) {
+    last = {.refusal = refusal.what(), .bad_usage = refusal.bad_usage, .finished = true};
+  } catch (const std::exception& error) {
+    // The others cannot be told, and take this rank for dead.
+    reports::write_all(STDERR_FILENO,
+                       fmt::format("gpubench: {} failed: {}\n", rank_id(job.place), reports::printable(error.what())));
+    _exit(static_cast<int>(reports::Exit::fault));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  stop_watchdog();
+  send({.news = last});
+  MPI_Finalize();
+  // The status of the run is rank 0's gpubench's to give. Another would make mpirun kill it before it has written.
+  return 0;
+}
+
+}  // namespace
+}  // namespace bench::cluster
+
+int main(int argc, char** argv) {
+  if (argc == 3 && argv[1] == std::string_view("--worker")) return bench::cluster::serve(argv[2]);
+  std::fputs("gpubench-mpi is a helper that gpubench starts. Run `gpubench cluster --help`.\n", stderr);
+  return static_cast<int>(reports::Exit::bad_input);
+}

@@ -1,0 +1,34 @@
+#include "bench/cuda/telemetry.h"
+
+#include <algorithm>
+
+namespace bench::gpu {
+namespace {
+
+std::optional<reports::Spread> spread_of(std::span<const GpuReading> readings,
+                                         std::optional<unsigned> GpuReading::* field, double per_unit = 1) {
+  std::vector<double> values;
+  for (const GpuReading& reading : readings) {
+    if (const auto value = reading.*field) values.push_back(*value / per_unit);
+  }
+  if (values.empty()) return std::nullopt;
+  return reports::Spread{std::ranges::min(values), reports::median(values), std::ranges::max(values)};
+}
+
+}  // namespace
+
+reports::Telemetry summarize(std::span<const GpuReading> readings) {
+  reports::Telemetry telemetry{static_cast<int>(readings.size()), spread_of(readings, &GpuReading::sm_clock_mhz),
+                               spread_of(readings, &GpuReading::memory_clock_mhz),
+                               spread_of(readings, &GpuReading::instant_power_mw, 1000),
+                               spread_of(readings, &GpuReading::temperature_c)};
+  if (!telemetry.power_w) telemetry.power_w = spread_of(readings, &GpuReading::power_mw, 1000);
+  std::optional<nvml::Bits> seen;
+  for (const GpuReading& reading : readings) {
+    if (reading.clock_reasons) seen = seen.value_or(0) | reasons_of(reading);
+  }
+  if (seen) telemetry.throttle_reasons = reason_names(*seen);
+  return telemetry;
+}
+
+}  // namespace bench::gpu

@@ -1,0 +1,42 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include "bench/benchmarks/host_tasks.h"
+#include "bench/leases/survey.h"
+#include "bench/worker/worker.h"
+
+namespace bench::host {
+
+void probe(const Job& job) {
+  const Nvml nvml;
+  // Without persistence mode, each card takes up to seconds to wake.
+  int ignored = 0;
+  for (unsigned index = 0; index < nvml.count(); ++index, heartbeat()) nvml.by_index(index, ignored);
+  std::vector<leases::CardState> cards = leases::list_cards(nvml);
+  leases::sample_use(nvml, cards, 0);
+  Probe probe{nvml.is_simulated(), nvml.start_result()};
+  for (const leases::CardState& card : cards) {
+    heartbeat();
+    if (card.is_slice()) {
+      probe.gpus.back().slices.push_back({card.uuid(), card.instances, card.gpu.memory_bytes, why_busy(card.use)});
+      continue;
+    }
+    ProbedGpu& probed = probe.gpus.emplace_back(ProbedGpu{card.gpu, why_busy(card.use), card.error});
+    if (card.handle == nullptr) continue;
+    probed.gpu = nvml.describe(card.handle);
+    probed.gpu.id = card.gpu.id;
+    if (job.settings.identify) probed.gpu.serial = nvml.serial(card.handle);
+  }
+  send({.probe = probe});
+}
+
+void hold(const Job& /*job*/) {
+  const Nvml nvml;
+  int ignored = 0;
+  for (unsigned index = 0; index < nvml.count(); ++index) nvml.by_index(index, ignored);
+  // The pipe to gpubench reports an error once gpubench is gone.
+  pollfd parent{STDOUT_FILENO, 0, 0};
+  poll(&parent, 1, -1);
+}
+
+}  // namespace bench::host

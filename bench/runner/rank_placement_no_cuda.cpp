@@ -1,0 +1,17 @@
+#include "bench/cluster/backend.h"
+#include "bench/runner/rank_placement.h"
+#include "bench/system/nvml.h"
+#include "bench/worker/worker.h"
+
+namespace bench::cluster {
+
+std::optional<Placement> place_on_gpu(const Job& /*job*/, const World& /*world*/) {
+  if (Nvml().count() > 0) {
+    send({.finding = reports::Finding{"cuda_missing", reports::Severity::warning, std::nullopt,
+                                      "gpubench was built without CUDA, so it cannot use the GPUs.",
+                                      "Run scripts/quickstart, which offers to fetch a CUDA toolkit."}});
+  }
+  return std::nullopt;
+}
+
+}  // namespace bench::cluster

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/benchmarks/benchmarks.h"
+#include "bench/worker/job.h"
+
+namespace bench {
+
+/// From --device. The default is everything.
+struct DeviceChoice {
+  bool given = false;
+  /// The CPU and the disk.
+  bool host = true;
+  bool all_gpus = true;
+  /// nvidia-smi indices, UUIDs and their prefixes. A named card is measured even when it is busy.
+  std::vector<std::string> named;
+};
+
+/// What the user asked to be measured.
+struct Request {
+  std::vector<Benchmark> benchmarks;
+  DeviceChoice devices;
+  Settings settings;
+  std::optional<double> timeout;
+  std::optional<std::string> directory;
+  std::optional<std::string> file;
+  std::optional<std::string> label;
+  int repeats = 1;
+};
+
+}  // namespace bench

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/support/files.h"
+
+namespace bench {
+
+/// A process in a group of its own, so that Ctrl-C reaches only gpubench. It does not outlive this object.
+class Child {
+ public:
+  /// `variables` are NAME=value, and replace those of the environment. `data_fd`, unless -1, becomes its kDataFd.
+  Child(const std::filesystem::path& program, std::vector<std::string> arguments, std::vector<std::string> variables,
+        int data_fd);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Its stdout and stderr together, for poll().
+  int output() const { return output_.get(); }
+  /// The whole lines that it has printed since the last call. Never blocks.
+  std::vector<std::string> read_lines();
+
+  /// Its wait status, once it has ended.
+  std::optional<int> status();
+  void signal(int number);
+
+ private:
+  pid_t pid_ = -1;
+  reports::Descriptor output_;
+  std::string partial_line_;
+  std::optional<int> status_;
+};
+
+/// As exec takes them, with a null at the end.
+std::vector<char*> pointers_to(std::vector<std::string>& texts);
+
+/// "ended by signal 11 (Segmentation fault)".
+std::string describe_status(int status);
+
+/// Whether the dynamic loader gave up on the program.
+bool lacked_library(int status);
+
+}  // namespace bench

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/report.h"
+
+// What passes between gpubench and its workers: a job one way, and a line for each message the other.
+namespace bench {
+
+enum class Mode { quick, standard, thorough };
+inline std::vector<std::string> names_of(Mode /*tag*/) { return {"quick", "standard", "thorough"}; }
+
+template <class T>
+T by_mode(Mode mode, T quick, T standard, T thorough) {
+  return mode == Mode::quick ? quick : mode == Mode::standard ? standard : thorough;
+}
+
+enum class IoEngine { automatic, io_uring, pread };
+inline std::vector<std::string> names_of(IoEngine /*tag*/) { return {"auto", "io_uring", "pread"}; }
+
+struct Shape {
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+};
+
+/// Which of its cases GEMM runs. The first is the large square in the precision that the card trains in.
+enum class GemmPart { whole, first, rest };
+inline std::vector<std::string> names_of(GemmPart /*tag*/) { return {"whole", "first", "rest"}; }
+
+/// The user's choices that workers act on.
+struct Settings {
+  Mode mode = Mode::standard;
+  bool identify = false;
+  /// Empty for all.
+  std::vector<std::string> dtypes;
+  std::vector<Shape> shapes;
+  GemmPart gemm_part = GemmPart::whole;
+  std::optional<double> timeout;
+  /// The size of memory arrays, the largest PCIe copy, and the scratch file.
+  std::optional<int64_t> bytes;
+  IoEngine io_engine = IoEngine::automatic;
+  double soak_seconds = 0;
+  bool burst = false;
+  std::optional<double> max_temperature_c;
+  /// For training and the pipeline. Empty for the usual ones.
+  std::vector<std::string> models;
+  std::vector<std::string> precisions;
+  std::optional<int> batch;
+  std::vector<int> workers;
+  /// Training is one benchmark among many, and keeps to its main cases.
+  bool brief = false;
+  std::optional<std::string> images;
+  std::optional<double> step_seconds;
+  bool cached = false;
+};
+
+struct Target {
+  /// "cpu", "disk" or "gpuN".
+  std::string id;
+  /// The card's name to NVML and to CUDA. They differ for a MIG slice.
+  std::string uuid;
+  std::string cuda_id;
+  std::optional<std::string> pci_address;
+};
+
+/// Places among a job's targets.
+struct TargetPair {
+  int first = 0;
+  int second = 0;
+};
+
+enum class Transport { automatic, nccl, cuda_mpi, staged, host };
+inline std::vector<std::string> names_of(Transport /*tag*/) { return {"auto", "nccl", "cuda-mpi", "staged", "host"}; }
+
+struct ClusterOptions {
+  Transport transport = Transport::automatic;
+  /// The number of ranks that the launcher says it started.
+  int ranks = 0;
+  /// From --device: GPUs are required, and the only ones to use.
+  bool needs_gpus = false;
+  std::vector<std::string> gpus;
+  std::optional<double> timeout;
+  /// The folder for each node's own report, and the arguments of the run that makes it.
+  std::optional<std::string> suite_folder;
+  std::vector<std::string> suite_arguments;
+};
+
+/// Stands for a lost rank that cannot be told.
+inline constexpr int kUnknownRank = -1;
+
+/// How a run under MPI goes, besides its results.
+struct ClusterNews {
+  std::optional<reports::Cluster> cluster;
+  /// By rank, the pid of each on rank 0's node, and otherwise 0.
+  std::vector<int> pids;
+  /// Why the run cannot start, and whether the command is at fault.
+  std::string refusal;
+  bool bad_usage = false;
+  /// After the ranks gave up: those that held up the rest.
+  std::optional<std::vector<int>> lost_ranks;
+  /// Before that: the one that rank 0 is about to call.
+  std::optional<int> called_rank;
+  bool finished = false;
+};
+
+/// The descriptor on which a worker finds the file to read.
+inline constexpr int kDataFd = 3;
+
+struct Job {
+  std::string task;
+  std::vector<Target> targets;
+  Settings settings;
+  /// The file on kDataFd is the user's, and not scratch.
+  bool user_file = false;
+  /// For a soak: the file on kDataFd is the journal; its start on the machine's clock; and this card's place among all.
+  bool has_journal = false;
+  double clock_start = 0;
+  int place = 0;
+  int cards = 1;
+  /// For copies between cards.
+  std::vector<TargetPair> pairs;
+  ClusterOptions cluster;
+};
+
+struct ProbedSlice {
+  std::string uuid;
+  /// "GPU instance/compute instance".
+  std::string instances;
+  std::optional<int64_t> memory_bytes;
+  std::string busy;
+};
+
+/// A card as a probe saw it.
+struct ProbedGpu {
+  reports::Gpu gpu;
+  /// Why it looks taken by someone else; empty if it is free.
+  std::string busy;
+  /// NVML's result code if the card cannot be used.
+  std::optional<int> error;
+  std::vector<ProbedSlice> slices;
+};
+
+struct Probe {
+  bool simulated = false;
+  /// NVML's result code on starting; unknown if it is not installed.
+  std::optional<int> nvml_result;
+  std::vector<ProbedGpu> gpus;
+};
+
+/// Any message, even an empty one, shows that the worker is alive.
+struct Message {
+  /// The cases to come. Their results follow in the same order.
+  std::vector<reports::Result> plan;
+  std::optional<reports::Result> result;
+  std::optional<reports::Finding> finding;
+  /// What the worker has learned about a card.
+  std::optional<reports::Gpu> gpu;
+  std::optional<Probe> probe;
+  /// With only the points that are new.
+  std::optional<reports::Timeline> soak;
+  /// Something that was asked for could not be tested.
+  bool incomplete = false;
+  /// The work on every other card must end too.
+  bool stop_all = false;
+  std::optional<ClusterNews> news;
+  /// Of a job on several cards: the one that a fault is laid to until the next cases are announced, or kStartingNccl.
+  std::string starting;
+};
+
+inline constexpr const char* kStartingNccl = "nccl";
+
+// Findings that both sides can raise.
+reports::Finding full_disk_finding(const std::string& reason);
+reports::Finding no_lease_finding();
+
+std::string encode(const Job& job);
+Job decode_job(const std::string& text);
+
+/// A whole line, set apart from whatever a library prints on the same pipe.
+std::string encode(const Message& message);
+/// Nothing if the line is not a message.
+std::optional<Message> decode_message(const std::string& line);
+
+}  // namespace bench

@@ -1,0 +1,54 @@
+// Runs gpuplan's own workload model for scripts/fit-model, so that what is fitted is what ships.
+//
+// The first line of stdin lists cases: {"gpu", "gpus", "flags": {"--model": ...}}. Each later line is
+// {"constants": {...}, "cases": [index, ...]}, and is answered by one line: [[throughput, bytes, bytes of context],
+// ...].
+
+#include <iostream>
+
+#include "planner/catalog/constants.h"
+#include "planner/cli/work_flags.h"
+#include "planner/hardware/setup.h"
+#include "planner/workload/fitted.h"
+#include "reports/support/json.h"
+
+namespace {
+
+using namespace planner;
+using reports::Json;
+
+struct Case {
+  Part card;
+  Work work;
+};
+
+Case read_case(const Json& json) {
+  reports::Arguments arguments;
+  for (const auto& [flag, value] : json.at("flags").items()) arguments.flags[flag] = {value.get<std::string>()};
+  Case one{reference_card(reports::require_gpu(json.at("gpu").get<std::string>(), "gpu")), read_work(arguments)};
+  one.card.count = json.at("gpus");
+  return one;
+}
+
+Json answer(const Case& one) {
+  const Setup setup = setup_of(one.card, one.card.count);
+  const Fit fit = fit_of(one.work, setup);
+  return {predict(one.work, setup, fit.parallel).throughput(), fit.footprint.total(),
+          constants().cuda_context_mb * 1e6};
+}
+
+}  // namespace
+
+int main() {
+  std::string line;
+  std::getline(std::cin, line);
+  std::vector<Case> cases;
+  for (const Json& json : reports::parse_json(line, "cases")) cases.push_back(read_case(json));
+  while (std::getline(std::cin, line)) {
+    const Json request = reports::parse_json(line, "request");
+    override_fitted(request.at("constants"));
+    Json answers = Json::array();
+    for (const size_t index : request.at("cases")) answers.push_back(answer(cases.at(index)));
+    std::cout << answers.dump() << '\n' << std::flush;
+  }
+}

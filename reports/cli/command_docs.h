@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/cli/command_line.h"
+
+// The man page and the shells' completions, made from the table that also parses, so that they cannot drift from it.
+namespace reports {
+
+/// CLI11 gives these to every command.
+inline std::vector<Flag> built_in_flags() {
+  return {{"--help", "", "Show flags and examples"}, {"--version", "", "Show the version"}};
+}
+
+std::string man_page(const std::string& program, const std::vector<Command>& commands, const Manual& manual);
+
+std::string bash_completion(const std::string& program, const std::vector<Command>& commands);
+std::string zsh_completion(const std::string& program, const std::vector<Command>& commands);
+std::string fish_completion(const std::string& program, const std::vector<Command>& commands);
+
+}  // namespace reports

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/card.h"
+
+namespace reports {
+
+/// A card's best figure of one kind, beside what a healthy card reaches.
+struct Gauge {
+  std::string title;
+  const Result* result = nullptr;
+  /// The data sheet's dense peak, or the link's limit.
+  double peak = 0;
+  double usual = 0;
+  /// Below this it is slow.
+  double least = 0;
+
+  double value() const { return result->value.value_or(0); }
+  bool is_low() const { return value() < least; }
+};
+
+/// For each precision with a reference. The first speaks for the card: the better of fp16 and bf16, if they were run.
+std::vector<Gauge> gemm_gauges(const Card& card);
+std::optional<Gauge> memory_gauge(const Card& card);
+/// Against the link as it was under load.
+std::optional<Gauge> link_gauge(const Card& card);
+
+std::vector<Gauge> gauges_of(const Card& card);
+
+/// What pinned copies usually reach over such a link. Unknown for an unknown link.
+std::optional<double> usual_copy_rate(const std::optional<int>& gen, const std::optional<int>& width);
+
+}  // namespace reports

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "reports/document/chart.h"
+#include "reports/support/finding.h"
+#include "reports/support/scalar.h"
+
+// What to say, apart from how it looks. Every string is plain text; renderers own layout and escaping.
+namespace reports {
+
+struct Heading {
+  std::string text;
+};
+
+struct Paragraph {
+  std::string text;
+  bool stressed = false;
+};
+
+struct Facts {
+  std::vector<std::pair<std::string, std::string>> rows;
+};
+
+struct Column {
+  std::string title;
+  bool numeric = false;
+};
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+struct List {
+  std::vector<std::string> items;
+};
+
+/// Lines for a fixed-width font.
+struct Diagram {
+  std::vector<std::string> lines;
+};
+
+struct FindingList {
+  std::vector<Finding> findings;
+};
+
+enum class Tone { good, doubtful, bad };
+
+/// The answer, at the top.
+struct Banner {
+  Tone tone = Tone::good;
+  std::string word;
+  std::string text;
+};
+
+struct Bar {
+  std::string label;
+  double value = 0;
+  /// The value that fills the bar's track.
+  double full = 1;
+  /// Drawn as a line across it.
+  std::optional<double> mark;
+  std::string text;
+  Tone tone = Tone::good;
+};
+
+struct Bars {
+  std::string caption;
+  std::vector<Bar> bars;
+};
+
+using Block = std::variant<Heading, Paragraph, Facts, Table, List, Diagram, FindingList, Plot, Banner, Bars>;
+
+/// Unrounded values, one record to a row. Empty text is an empty cell.
+struct Records {
+  std::vector<std::string> columns;
+  std::vector<std::vector<Scalar>> rows;
+};
+
+struct Document {
+  std::string title;
+  /// For people: text, Markdown and HTML.
+  std::vector<Block> blocks;
+  /// For spreadsheets: CSV.
+  Records records;
+  /// For programs: the text of the JSON.
+  std::string json;
+
+  /// The places of the blocks that only HTML shows.
+  std::set<size_t> page_only;
+
+  void add(Block block) { blocks.push_back(std::move(block)); }
+  void add_to_page(Block block) {
+    page_only.insert(blocks.size());
+    add(std::move(block));
+  }
+  bool is_page_only(const Block& block) const {
+    return page_only.contains(static_cast<size_t>(&block - blocks.data()));
+  }
+};
+
+/// Opens every view that holds figures from the simulated GPU.
+inline constexpr const char* kSimulatedNotice =
+    "SIMULATED: the GPU figures come from the test simulator and measure nothing.";
+
+template <class T>
+Scalar cell_or_empty(const std::optional<T>& value) {
+  return value ? Scalar(*value) : Scalar(std::string());
+}
+
+}  // namespace reports

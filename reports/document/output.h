@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/document/render.h"
+
+namespace reports {
+
+enum class Format { text, json, markdown, csv, html };
+inline std::vector<std::string> names_of(Format /*tag*/) { return {"text", "json", "markdown", "csv", "html"}; }
+
+/// Where and how a result is written.
+struct Output {
+  Format format = Format::text;
+  std::optional<std::string> file;
+};
+
+/// Whether `fd` is a terminal that can show colour and redraw a line.
+bool takes_escape_codes(int fd);
+
+/// Colour and the terminal's width where `fd` is a terminal; NO_COLOR is honoured.
+TextStyle style_for(int fd);
+
+std::string render(const Document& document, Format format, const TextStyle& style = {});
+
+/// Writes to the file, or else to stdout. Throws InputError.
+void emit(const Document& document, const Output& output);
+
+}  // namespace reports

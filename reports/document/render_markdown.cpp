@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include "reports/document/render.h"
+#include "reports/support/text.h"
+
+namespace reports {
+namespace {
+
+std::string escaped(std::string_view text) {
+  constexpr std::string_view kMarkup = "\\`*_[]|#~$!";
+  std::string result;
+  for (const char c : printable(text)) {
+    if (c == '<') {
+      result += "&lt;";
+    } else if (c == '>') {
+      result += "&gt;";
+    } else if (c == '&') {
+      result += "&amp;";
+    } else {
+      if (kMarkup.find(c) != std::string_view::npos) result += '\\';
+      result += c;
+    }
+  }
+  return result;
+}
+
+std::string markdown(const Heading& heading) { return fmt::format("## {}\n", escaped(heading.text)); }
+
+std::string markdown(const Paragraph& paragraph) {
+  return fmt::format("{0}{1}{0}\n", paragraph.stressed ? "**" : "", escaped(paragraph.text));
+}
+
+std::string markdown(const Facts& facts) {
+  std::string out;
+  for (const auto& [name, value] : facts.rows) out += fmt::format("- **{}:** {}\n", escaped(name), escaped(value));
+  return out;
+}
+
+std::string markdown(const Table& table) {
+  std::string out = "|";
+  std::string rule = "\n|";
+  for (const Column& column : table.columns) {
+    out += fmt::format(" {} |", escaped(column.title));
+    rule += column.numeric ? "--:|" : "---|";
+  }
+  out += rule;
+  for (const auto& row : table.rows) {
+    out += "\n|";
+    for (size_t i = 0; i < table.columns.size(); ++i)
+      out += fmt::format(" {} |", i < row.size() ? escaped(row[i]) : "");
+  }
+  return out + '\n';
+}
+
+std::string markdown(const List& list) {
+  std::string out;
+  for (const std::string& item : list.items) out += "- " + escaped(item) + '\n';
+  return out;
+}
+
+std::string markdown(const Diagram& diagram) {
+  std::string out = "```\n";
+  // The indent keeps a line from closing the fence.
+  for (const std::string& line : diagram.lines) out += "    " + printable(line) + '\n';
+  return out + "```\n";
+}
+
+std::string markdown(const Plot& plot) { return markdown(Diagram{draw_as_text(plot, TextStyle().width)}); }
+
+std::string markdown(const Banner& banner) {
+  return fmt::format("**{}** {}\n", escaped(banner.word), escaped(banner.text));
+}
+
+std::string markdown(const Bars& bars) {
+  Table table{{{bars.caption}, {""}}};
+  for (const Bar& bar : bars.bars) table.rows.push_back({bar.label, bar.text});
+  return markdown(table);
+}
+
+std::string markdown(const FindingList& list) {
+  std::string out;
+  for (const Finding& finding : list.findings) {
+    out += fmt::format("- **{}** ({}): {} {}\n", name_of(finding.severity), escaped(finding.code),
+                       escaped(finding.message), escaped(join(explanation_of(finding), " ")));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string render_markdown(const Document& document) {
+  std::string out = fmt::format("# {}\n", escaped(document.title));
+  for (const Block& block : document.blocks) {
+    if (document.is_page_only(block)) continue;
+    out += '\n' + std::visit([](const auto& item) { return markdown(item); }, block);
+  }
+  return out;
+}
+
+}  // namespace reports

@@ -1,0 +1,77 @@
+#include "reports/gpu/gpu_specs.h"
+
+#include "reports/gpu/names.h"
+#include "reports/support/data_files.h"
+#include "reports/support/json.h"
+
+namespace reports {
+
+void fields(auto& field, GpuSpec& gpu) {
+  field.required("name", gpu.name);
+  field("aliases", gpu.aliases);
+  field.required("released", gpu.released);
+  field.required("compute_capability", gpu.compute_capability);
+  field("sms", gpu.sms);
+  field.required("boost_mhz", gpu.boost_mhz);
+  field("tensor_mhz", gpu.tensor_mhz);
+  field.required("l2_mb", gpu.l2_mb);
+  field.required("vram_gb", gpu.vram_gb);
+  field("reported_mib", gpu.reported_mib);
+  field.required("memory_type", gpu.memory_type);
+  field.required("memory_gb_s", gpu.memory_gb_s);
+  field.required("tdp_w", gpu.tdp_w);
+  field.required("pcie_gen", gpu.pcie_gen);
+  field.required("pcie_width", gpu.pcie_width);
+  field("nvlink_gb_s", gpu.nvlink_gb_s);
+  field.required("form", gpu.form);
+  field.required("cooler", gpu.cooler);
+  field("slots", gpu.slots);
+  field("length_mm", gpu.length_mm);
+  field("power_plugs", gpu.power_plugs);
+  field("half_rate_accumulate", gpu.half_rate_accumulate);
+  field.required("tflops", gpu.tflops);
+  field("estimated", gpu.estimated);
+  field("launch_price_usd", gpu.launch_price_usd);
+}
+
+int GpuSpec::peak_mhz(std::string_view precision) const {
+  return precision == "fp32" || precision == "fp64" ? boost_mhz : tensor_mhz.value_or(boost_mhz);
+}
+
+const std::vector<Names>& gpu_names() {
+  static const std::vector<Names> names = [] {
+    std::vector<Names> all;
+    for (const GpuSpec& gpu : gpu_specs()) {
+      all.push_back(gpu.aliases);
+      all.back().insert(all.back().begin(), gpu.name);
+    }
+    return all;
+  }();
+  return names;
+}
+
+const std::vector<GpuSpec>& gpu_specs() {
+  static const std::vector<GpuSpec> specs =
+      read_key<std::vector<GpuSpec>>(load_data_file("gpus.json"), "gpus.json", "gpus");
+  return specs;
+}
+
+const GpuSpec* identify_gpu(std::string_view name) {
+  // A fleet asks for the same few names thousands of times.
+  thread_local std::map<std::string, const GpuSpec*, std::less<>> known;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+  const NameMatch match = match_name(name, gpu_names());
+  return known[std::string(name)] =
+             match.exact && match.entries.size() == 1 ? &gpu_specs()[match.entries.front()] : nullptr;
+}
+
+const GpuSpec* gpu_within(std::string_view product) {
+  const auto within = find_name_within(product, gpu_names());
+  return within ? &gpu_specs()[*within] : nullptr;
+}
+
+const GpuSpec& require_gpu(std::string_view name, std::string_view origin) {
+  return gpu_specs()[require_name(name, gpu_names(), origin)];
+}
+
+}  // namespace reports

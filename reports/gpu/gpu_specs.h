@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/gpu/names.h"
+
+namespace reports {
+
+enum class GpuForm { card, module, integrated };
+inline std::vector<std::string> names_of(GpuForm /*tag*/) { return {"card", "module", "integrated"}; }
+
+enum class Cooler { open_air, blower, water, passive };
+inline std::vector<std::string> names_of(Cooler /*tag*/) { return {"open-air", "blower", "water", "passive"}; }
+
+/// A row of data/gpus.json.
+struct GpuSpec {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string released;
+  double compute_capability = 0;
+  std::optional<int> sms;
+  int boost_mhz = 0;
+  /// Where the data sheet gives the peaks of the tensor cores at another clock.
+  std::optional<int> tensor_mhz;
+  double l2_mb = 0;
+  double vram_gb = 0;
+  std::optional<int> reported_mib;
+  std::string memory_type;
+  double memory_gb_s = 0;
+  double tdp_w = 0;
+  int pcie_gen = 0;
+  int pcie_width = 0;
+  /// One way, through a bridge for a card.
+  std::optional<double> nvlink_gb_s;
+  GpuForm form = GpuForm::card;
+  Cooler cooler = Cooler::open_air;
+  std::optional<double> slots;
+  std::optional<double> length_mm;
+  std::optional<std::string> power_plugs;
+  bool half_rate_accumulate = false;
+  /// Dense peaks by precision; a precision that the card lacks is absent.
+  std::map<std::string, double> tflops;
+  /// The precisions whose peak is derived from SM count and clock.
+  std::vector<std::string> estimated;
+  std::optional<double> launch_price_usd;
+
+  /// The clock at which the precision's peak holds.
+  int peak_mhz(std::string_view precision) const;
+};
+
+const std::vector<GpuSpec>& gpu_specs();
+
+/// The catalog GPU that a driver's name denotes, or null. Never a guess: a laptop part is not its desktop namesake.
+const GpuSpec* identify_gpu(std::string_view name);
+
+/// The chip of a maker's product, such as "MSI RTX 4090 Suprim 24G", or null.
+const GpuSpec* gpu_within(std::string_view product);
+
+/// The names of each GPU, in the order of `gpu_specs`.
+const std::vector<Names>& gpu_names();
+
+/// The GPU that a user means. Throws InputError that names `origin` and lists candidates.
+const GpuSpec& require_gpu(std::string_view name, std::string_view origin);
+
+}  // namespace reports

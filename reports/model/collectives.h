@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/model/report.h"
+
+namespace reports {
+
+/// Bus bandwidth over bytes a second, as nccl-tests defines it. The bytes are those of the larger buffer.
+/// Nothing for another collective.
+std::optional<double> bus_factor(std::string_view collective, double ranks);
+
+/// A sweep of one collective over sizes, as a line: seconds = latency + bytes x bus factor / bandwidth.
+struct SweepFit {
+  std::string collective;
+  std::string backend;
+  bool on_gpus = false;
+  int ranks = 0;
+  int nodes = 1;
+  /// Unknown without a size of 64 KiB or less.
+  std::optional<double> latency_s;
+  /// Unknown without a size of 1 MiB or more.
+  std::optional<double> bus_rate;
+};
+
+/// The line goes through the quickest small size and the largest one. Caches bend the curve between them, and
+/// gradients are large.
+std::vector<SweepFit> fit_sweeps(const Report& report);
+
+}  // namespace reports

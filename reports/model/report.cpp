@@ -1,0 +1,109 @@
+#include "reports/model/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace reports {
+namespace {
+
+bool is_usable_case(const Result& result, const std::string& device, const std::string& benchmark,
+                    const Params& wanted) {
+  return result.device == device && result.benchmark == benchmark && is_usable(result) &&
+         std::includes(result.params.begin(), result.params.end(), wanted.begin(), wanted.end());
+}
+
+}  // namespace
+
+std::string describe_case(const Params& params) {
+  Params rest = params;
+  std::vector<std::string> words;
+  for (const char* key :
+       {"model", "precision", "dtype", "kernel", "direction", "host_memory", "pattern", "method", "load"}) {
+    if (const auto taken = rest.extract(key)) words.push_back(to_text(taken.mapped()));
+  }
+  if (rest.contains("m") && rest.contains("n") && rest.contains("k")) {
+    words.push_back(fmt::format("{}x{}x{}", text_of(rest, "m"), text_of(rest, "n"), text_of(rest, "k")));
+    for (const char* key : {"m", "n", "k"}) rest.erase(key);
+  }
+  for (const auto& [key, value] : rest) {
+    const auto* whole = std::get_if<int64_t>(&value);
+    if (whole != nullptr && key.ends_with("bytes")) {
+      words.push_back(format_bytes(*whole));
+    } else if (key == "queue_depth") {
+      words.push_back("depth " + to_text(value));
+    } else if (key == "peer") {
+      words.push_back("to " + to_text(value));
+    } else if (key == "cards") {
+      words.push_back(fmt::format("({} cards at once)", to_text(value)));
+    } else {
+      words.push_back(fmt::format("{}={}", key, to_text(value)));
+    }
+  }
+  return join(words, " ");
+}
+
+bool is_usable(const Result& result) {
+  return result.status == Status::ok && result.value.has_value() && result.verified.value_or(true);
+}
+
+bool has_failed(const Result& result) {
+  return result.verified == false || (result.status != Status::ok && result.status != Status::skipped);
+}
+
+double speed_of(double value, std::string_view unit) { return unit == "s" ? 1 / value : value; }
+
+double speed_of(const Result& result) { return speed_of(result.value.value_or(0), result.unit); }
+
+std::string device_kind(const std::string& device) { return device.starts_with("gpu") ? "gpu" : device; }
+
+std::string short_gpu_name(std::string_view name) {
+  for (const std::string_view brand : {"NVIDIA ", "GeForce "}) {
+    if (name.starts_with(brand)) name.remove_prefix(brand.size());
+  }
+  return std::string(name);
+}
+
+std::string describe_gpus(const std::vector<std::string>& names) {
+  std::vector<std::string> groups;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    if (!seen.insert(name).second) continue;
+    groups.push_back(fmt::format("{}x {}", std::count(names.begin(), names.end(), name), short_gpu_name(name)));
+  }
+  return join(groups);
+}
+
+const Gpu* find_gpu(const Machine& machine, const std::string& id) {
+  const auto found =
+      std::find_if(machine.gpus.begin(), machine.gpus.end(), [&](const Gpu& gpu) { return gpu.id == id; });
+  return found == machine.gpus.end() ? nullptr : &*found;
+}
+
+std::optional<double> best_value(const Report& report, const std::string& device, const std::string& benchmark,
+                                 const Params& wanted) {
+  std::optional<double> best;
+  for (const Result& result : report.results) {
+    if (is_usable_case(result, device, benchmark, wanted)) best = std::max(best, result.value);
+  }
+  return best;
+}
+
+std::optional<double> best_sustained(const Report& report, const std::string& device, const Params& wanted) {
+  // A rate that was still falling counts only for want of one that had settled.
+  std::pair<bool, std::optional<double>> best;
+  for (const Result& result : report.results) {
+    const auto rate = number_of(result.details, "sustained");
+    if (rate > 0.0 && is_usable_case(result, device, "gemm", wanted))
+      best = std::max(best, std::pair(text_of(result.details, "settled") != "false", rate));
+  }
+  return best.second;
+}
+
+bool is_unproven(const Result& result) { return text_of(result.details, "source") == "unproven"; }
+
+}  // namespace reports

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/machine.h"
+#include "reports/model/soak.h"
+#include "reports/support/finding.h"
+#include "reports/support/scalar.h"
+#include "reports/support/statistics.h"
+
+namespace reports {
+
+enum class Status { ok, skipped, failed, timeout, crashed };
+inline std::vector<std::string> names_of(Status /*tag*/) { return {"ok", "skipped", "failed", "timeout", "crashed"}; }
+
+struct Spread {
+  double min = 0;
+  double median = 0;
+  double max = 0;
+};
+
+/// Readings taken while the timed work ran.
+struct Telemetry {
+  int readings = 0;
+  std::optional<Spread> sm_clock_mhz;
+  std::optional<Spread> memory_clock_mhz;
+  std::optional<Spread> power_w;
+  std::optional<Spread> temperature_c;
+  /// Unknown when the card does not say; empty when nothing held it back.
+  std::optional<std::vector<std::string>> throttle_reasons;
+};
+
+/// One case of one benchmark on one device.
+struct Result {
+  std::string benchmark;
+  std::string device;
+  /// What was asked. Results with equal params are comparable.
+  Params params;
+  Status status = Status::ok;
+  std::string reason;
+  std::optional<bool> verified;
+  std::string unit;
+  std::optional<double> value;
+  std::optional<Interval> interval;
+  std::vector<double> samples;
+  std::optional<Telemetry> telemetry;
+  /// How it was done: library, engine, threads. These may differ between comparable results.
+  Params details;
+};
+
+/// A process of an MPI run. Its results have the device "rankN".
+struct ClusterRank {
+  int rank = 0;
+  int node = 0;
+  std::optional<std::string> host_name;
+  std::optional<std::string> gpu;
+  std::optional<std::string> uuid;
+  /// How it is tied to CPUs, in words.
+  std::string binding;
+};
+
+struct Cluster {
+  int nodes = 1;
+  std::string mpi_library;
+  /// Those of Open MPI's components for messages that it kept loaded.
+  std::string mpi_components;
+  /// "nccl", "cuda-mpi", "staged" or "host".
+  std::string transport;
+  std::optional<std::string> nccl;
+  std::vector<ClusterRank> ranks;
+};
+
+struct Report {
+  bool complete = true;
+  bool simulated = false;
+  std::optional<std::string> version;
+  std::optional<std::string> created;
+  std::optional<std::string> mode;
+  std::optional<double> duration_s;
+  Machine machine;
+  std::vector<Finding> findings;
+  std::vector<Result> results;
+  std::vector<Timeline> soaks;
+  /// As it was when the report was written. `judge` works it out anew.
+  std::string verdict;
+  /// For a run under MPI, in which `machine` is that of rank 0.
+  std::optional<Cluster> cluster;
+};
+
+/// The case in a few words: "bf16 8192x8192x8192", "h2d pinned 64 MiB".
+std::string describe_case(const Params& params);
+
+/// Whether the result has a figure that nothing has shown to be wrong.
+bool is_usable(const Result& result);
+
+/// Whether the case gave wrong data, hung, crashed or failed.
+bool has_failed(const Result& result);
+
+/// A value as a rate, so that more is better also for a time.
+double speed_of(double value, std::string_view unit);
+double speed_of(const Result& result);
+
+/// "gpu" for "gpu3"; other devices are their own kind.
+std::string device_kind(const std::string& device);
+
+/// "RTX 4090" for "NVIDIA GeForce RTX 4090".
+std::string short_gpu_name(std::string_view name);
+
+/// "2x RTX 4090, 1x RTX 3090".
+std::string describe_gpus(const std::vector<std::string>& names);
+
+const Gpu* find_gpu(const Machine& machine, const std::string& id);
+
+/// The highest usable figure among the device's results whose params include `wanted`.
+std::optional<double> best_value(const Report& report, const std::string& device, const std::string& benchmark,
+                                 const Params& wanted = {});
+
+/// The same for the rate that a GEMM kept up once the clock had settled. Unknown if none was taken.
+std::optional<double> best_sustained(const Report& report, const std::string& device, const Params& wanted);
+
+/// Whether reads were timed where nothing shows if a drive or a cache supplied them.
+bool is_unproven(const Result& result);
+
+}  // namespace reports

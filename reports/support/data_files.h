@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/support/json_fwd.h"
+
+namespace reports {
+
+/// The files of data/ as they were at build time, by name.
+std::map<std::string_view, std::string_view> embedded_files();
+
+/// A file of data/: the one in $GPUBENCH_DATA_DIR if it is there, else the embedded one.
+Json load_data_file(const std::string& name);
+
+/// The embedded file, then the user's if there is one. Constants are read from both in turn, so that a file saved
+/// from an earlier release need not have the newer ones.
+std::vector<Json> load_data_layers(const std::string& name);
+
+}  // namespace reports

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/support/errors.h"
+
+namespace reports {
+
+enum class Severity { note, warning, error };
+inline std::vector<std::string> names_of(Severity /*tag*/) { return {"note", "warning", "error"}; }
+
+template <class Enum>
+std::string name_of(Enum value) {
+  return names_of(value).at(static_cast<size_t>(value));
+}
+
+struct Finding {
+  std::string code;
+  Severity severity = Severity::note;
+  std::optional<std::string> device;
+  std::string message;
+  std::string remedy;
+  /// Sentences, where they can be told: the likely cause, and what it costs real work.
+  std::string cause;
+  std::string cost;
+  /// The figures that the message gives.
+  std::optional<double> measured;
+  std::optional<double> expected;
+  std::string unit;
+
+  bool operator==(const Finding&) const = default;
+};
+
+void fields(auto& field, Finding& finding) {
+  field.required("code", finding.code);
+  field.required("severity", finding.severity);
+  field("device", finding.device);
+  field("message", finding.message);
+  field("remedy", finding.remedy);
+  field.if_known("cause", finding.cause);
+  field.if_known("cost", finding.cost);
+  field.if_known("measured", finding.measured);
+  field.if_known("expected", finding.expected);
+  field.if_known("unit", finding.unit);
+}
+
+/// What follows the message, in reading order: the cause, the cost and the remedy, as far as it has them.
+std::vector<std::string> explanation_of(const Finding& finding);
+
+/// Whether it says that the driver can no longer use the card, which explains any failure there.
+bool puts_card_out_of_use(const Finding& finding);
+
+bool has_severity(const std::vector<Finding>& findings, Severity severity);
+
+/// Errors first; otherwise the order is kept.
+void sort_by_severity(std::vector<Finding>& findings);
+
+/// A fault for any error, and under `strict` for any warning.
+Exit exit_status(const std::vector<Finding>& findings, bool strict);
+
+}  // namespace reports

@@ -1,0 +1,219 @@
+#include "reports/support/json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "reports/support/files.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace reports {
+namespace {
+
+constexpr size_t kDeepest = 64;
+constexpr size_t kMostKeys = 2000;
+
+constexpr size_t kShortLine = 100;
+// Whole numbers are exact in a double up to here, and sums of a few cannot overflow.
+constexpr double kLargestWhole = 9e15;
+
+/// The place of the last character of the string or comment that starts at `at`, and otherwise `at`.
+size_t end_of_token(std::string_view text, size_t at) {
+  if (text[at] == '"') {
+    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    return at;
+  }
+  if (text[at] != '/') return at;
+  if (text.substr(at, 2) == "//") return std::min(text.find_first_of(std::string_view("\r\n\0", 3), at), text.size());
+  return text.substr(at, 2) == "/*" ? std::min(text.find("*/", at + 2), text.size()) + 1 : at;
+}
+
+/// Copying and printing recurse, adding a key takes linear time, and a value takes twenty times its text in memory.
+/// So all three are bounded before parsing.
+void require_modest_shape(std::string_view text, const std::string& name, size_t most_values) {
+  const auto refuse = [&name](size_t limit, const char* what) {
+    return InputError(fmt::format("{}: past the limit of {} {}. Check that it is the right file.", name,
+                                  format_number(static_cast<double>(limit)), what));
+  };
+  std::vector<size_t> keys_at_depth{0};
+  size_t values = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"' || c == '/') {
+      i = end_of_token(text, i);
+      continue;
+    }
+    const bool opens = c == '{' || c == '[';
+    if (opens) keys_at_depth.push_back(0);
+    if ((c == '}' || c == ']') && keys_at_depth.size() > 1) keys_at_depth.pop_back();
+    if (keys_at_depth.size() > kDeepest) throw refuse(kDeepest, "levels");
+    if (c == ':' && ++keys_at_depth.back() > kMostKeys) throw refuse(kMostKeys, "keys in one object");
+    if ((opens || c == ',') && ++values > most_values) throw refuse(most_values, "values");
+  }
+}
+
+std::string spell(const JsonPath& path) {
+  if (path.parent == nullptr) return fmt::format("{}: ", path.key);
+  if (path.key.empty()) return fmt::format("{}[{}]", spell(*path.parent), path.index);
+  return fmt::format("{}{}{}", spell(*path.parent), path.parent->parent == nullptr ? "" : ".", path.key);
+}
+
+void append_pretty(const Json& json, size_t depth, std::string& out) {
+  if (!json.is_structured()) {
+    out += compact_json(json);
+    return;
+  }
+  const bool flat = std::none_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); });
+  const bool one_line = flat && (json.empty() || json.front().is_number() || compact_json(json).size() < kShortLine) &&
+                        (json.is_array() || compact_json(json).size() < kShortLine);
+  out += json.is_array() ? '[' : '{';
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    if (item != json.begin()) out += one_line ? ", " : ",";
+    if (!one_line) out += '\n' + std::string(2 * (depth + 1), ' ');
+    if (json.is_object()) out += compact_json(item.key()) + ": ";
+    append_pretty(*item, depth + 1, out);
+  }
+  if (!one_line) out += '\n' + std::string(2 * depth, ' ');
+  out += json.is_array() ? ']' : '}';
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text, const std::string& name, size_t most_values) {
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw InputError(fmt::format("{}: the file is empty. Save it again.", name));
+  }
+  require_modest_shape(text, name, most_values);
+  try {
+    return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
+  } catch (const Json::parse_error& error) {
+    if (error.byte > text.size()) {
+      throw InputError(fmt::format("{}: the JSON ends early, so the file was cut short. Save or copy it again.", name));
+    }
+    const std::string_view before = text.substr(0, std::max<size_t>(error.byte, 1) - 1);
+    if (const size_t last = before.find_last_not_of(" \t\r\n");
+        last != std::string_view::npos && before[last] == ',' && std::strchr("]}", text[before.size()]) != nullptr) {
+      throw InputError(
+          fmt::format("{}: line {} ends a list or an object with a comma, which JSON does not allow. Remove the comma.",
+                      name, std::count(before.begin(), before.begin() + last, '\n') + 1));
+    }
+    const size_t line_start = before.rfind('\n') + 1;
+    const size_t shown_from = std::max(line_start, before.size() - std::min<size_t>(before.size(), 40));
+    throw InputError(
+        fmt::format("{}: not valid JSON at line {}, near {}. Correct it there, or check that it is the right file.",
+                    name, std::count(before.begin(), before.end(), '\n') + 1,
+                    in_quotes(trim(text.substr(shown_from, text.find('\n', before.size()) - shown_from)))));
+  } catch (const Json::out_of_range&) {
+    throw InputError(fmt::format("{}: holds a number too large to read. Correct that number.", name));
+  }
+}
+
+Json read_json_file(const std::string& path) { return parse_json(read_text_file(path), path); }
+
+std::string compact_json(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+std::string pretty_json(const Json& json) {
+  std::string out;
+  append_pretty(json, 0, out);
+  return out + '\n';
+}
+
+void require_schema(const Json& json, const std::string& file, std::string_view family, int newest) {
+  const std::string wanted = fmt::format("{}/{}", family, newest);
+  if (!json.is_object() || !json.contains("schema") || !json["schema"].is_string()) {
+    throw InputError(
+        fmt::format("{}: has no \"schema\", where '{}' is expected. Check that it is the right file.", file, wanted));
+  }
+  const auto schema = json["schema"].get<std::string>();
+  const std::vector<std::string> pieces = split(schema, '/');
+  int version = 0;
+  if (pieces.size() == 2 && pieces[0] == family) {
+    const char* end = pieces[1].data() + pieces[1].size();
+    if (std::from_chars(pieces[1].data(), end, version).ptr != end) version = 0;
+  }
+  if (version > newest) {
+    throw InputError(
+        fmt::format("{}: schema {} is newer than this release, which reads up to '{}'. Upgrade to open it.", file,
+                    in_quotes(schema), wanted));
+  }
+  if (version < 1) {
+    throw InputError(fmt::format("{}: has schema {}, where '{}' is expected. Check that it is the right file.", file,
+                                 in_quotes(schema), wanted));
+  }
+}
+
+void JsonPath::fail(std::string_view problem) const {
+  throw InputError(
+      fmt::format("{}{} {}. Correct it in the file.", spell(*this), parent == nullptr ? "the content" : "", problem));
+}
+
+void JsonPath::expected(std::string_view kind, const Json& found) const {
+  const std::string seen = found.is_array()    ? "a list"
+                           : found.is_object() ? "an object"
+                           : found.is_string() ? "the text " + in_quotes(found.get<std::string>())
+                                               : compact_json(found);
+  fail(fmt::format("must be {}, not {}", kind, seen));
+}
+
+const Json* find_member(const Json& object, std::string_view key) {
+  if (!object.is_object()) return nullptr;
+  for (const auto& [name, member] : object.get_ref<const Json::object_t&>()) {
+    if (name == key) return &member;
+  }
+  return nullptr;
+}
+
+void read_value(const Json& json, const JsonPath& path, std::string& value) {
+  if (!json.is_string()) path.expected("text", json);
+  value = json.get<std::string>();
+}
+
+void read_value(const Json& json, const JsonPath& path, bool& value) {
+  if (!json.is_boolean()) path.expected("true or false", json);
+  value = json.get<bool>();
+}
+
+void read_value(const Json& json, const JsonPath& path, double& value) {
+  if (!json.is_number()) path.expected("a number", json);
+  value = json.get<double>();
+}
+
+void read_value(const Json& json, const JsonPath& path, int64_t& value) {
+  const double number = json.is_number() ? json.get<double>() : 0.5;
+  if (number != std::floor(number)) path.expected("a whole number", json);
+  if (std::abs(number) > kLargestWhole) path.fail("is too large");
+  value = static_cast<int64_t>(number);
+}
+
+void read_value(const Json& json, const JsonPath& path, int& value) {
+  int64_t wide = 0;
+  read_value(json, path, wide);
+  if (std::abs(wide) > 10'000'000) path.fail("is too large");
+  value = static_cast<int>(wide);
+}
+
+void read_value(const Json& json, const JsonPath& /*path*/, Scalar& value) {
+  if (json.is_number()) {
+    // Tools that rewrite JSON turn 8192 into 8192.0, and the two must still match.
+    const auto number = json.get<double>();
+    const bool whole = number == std::floor(number) && std::abs(number) <= kLargestWhole;
+    value = whole ? Scalar(static_cast<int64_t>(number)) : Scalar(number);
+  } else if (json.is_boolean()) {
+    value = json.get<bool>();
+  } else {
+    value = json.is_string() ? json.get<std::string>() : compact_json(json);
+  }
+}
+
+size_t read_choice(const Json& json, const JsonPath& path, const std::vector<std::string>& names) {
+  const auto found =
+      std::find(names.begin(), names.end(), json.is_string() ? lower(trim(json.get<std::string>())) : "");
+  if (found == names.end()) path.expected("one of " + join(names), json);
+  return static_cast<size_t>(found - names.begin());
+}
+
+}  // namespace reports

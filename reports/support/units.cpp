@@ -1,0 +1,170 @@
+#include "reports/support/units.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "reports/support/errors.h"
+#include "reports/support/text.h"
+
+namespace reports {
+namespace {
+
+constexpr size_t kLongestNumber = 400;
+
+[[noreturn]] void refuse(std::string_view text, std::string_view origin, std::string_view wanted) {
+  throw InputError(fmt::format("{}: cannot use {}. Give {}.", origin, in_quotes(text), wanted));
+}
+
+/// A number followed by one of the suffixes, times that suffix's factor.
+std::optional<double> read_scaled(std::string_view text, const std::map<std::string, double>& factors) {
+  const size_t end = text.find_last_of("0123456789.") + 1;
+  const auto number = read_number(text.substr(0, end));
+  const auto factor = factors.find(lower(trim(text.substr(end))));
+  if (!number || factor == factors.end()) return std::nullopt;
+  return *number * factor->second;
+}
+
+/// Whether the marks cut the digits into thousands (or the Indian lakhs and crores).
+bool is_grouped(const std::string& digits, char mark) {
+  const std::vector<std::string> groups = split(digits, mark);
+  if (groups.size() == 1) return true;
+  const size_t leading = groups.front().size() - (groups.front().starts_with('-') ? 1 : 0);
+  return leading >= 1 && leading <= 3 && groups.front() != "0" && groups.back().size() == 3 &&
+         std::all_of(groups.begin() + 1, groups.end(), [](const auto& g) { return g.size() == 2 || g.size() == 3; });
+}
+
+}  // namespace
+
+std::string format_number(double value, int decimals) {
+  std::string text = fmt::format("{:.{}f}", std::abs(value), decimals);
+  if (std::abs(value) >= 1e15) return fmt::format("{:.3g}", value);
+  for (size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
+  return value < 0 && text.find_first_of("123456789") != std::string::npos ? "-" + text : text;
+}
+
+std::string format_short(double value, int decimals) {
+  std::string text = format_number(value, decimals);
+  if (text.find('.') == std::string::npos || text.find('e') != std::string::npos) return text;
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return text;
+}
+
+std::string format_bytes(int64_t bytes) { return format_size(static_cast<double>(bytes)); }
+
+std::string format_size(double bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB"};
+  double value = bytes;
+  size_t unit = 0;
+  for (; value >= 1024 && unit + 1 < kUnits.size(); ++unit) value /= 1024;
+  return fmt::format("{} {}", format_short(value, 1), kUnits.at(unit));
+}
+
+std::string format_quantity(double value, std::string_view unit) {
+  constexpr std::array kPrefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
+  if (!std::isfinite(value)) return "unknown";
+  // Rounding first keeps 999.7 from printing as "1000".
+  const double rounded = std::strtod(fmt::format("{:.2e}", value).c_str(), nullptr);
+  const int thousands = !std::isnormal(rounded) ? 0 : static_cast<int>(std::floor(std::log10(std::abs(rounded)) / 3));
+  const int step = unit == "s" ? std::clamp(thousands, -3, 0) : std::clamp(thousands, 0, 5);
+  const double scaled = rounded / std::pow(1000.0, step);
+  const int decimals = scaled >= 100 ? 0 : scaled >= 10 ? 1 : 2;
+  const int prefix = step + 3;
+  return fmt::format("{} {}{}", format_number(scaled, decimals), kPrefixes.at(static_cast<size_t>(prefix)), unit);
+}
+
+std::string format_percent(double share, int decimals) { return format_short(share * 100, decimals) + "%"; }
+
+std::optional<double> read_number(std::string_view text) {
+  std::string digits = trim(text);
+  if (digits.size() > kLongestNumber) return std::nullopt;
+  for (const std::string_view mark : {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99", "'"}) {
+    for (size_t at = digits.find(mark); at != std::string::npos; at = digits.find(mark))
+      digits.replace(at, mark.size(), " ");
+  }
+  digits = trim(digits);
+  const size_t last = digits.find_last_of(".,");
+  std::string fraction;
+  if (last != std::string::npos) {
+    const char mark = digits[last];
+    const bool only_comma = mark == ',' && digits.find_first_of(". ") == std::string::npos;
+    const bool groups = digits.find(mark) != last || (only_comma && is_grouped(digits, ','));
+    if (!groups) {
+      fraction = "." + digits.substr(last + 1);
+      digits.erase(last);
+    }
+  }
+  for (const char mark : {',', '.', ' '}) {
+    if (!is_grouped(digits, mark)) return std::nullopt;
+    std::erase(digits, mark);
+  }
+  digits += fraction;
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+double parse_number(std::string_view text, std::string_view origin, double least, double most) {
+  const auto value = read_number(text);
+  if (!value || *value < least || *value > most) {
+    refuse(text, origin, fmt::format("a number from {} to {}", format_short(least, 6), format_short(most, 6)));
+  }
+  return *value;
+}
+
+int parse_count(std::string_view text, std::string_view origin, int least, int most) {
+  const auto value = read_number(text);
+  if (!value || *value < least || *value > most || *value != std::floor(*value)) {
+    refuse(text, origin, fmt::format("a whole number from {} to {}", least, most));
+  }
+  return static_cast<int>(*value);
+}
+
+size_t parse_choice(std::string_view text, std::string_view origin, const std::vector<std::string>& names) {
+  const auto found = std::find(names.begin(), names.end(), lower(trim(text)));
+  if (found == names.end()) refuse(text, origin, "one of: " + join(names));
+  return static_cast<size_t>(found - names.begin());
+}
+
+int64_t parse_bytes(std::string_view text, std::string_view origin) {
+  std::map<std::string, double> factors{{"", 1}, {"b", 1}};
+  int power = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    factors[prefix] = factors[prefix + "i"] = factors[prefix + "ib"] = std::pow(1024.0, power);
+    factors[prefix + "b"] = std::pow(1000.0, power++);
+  }
+  const auto bytes = read_scaled(text, factors);
+  if (!bytes || *bytes < 1 || *bytes > 1e15) refuse(text, origin, "a size such as 512M or 20 GiB");
+  return static_cast<int64_t>(*bytes);
+}
+
+double parse_seconds(std::string_view text, std::string_view origin) {
+  const auto seconds = read_scaled(
+      text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}});
+  if (!seconds || *seconds <= 0 || *seconds > 366 * 86400.0) {
+    refuse(text, origin, "a duration above zero and within a year, such as 90, 90s or 30m");
+  }
+  return *seconds;
+}
+
+double parse_share(std::string_view text, std::string_view origin) {
+  const auto share = read_scaled(text, {{"", 1}, {"%", 0.01}});
+  if (!share || *share < 0 || *share > 1) refuse(text, origin, "a share from 0% to 100%, such as 15% or 0.15");
+  return *share;
+}
+
+std::optional<double> pcie_limit(int generation, int width) {
+  // Transfers a second times the share left by line coding, from the PCI Express Base Specification.
+  constexpr std::array kBitsPerLane{2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
+                                    16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256};
+  if (generation < 1 || generation > 6 || width < 1) return std::nullopt;
+  return kBitsPerLane.at(static_cast<size_t>(generation) - 1) * width / 8;
+}
+
+}  // namespace reports

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "reports/compare/comparison.h"
+#include "reports/document/document.h"
+
+// A comparison for programs and for spreadsheets.
+namespace reports {
+
+std::string comparison_json(const Comparison& comparison);
+Records entry_records(const Comparison& comparison);
+
+}  // namespace reports

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "reports/compare/comparison.h"
+#include "reports/document/output.h"
+
+namespace reports {
+
+/// Fills only the part of the document that the format shows, because a fleet's is large.
+Document comparison_view(const Comparison& comparison, Format format);
+
+}  // namespace reports

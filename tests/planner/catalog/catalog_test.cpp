@@ -1,0 +1,146 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "reports/support/data_files.h"
+#include "tests/planner/builds.h"
+
+namespace {
+
+using namespace planner;
+using reports::GpuSpec;
+using reports::Json;
+using testing::MatchesRegex;
+
+constexpr const char* kDate = "20[0-9]{2}-[01][0-9]-[0-3][0-9]";
+
+TEST(Catalog, IsLargeEnough) {
+  const auto count = [](Kind kind) { return std::ranges::count(catalog().parts, kind, &Part::kind); };
+  EXPECT_GE(count(Kind::gpu), 40);
+  EXPECT_GE(count(Kind::cpu), 40);
+  EXPECT_GE(count(Kind::motherboard), 15);
+  EXPECT_GE(count(Kind::psu), 15);
+  EXPECT_GE(reports::gpu_specs().size(), 80);
+}
+
+TEST(Catalog, EveryPartHasADatedSourcedPriceAndOnlyKnownFacts) {
+  std::set<std::string> names;
+  for (const Part& part : catalog().parts) {
+    SCOPED_TRACE(part.name);
+    EXPECT_TRUE(names.insert(part.name).second);
+    EXPECT_GT(part.unit_price, 0.0);
+    EXPECT_THAT(part.price_date.value_or(""), MatchesRegex(kDate));
+    EXPECT_NE(part.spec_source.value_or(""), "");
+    EXPECT_NE(part.source.value_or(""), "");
+    EXPECT_EQ(part.price_estimated, part.source.value_or("").starts_with("Estimate: "));
+    for (const std::string& key : part.estimated) EXPECT_TRUE(part_to_json(part).contains(key)) << key;
+  }
+  const Json file = reports::load_data_file("parts.json");
+  for (const Json& part : file["parts"]) {
+    for (const auto& fact : part.items()) EXPECT_TRUE(is_part_key(fact.key())) << fact.key();
+  }
+}
+
+TEST(Catalog, EveryPartIsFoundByItsName) {
+  for (const Part& part : catalog().parts) {
+    const Lookup found = catalog().find(part.kind, part.name, "test");
+    ASSERT_TRUE(found.part) << found.problem;
+    EXPECT_EQ(found.part->unit_price, part.unit_price) << part.name;
+    EXPECT_FALSE(found.loose) << part.name;
+  }
+}
+
+TEST(Catalog, EveryCpuAndBoardHasWhatGoesWithIt) {
+  const auto any = [](Kind kind, const auto& test) {
+    return std::ranges::any_of(catalog().parts, [&](const Part& part) { return part.kind == kind && test(part); });
+  };
+  for (const Part& part : catalog().parts) {
+    SCOPED_TRACE(part.name);
+    if (part.kind == Kind::gpu) {
+      EXPECT_TRUE(part.spec != nullptr && part.watts && part.slots && part.length_mm && part.cooler &&
+                  part.plugs_8pin && part.plugs_16pin);
+    } else if (part.kind == Kind::cpu) {
+      EXPECT_TRUE(part.watts && part.cores && part.lanes);
+      EXPECT_TRUE(any(Kind::motherboard, [&](const Part& board) {
+        return board.socket == part.socket && board.ram_type == part.ram_type;
+      }));
+      EXPECT_TRUE(
+          any(Kind::cooler, [&](const Part& cooler) { return std::ranges::count(cooler.sockets, part.socket) > 0; }));
+    } else if (part.kind == Kind::motherboard) {
+      EXPECT_TRUE(any(Kind::cpu, [&](const Part& cpu) { return cpu.socket == part.socket; }));
+      EXPECT_TRUE(any(Kind::computer_case,
+                      [&](const Part& box) { return std::ranges::count(box.form_factors, part.form_factor) > 0; }));
+    }
+  }
+}
+
+TEST(Catalog, EstimatedRatesFollowFromSmCountAndClock) {
+  const Json per_clock = reports::load_data_file("gpus.json")["flop_per_sm_clock"];
+  for (const GpuSpec& gpu : reports::gpu_specs()) {
+    for (const char* always : {"fp64", "fp32", "fp16"}) EXPECT_GT(gpu.tflops.at(always), 0) << gpu.name;
+    EXPECT_EQ(gpu.tflops.contains("bf16"), gpu.compute_capability >= 8) << gpu.name;
+    EXPECT_EQ(gpu.tflops.contains("fp8"), gpu.compute_capability >= 8.9) << gpu.name;
+    for (const std::string& precision : gpu.estimated) {
+      double expected = gpu.tflops.at("fp32");
+      if (gpu.compute_capability >= 7) {
+        const bool halved = gpu.half_rate_accumulate && precision != "int8" && precision != "fp4";
+        expected = gpu.sms.value() * gpu.boost_mhz *
+                   per_clock[fmt::format("{:.1f}", gpu.compute_capability)][precision].get<double>() /
+                   (halved ? 2e6 : 1e6);
+      }
+      EXPECT_NEAR(gpu.tflops.at(precision), expected, 0.051) << gpu.name << " " << precision;
+    }
+  }
+}
+
+TEST(Catalog, HoppersTensorPeaksFollowFromTheClockThatIsGivenForThem) {
+  int cards = 0;
+  for (const GpuSpec& gpu : reports::gpu_specs()) {
+    if (gpu.compute_capability != 9) continue;
+    EXPECT_NEAR(gpu.tflops.at("bf16"), gpu.sms.value() * 4096.0 * gpu.peak_mhz("bf16") / 1e6, 0.6) << gpu.name;
+    EXPECT_EQ(gpu.peak_mhz("fp32"), gpu.boost_mhz);
+    ++cards;
+  }
+  EXPECT_GE(cards, 5);
+}
+
+TEST(Catalog, HasWhatTheDriverSaysWhereListsDiffer) {
+  EXPECT_EQ(reports::require_gpu("A10G", "test").tdp_w, 300);
+  EXPECT_EQ(reports::require_gpu("A100 80GB PCIe", "test").l2_mb, 40);
+  EXPECT_EQ(reports::require_gpu("H200", "test").l2_mb, 60);
+}
+
+TEST(Catalog, CloudOffersAndRegionsAreSourced) {
+  for (const CloudOffer& offer : catalog().offers) {
+    EXPECT_EQ(reports::require_gpu(offer.gpu, "offer").name, offer.gpu);
+    EXPECT_THAT(offer.date.value_or(""), MatchesRegex(kDate));
+    EXPECT_NE(offer.source, "");
+  }
+  const Json file = reports::load_data_file("regions.json");
+  for (const Json& row : file["regions"]) {
+    EXPECT_GT(row["usd_per_kwh"], 0);
+    EXPECT_THAT(row["source"].get<std::string>(), testing::HasSubstr("2026"));
+    EXPECT_GT(parse_circuit(row["circuit"].get<std::string>(), "region").continuous_w(), 1000);
+  }
+}
+
+TEST(Lookup, AChipBeatsPartnerCardsAndAVagueNameIsNoMatch) {
+  const auto found = [](Kind kind, const char* name) {
+    return catalog().find(kind, name, "test").part.value_or(Part{});
+  };
+  EXPECT_EQ(found(Kind::gpu, "3090").name, "GeForce RTX 3090");
+  EXPECT_EQ(found(Kind::gpu, "gigabyte 3090 turbo").cooler, Cooler::blower);
+  EXPECT_EQ(found(Kind::cpu, "AMD Ryzen 9 7950X 4.5 GHz 16-Core Processor").name, "AMD Ryzen 9 7950X");
+  const Part unlisted = found(Kind::gpu, "MSI GeForce RTX 4090 Suprim X 24G");
+  EXPECT_EQ(unlisted.chip, "GeForce RTX 4090");
+  EXPECT_FALSE(unlisted.length_mm) << "it is not the reference card";
+  for (const char* other_model : {"RTX 4090 Laptop GPU", "MSI RTX 4090 Ti", "RTX 4060 Ti 8GB"})
+    EXPECT_EQ(found(Kind::gpu, other_model).name, "") << other_model;
+  EXPECT_EQ(found(Kind::gpu, "RTX 4090 48GB blower").gb, 48);
+  EXPECT_EQ(found(Kind::cpu, "9950X").name, "AMD Ryzen 9 9950X");
+  EXPECT_EQ(found(Kind::cpu, "Xeon").name, "");
+  EXPECT_EQ(found(Kind::psu, "1600W").name, "");
+  EXPECT_EQ(found(Kind::ram, "64GB DDR5-5600").name, "");
+}
+
+}  // namespace

@@ -1,0 +1,153 @@
+#include <gmock/gmock.h>
+
+#include "planner/hardware/setup.h"
+#include "reports/support/units.h"
+#include "tests/planner/builds.h"
+
+namespace {
+
+using namespace planner;
+using reports::kGiB;
+
+Work with(Work work, Precision precision, int context = 0) {
+  work.precision = precision;
+  if (context > 0) work.context = context;
+  return work;
+}
+
+Work with_batch(Work work, int batch) {
+  work.batch = batch;
+  return work;
+}
+
+Estimate on(const char* card, const Work& work, int count = 1) {
+  return estimate_of(work, setup_of(card_named(card), count));
+}
+
+double speed(const char* card, const Work& work, int count = 1) { return on(card, work, count).throughput().value(); }
+
+TEST(Memory, QuantisedWeightsHaveThePublishedFileSizes) {
+  for (const auto& [model, precision, gib] :
+       {std::tuple("llama-3-8b", Precision::q4_k_m, 4.58), std::tuple("llama-3-70b", Precision::q4_k_m, 39.59),
+        std::tuple("llama-2-7b", Precision::q4_0, 3.56), std::tuple("llama-3-70b", Precision::fp16, 131.42)})
+    EXPECT_NEAR(weight_bytes(with(work_of(model, Task::generate), precision)) / kGiB / gib, 1, 0.003) << model;
+}
+
+TEST(Memory, MixedPrecisionAdamHoldsEighteenBytesAParameter) {
+  const Work work = work_of("llama-3-8b", Task::train);
+  const Footprint bytes = footprint_of(work, Parallel::data, 4);
+  EXPECT_DOUBLE_EQ(bytes.weights + bytes.gradients + bytes.optimizer, 18 * work.network.parameters);
+  EXPECT_DOUBLE_EQ(footprint_of(work, Parallel::sharded, 4).optimizer, bytes.optimizer / 4);
+  EXPECT_DOUBLE_EQ(footprint_of(with_stack(work, Stack::torchtune), Parallel::data, 1).optimizer,
+                   4 * work.network.parameters);
+}
+
+TEST(Memory, PublishedBatchesFitAndTwiceThemDoNot) {
+  for (const auto& [card, model, batch] :
+       {std::tuple("3090", "resnet50", 448), std::tuple("3090", "bert-base", 96), std::tuple("4090", "bert-large", 28),
+        std::tuple("H100 SXM", "bert-large", 112)}) {
+    const int most = largest_that_fits(work_of(model, Task::train), setup_of(card_named(card), 1)).batch.value();
+    EXPECT_GE(most, batch) << model;
+    EXPECT_LT(most, 2 * batch) << model;
+    EXPECT_EQ(on(card, with_batch(work_of(model, Task::train), most)).fit.fits, true);
+    EXPECT_EQ(on(card, with_batch(work_of(model, Task::train), most + 1)).fit.fits, false);
+  }
+}
+
+TEST(Memory, CheckpointingTradesSpeedForActivations) {
+  const Work kept = work_of("llama-3-8b", Task::lora);
+  Work all = kept;
+  all.checkpointing = false;
+  EXPECT_GT(on("H200", all).fit.footprint.activations, 3 * on("H200", kept).fit.footprint.activations);
+  EXPECT_GT(speed("H200", all), 1.2 * speed("H200", kept));
+}
+
+TEST(Memory, CopiesDoNotPoolItAndShardsDo) {
+  Work work = work_of("qwen3-14b", Task::lora);
+  EXPECT_EQ(on("3090", work, 4).fit.parallel, Parallel::sharded);
+  EXPECT_EQ(on("3090", work, 4).fit.fits, true);
+  work.parallel = Parallel::data;
+  EXPECT_EQ(on("3090", work, 4).fit.fits, false);
+}
+
+TEST(Memory, LayersAreSharedOutBySizeAmongUnequalCards) {
+  Conditions conditions = usual_conditions();
+  conditions.work = with(work_of("qwen3-32b", Task::generate), Precision::q6_k);
+  const std::string cards = R"({"kind": "gpu", "name": "3090"}, {"kind": "gpu", "name": "3070"})";
+  EXPECT_EQ(check(cards, conditions).estimate.fit.fits, true);
+  conditions.work.parallel = Parallel::tensor;
+  EXPECT_EQ(check(cards, conditions).estimate.fit.fits, false);
+}
+
+TEST(Speed, PublishedRatesLieInTheRange) {
+  const Work resnet = with_batch(default_work(), 448);
+  const Work bert = with_batch(with(work_of("bert-large", Task::train), Precision::fp16), 28);
+  const Work chat = with(work_of("llama-2-7b", Task::generate), Precision::q4_0, 128);
+  const Work prompt = with(work_of("llama-2-7b", Task::prefill), Precision::q4_0, 512);
+  // Lambda's suite of 2022-24, and the llama.cpp scoreboard of 2025-26.
+  for (const auto& [card, count, work, rate] :
+       {std::tuple("3090", 1, resnet, 905), std::tuple("4090", 2, resnet, 2468), std::tuple("3090", 1, bert, 52),
+        std::tuple("4090", 2, bert, 139), std::tuple("5090", 1, chat, 300), std::tuple("H100 SXM", 1, chat, 281),
+        std::tuple("1080 Ti", 1, chat, 61), std::tuple("4090", 1, prompt, 14771),
+        std::tuple("2080 Ti", 1, prompt, 3108)}) {
+    const Range range = on(card, work, count).range;
+    EXPECT_LT(range.low, rate) << card;
+    EXPECT_GT(range.high, rate) << card;
+    EXPECT_LT(range.high / range.low, 2) << card;
+  }
+}
+
+TEST(Speed, NoCardBeatsItsPeaks) {
+  const Work chat = work_of("llama-3-70b", Task::generate);
+  const Work training = with_batch(work_of("llama-3-70b", Task::train), 8);
+  for (const reports::GpuSpec& spec : reports::gpu_specs()) {
+    const char* card = spec.name.c_str();
+    EXPECT_LT(speed(card, chat) * 2 * chat.network.body_parameters(), spec.memory_gb_s * 1e9) << card;
+    EXPECT_LT(speed(card, training) * 6 * training.network.body_parameters(), spec.tflops.at("fp16") * 1e12) << card;
+  }
+}
+
+TEST(Speed, SplittingByLayerSpeedsPrefillAndNotGeneration) {
+  const Work chat = work_of("llama-3-8b", Task::generate);
+  EXPECT_THAT(speed("4090", chat, 4) / speed("4090", chat), testing::AllOf(testing::Gt(0.9), testing::Lt(1)));
+  const Work prompt = with(work_of("llama-3-8b", Task::prefill), Precision::bf16, 8192);
+  EXPECT_THAT(speed("4090", prompt, 4) / speed("4090", prompt), testing::AllOf(testing::Gt(2), testing::Lt(4)));
+}
+
+TEST(Speed, ANarrowLinkCostsWhatTheGradientsWeigh) {
+  const auto kept = [](const Work& work) {
+    planner::Setup setup = setup_of(card_named("3090"), 4);
+    const double wide = predict(work, setup, Parallel::data).throughput();
+    setup.link.lanes = 4;
+    return predict(work, setup, Parallel::data).throughput() / wide;
+  };
+  EXPECT_GT(kept(with_batch(default_work(), 448)), 0.9);
+  EXPECT_LT(kept(with_batch(work_of("bert-large", Task::train), 28)), 0.75);
+}
+
+TEST(Speed, TheCostOfAPowerCapDependsOnTheWork) {
+  Part card = card_named("RTX PRO 6000 Blackwell");
+  card.power_cap_w = 300;
+  const auto kept = [&card](const Work& work) {
+    return predict(work, setup_of(card, 1), Parallel::data).throughput() / speed("RTX PRO 6000 Blackwell", work);
+  };
+  EXPECT_GT(kept(work_of("qwen3-32b", Task::generate, 16)), 0.85);
+  EXPECT_LT(kept(work_of("qwen3-32b", Task::prefill, 16)), 0.67);
+}
+
+TEST(Speed, AMixtureGeneratesLikeItsActivePart) {
+  EXPECT_GT(speed("H200", work_of("qwen3-30b-a3b", Task::generate)),
+            2.5 * speed("H200", work_of("qwen3-32b", Task::generate)));
+}
+
+TEST(Speed, ABuildsPartsSetTheBottleneck) {
+  const auto bottleneck = [](const std::string& parts) {
+    return std::string(bottleneck_of(check(R"({"kind": "gpu", "name": "5090", "count": 2, "cooler": "water"})" + parts)
+                                         .estimate.prediction.value()));
+  };
+  EXPECT_EQ(bottleneck(""), "memory");
+  EXPECT_EQ(bottleneck(R"(, {"kind": "cpu", "cores": 4})"), "cpu");
+  EXPECT_EQ(bottleneck(R"(, {"kind": "storage", "medium": "hdd"})"), "disk");
+}
+
+}  // namespace
