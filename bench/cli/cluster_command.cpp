@@ -19,8 +19,8 @@ using namespace reports;
 namespace fs = std::filesystem;
 
 // MPI counts in int, and past 4,096 ranks the sums of the test data are no longer exact in fp32.
-constexpr int64_t kMostBytes = 4 * kGiB;
-constexpr int kMostRanks = 4096;
+constexpr int64_t kMaxBytes = 4 * kGiB;
+constexpr int kMaxRanks = 4096;
 
 std::vector<std::string> suite_arguments(const Arguments& arguments) {
   std::vector<std::string> words{"all", "--format", "json"};
@@ -41,7 +41,7 @@ Job parse_job(const Arguments& arguments, const Launch& launch) {
       parse_choice(arguments.get("--transport").value_or("auto"), "--transport", names_of(Transport{})));
   if (transport != Transport::automatic && (transport == Transport::host ? !devices.host : only_cpu))
     throw InputError("--transport and --device contradict each other. Leave one out.");
-  if (job.settings.bytes > kMostBytes) throw InputError("--size: past the limit of 4 GiB. Give a smaller one.");
+  if (job.settings.bytes > kMaxBytes) throw InputError("--size: past the limit of 4 GiB. Give a smaller one.");
   job.cluster = {only_cpu ? Transport::host : transport,
                  launch.ranks,
                  !devices.host,
@@ -49,7 +49,7 @@ Job parse_job(const Arguments& arguments, const Launch& launch) {
                  parse_timeout(arguments),
                  arguments.get("--suite"),
                  suite_arguments(arguments)};
-  if (launch.ranks < 2 || launch.ranks > kMostRanks) {
+  if (launch.ranks < 2 || launch.ranks > kMaxRanks) {
     throw InputError(fmt::format(
         "cluster needs 2 to 4,096 ranks, and has {}. Start it with `mpirun -n N gpubench cluster`, or with srun.",
         launch.ranks));

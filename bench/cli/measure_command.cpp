@@ -18,20 +18,20 @@ namespace {
 using namespace reports;
 
 void parse_soak(const Arguments& arguments, Request& request) {
-  constexpr double kLongest = 7 * 24 * 3600;
+  constexpr double kMaxLength = 7 * 24 * 3600;
   // Starting CUDA, and the rests at the end, come on top of a soak's duration.
   constexpr double kShareOfTimeout = 0.6;
   Settings& settings = request.settings;
   settings.burst = arguments.has("--burst");
   const double most =
-      std::min(request.timeout.value_or(INFINITY) * kShareOfTimeout, settings.mode == Mode::quick ? 15 : kLongest);
+      std::min(request.timeout.value_or(INFINITY) * kShareOfTimeout, settings.mode == Mode::quick ? 15 : kMaxLength);
   settings.soak_seconds = std::min(most, settings.mode == Mode::thorough ? 3600.0 : 600.0);
   if (const auto text = arguments.get("--duration")) {
     settings.soak_seconds = parse_seconds(*text, "--duration");
     if (settings.soak_seconds < 1 || settings.soak_seconds > most) {
       throw InputError(
           fmt::format("--duration: cannot use {}. Give from 1 s to {}.", in_quotes(*text),
-                      most == kLongest ? "168h" : format_short(most) + " s, or leave out --quick and --timeout"));
+                      most == kMaxLength ? "168h" : format_short(most) + " s, or leave out --quick and --timeout"));
     }
   }
   if (const auto text = arguments.get("--max-temp")) {

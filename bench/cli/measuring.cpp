@@ -19,9 +19,9 @@ namespace {
 
 using namespace reports;
 
-constexpr size_t kLongestLabel = 200;
-constexpr size_t kMostShapes = 64;
-constexpr size_t kMostItems = 1024;
+constexpr size_t kMaxLabelLength = 200;
+constexpr size_t kMaxShapes = 64;
+constexpr size_t kMaxItems = 1024;
 
 /// The lower-case items of a flag that may repeat and may hold a list.
 std::vector<std::string> items_of(const Arguments& arguments, const std::string& flag) {
@@ -29,7 +29,7 @@ std::vector<std::string> items_of(const Arguments& arguments, const std::string&
   for (const std::string& list : arguments.all(flag)) {
     for (const std::string& piece : split(lower(list), ',')) {
       if (std::ranges::find(items, trim(piece)) == items.end()) items.push_back(trim(piece));
-      if (items.size() > kMostItems) throw InputError(flag + ": past the limit of 1,024 items. Give fewer.");
+      if (items.size() > kMaxItems) throw InputError(flag + ": past the limit of 1,024 items. Give fewer.");
     }
   }
   return items;
@@ -123,7 +123,7 @@ Settings parse_settings(const Arguments& arguments) {
   settings.dtypes = items_of(arguments, "--dtype");
   for (const std::string& dtype : settings.dtypes) parse_choice(dtype, "--dtype", kDtypes);
   for (const std::string& shape : items_of(arguments, "--shape")) settings.shapes.push_back(parse_shape(shape));
-  if (settings.shapes.size() > kMostShapes) throw InputError("--shape: past the limit of 64 shapes. Give fewer.");
+  if (settings.shapes.size() > kMaxShapes) throw InputError("--shape: past the limit of 64 shapes. Give fewer.");
   if (const auto size = arguments.get("--size")) {
     settings.bytes = parse_bytes(*size, "--size");
     if (*settings.bytes < kMiB)
@@ -143,7 +143,7 @@ std::optional<double> parse_timeout(const Arguments& arguments) {
 std::optional<std::string> parse_label(const Arguments& arguments) {
   if (!arguments.has("--label")) return std::nullopt;
   std::string label = decode_text(arguments.get("--label").value_or(""));
-  if (label.size() > kLongestLabel) throw InputError("--label: past the limit of 200 bytes. Give a shorter one.");
+  if (label.size() > kMaxLabelLength) throw InputError("--label: past the limit of 200 bytes. Give a shorter one.");
   return label;
 }
 

@@ -22,7 +22,7 @@ using namespace reports;
 namespace fs = std::filesystem;
 
 // Longer, and the queue would take the waiting job for a stopped one.
-constexpr double kLongestWindow = 5;
+constexpr double kMaxWindowSeconds = 5;
 
 /// Listing devices makes no CUDA context. A Supervisor would take over the signals that the job must inherit.
 std::vector<std::string> ask_cuda() {
@@ -67,7 +67,7 @@ leases::Wish parse_wish(const Arguments& arguments) {
   };
   if (const auto limit = arguments.get("--wait")) wish.wait_s = limit->empty() ? INFINITY : seconds(*limit, "--wait");
   if (const auto window = arguments.get("--window")) wish.window_s = seconds(*window, "--window");
-  if (wish.window_s > kLongestWindow) throw InputError("--window: past the limit of 5 s. Give a shorter one.");
+  if (wish.window_s > kMaxWindowSeconds) throw InputError("--window: past the limit of 5 s. Give a shorter one.");
   return wish;
 }
 

@@ -45,7 +45,7 @@ Exit list(const Arguments& arguments) {
   return Exit::done;
 }
 
-constexpr size_t kMostReports = 100'000;
+constexpr size_t kMaxReports = 100'000;
 constexpr const char* kGoogleBenchmark = "google-benchmark";
 
 Exit show(const Arguments& given) {
@@ -126,7 +126,7 @@ std::vector<std::string> files_in(const std::string& path) {
   std::vector<std::string> files;
   for (const auto& entry : fs::directory_iterator(path, ignored)) {
     if (lower(entry.path().extension().string()) == ".json" && !entry.is_other(ignored)) files.push_back(entry.path());
-    if (files.size() > kMostReports) break;
+    if (files.size() > kMaxReports) break;
   }
   if (files.empty()) throw InputError(path + ": the folder holds no .json file. Give reports, or a folder of them.");
   std::ranges::sort(files);
@@ -149,7 +149,7 @@ Exit compare_reports(const Arguments& arguments) {
   std::vector<std::string> files;
   for (const std::string& operand : arguments.operands) {
     attempt(operand, [&] { std::ranges::move(files_in(operand), std::back_inserter(files)); });
-    if (files.size() > kMostReports)
+    if (files.size() > kMaxReports)
       throw InputError(operand + ": past the limit of 100,000 reports. Compare fewer at once.");
   }
   // An earlier comparison in the folder may be replaced, and a report may not.

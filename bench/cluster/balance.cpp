@@ -17,7 +17,7 @@ constexpr int kSamples = 7;
 // Enough products to hide the wait for a card after them.
 constexpr int64_t kBatch = 4;
 // With fewer, whole products could not be split within a few percent.
-constexpr double kLeastProductsEach = 40;
+constexpr double kMinProductsEach = 40;
 
 void work(Backend& backend, int64_t products) {
   const OwnWork own;
@@ -69,7 +69,7 @@ void measure_balance(const Context& context) {
   begin_benchmark();
   const std::vector<double> speeds = measure_speeds(context, seconds);
   const double together = std::accumulate(speeds.begin(), speeds.end(), 0.0);
-  const double each = std::max(std::ceil(std::ranges::min(speeds) * seconds * 2), kLeastProductsEach);
+  const double each = std::max(std::ceil(std::ranges::min(speeds) * seconds * 2), kMinProductsEach);
   const double ideal = each * world.size / together;
   const int64_t own_share =
       proportional_split(std::llround(each) * world.size, speeds).at(static_cast<size_t>(world.rank));

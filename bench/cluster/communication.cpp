@@ -15,9 +15,9 @@ namespace {
 using reports::Result;
 
 constexpr size_t kLatencyFloats = 2;
-constexpr size_t kMostPairFloats = 16 * reports::kMiB / sizeof(float);
+constexpr size_t kMaxPairFloats = 16 * reports::kMiB / sizeof(float);
 // Past this many, all pairs would outgrow a report, and each member's slowest stands for its own.
-constexpr int kMostMembersInFull = 128;
+constexpr int kMaxMembersInFull = 128;
 
 std::vector<double> rates_of(std::vector<double> seconds, double work) {
   for (double& sample : seconds) sample = work / sample;
@@ -28,7 +28,7 @@ std::vector<double> rates_of(std::vector<double> seconds, double work) {
 Result ping_pong(const Context& context, int peer, size_t floats, MPI_Comm pair) {
   Backend& backend = context.backend;
   const bool serves = context.world.rank < peer;
-  backend.spoil_output(floats);
+  backend.poison_output(floats);
   std::vector<double> seconds = time_together(
       [&](int repeats) {
         for (int i = 0; i < repeats; ++i) {
@@ -101,15 +101,15 @@ void measure_pairs(const Context& context) {
     std::vector<Result> results;
     if (partner) {
       const int peer = members.at(static_cast<size_t>(*partner));
-      for (const size_t floats : {kLatencyFloats, std::min(context.backend.capacity(), kMostPairFloats)})
+      for (const size_t floats : {kLatencyFloats, std::min(context.backend.capacity(), kMaxPairFloats)})
         results.push_back(ping_pong(context, peer, floats, pair));
       MPI_Comm_free(&pair);
       if (slowest.empty() || speed_of(results.back()) < speed_of(slowest.back())) slowest = results;
       if (peer < world.rank) results.clear();
     }
-    if (count <= kMostMembersInFull) pass_to_root(results);
+    if (count <= kMaxMembersInFull) pass_to_root(results);
   }
-  if (count > kMostMembersInFull) pass_to_root(slowest);
+  if (count > kMaxMembersInFull) pass_to_root(slowest);
 }
 
 void measure_collectives(const Context& context) {
@@ -118,12 +118,12 @@ void measure_collectives(const Context& context) {
   begin_benchmark();
   measure_barrier(context);
   std::optional<kernels::Collective> kind;
-  for (const kernels::Exchange& exchange :
-       exchanges_up_to(backend.capacity() * sizeof(float), static_cast<size_t>(world.size), context.mode)) {
+  for (const kernels::CollectiveOp& exchange :
+       collective_sweep(backend.capacity() * sizeof(float), static_cast<size_t>(world.size), context.mode)) {
     if (std::exchange(kind, exchange.kind) != exchange.kind) begin_benchmark();
     const Result name = case_of(exchange, context.device(), context.backend_name(), world.nodes);
     send({.plan = {name}});
-    backend.spoil_output(exchange.output());
+    backend.poison_output(exchange.output());
     const auto repeat = [&](int repeats) {
       for (int i = 0; i < repeats; ++i) backend.exchange(exchange, 0);
       backend.wait();

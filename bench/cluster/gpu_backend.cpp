@@ -12,7 +12,7 @@ namespace bench::cluster {
 namespace {
 
 using namespace kernels::cuda;
-using kernels::Exchange;
+using kernels::CollectiveOp;
 
 // About a millisecond on a fast card.
 constexpr Shape kProduct{4096, 4096, 4096};
@@ -28,8 +28,8 @@ class GpuBackend : public Backend {
   }
 
   size_t capacity() const override { return host_.size(); }
-  void spoil_output(size_t floats) override {
-    stream().spoil(output_.data(), floats * sizeof(float));
+  void poison_output(size_t floats) override {
+    stream().poison(output_.data(), floats * sizeof(float));
     stream().wait();
   }
   std::span<const float> output(size_t floats) override {
@@ -51,7 +51,7 @@ class GpuBackend : public Backend {
     } catch (const WrongResult& error) {
       return error.what();
     }
-    product_.spoil_result();
+    product_.poison_result();
     return "";
   }
 
@@ -101,7 +101,7 @@ class NcclBackend : public GpuBackend {
         communicator_(shared_id(world), world.size, world.rank),
         ranks_(static_cast<size_t>(world.size)) {}
 
-  void exchange(const Exchange& exchange, size_t first) override {
+  void exchange(const CollectiveOp& exchange, size_t first) override {
     communicator_.run(exchange, input_at(first), output_at(first), stream());
   }
   void start_sum(size_t first, size_t floats) override {
@@ -126,9 +126,9 @@ class MpiBackend : public GpuBackend {
         outbound_(floats * sizeof(float)),
         inbound_(floats * sizeof(float)) {}
 
-  void exchange(const Exchange& exchange, size_t first) override {
+  void exchange(const CollectiveOp& exchange, size_t first) override {
     const void* from = source(first, exchange.input());
-    mpi_exchange(exchange, from, target(first));
+    mpi_collective(exchange, from, target(first));
     deliver(first, exchange.output());
   }
   void send(size_t floats, int peer) override {

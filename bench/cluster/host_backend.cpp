@@ -33,14 +33,14 @@ class HostBackend : public Backend {
   }
 
   size_t capacity() const override { return input_.size(); }
-  void spoil_output(size_t floats) override { std::fill_n(output_.begin(), floats, NAN); }
+  void poison_output(size_t floats) override { std::fill_n(output_.begin(), floats, NAN); }
   std::span<const float> output(size_t floats) override {
     wait();
     return std::span(output_).first(floats);
   }
 
-  void exchange(const kernels::Exchange& exchange, size_t first) override {
-    mpi_exchange(exchange, &input_[first], &output_[first]);
+  void exchange(const kernels::CollectiveOp& exchange, size_t first) override {
+    mpi_collective(exchange, &input_[first], &output_[first]);
   }
   void start_sum(size_t first, size_t floats) override {
     MPI_Iallreduce(&input_[first], &output_[first], static_cast<int>(floats), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD,
@@ -94,7 +94,7 @@ std::string bind_to_core(const World& world) {
 
 }  // namespace
 
-void mpi_exchange(const kernels::Exchange& exchange, const void* from, void* to) {
+void mpi_collective(const kernels::CollectiveOp& exchange, const void* from, void* to) {
   const auto count = static_cast<int>(std::min(exchange.input(), exchange.output()));
   if (exchange.kind == kernels::Collective::allreduce) {
     MPI_Allreduce(from, to, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);

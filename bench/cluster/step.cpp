@@ -95,7 +95,7 @@ void measure_step(const Context& context) {
         "step", {{"method", way.method}, {"bytes", static_cast<int64_t>(step.floats() * sizeof(float))}}, "s");
     if (way.bucket_floats > 0) name.params["bucket_bytes"] = static_cast<int64_t>(way.bucket_floats * sizeof(float));
     send({.plan = {name}});
-    context.backend.spoil_output(step.floats());
+    context.backend.poison_output(step.floats());
     const auto repeat = [&](int repeats) {
       for (int i = 0; i < repeats; ++i) step.run(way);
     };

@@ -17,7 +17,7 @@ using reports::Finding;
 using reports::Severity;
 
 // Well inside the driver's queue, past which a launch blocks.
-constexpr double kMostRepeats = 256;
+constexpr double kMaxRepeats = 256;
 constexpr double kSecondsBetweenReadings = 0.02;
 
 reports::Gpu start(int device, const Target& target) {
@@ -84,10 +84,10 @@ void Card::take_reading() {
 
 std::optional<reports::Spread> Card::power_from_energy() const {
   // An estimate: the counter moves about ten times a second.
-  constexpr double kLeastSeconds = 0.5;
+  constexpr double kMinSeconds = 0.5;
   const double seconds = since_begin_.seconds();
   const auto energy = energy_j();
-  if (!energy || !energy_at_begin_ || *energy <= *energy_at_begin_ || seconds < kLeastSeconds) return std::nullopt;
+  if (!energy || !energy_at_begin_ || *energy <= *energy_at_begin_ || seconds < kMinSeconds) return std::nullopt;
   const double watts = rounded((*energy - *energy_at_begin_) / seconds);
   return reports::Spread{watts, watts, watts};
 }
@@ -122,7 +122,7 @@ double Card::time_batch(const Operation& operation, int repeats) {
 }
 
 int Card::repeats_to_fill(const Operation& operation, double seconds) {
-  return static_cast<int>(std::clamp(std::ceil(seconds / time_batch(operation, 1)), 1.0, kMostRepeats));
+  return static_cast<int>(std::clamp(std::ceil(seconds / time_batch(operation, 1)), 1.0, kMaxRepeats));
 }
 
 void Card::warm_up_once(const Operation& operation, double seconds) {
@@ -137,7 +137,7 @@ double Card::time_operation(const Operation& operation, double seconds) {
   time_batch(operation, 1);
   heartbeat();
   const double once = time_batch(operation, 1);
-  const auto repeats = static_cast<int>(std::min(seconds / once, kMostRepeats));
+  const auto repeats = static_cast<int>(std::min(seconds / once, kMaxRepeats));
   return repeats > 1 ? time_batch(operation, repeats) / repeats : once;
 }
 

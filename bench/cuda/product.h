@@ -56,7 +56,7 @@ class Product {
   void enqueue(size_t candidate) const { enqueue(candidate, result_); }
   void enqueue(size_t candidate, const kernels::cuda::DeviceBuffer& into) const;
   /// So that a product that never ran does not pass on the one before.
-  void spoil_result() const { card_.stream().spoil(result_.data(), result_.size()); }
+  void poison_result() const { card_.stream().poison(result_.data(), result_.size()); }
   /// Throws WrongResult unless sampled elements of `result()` match sums on the host.
   void verify(Measurement& measurement) const;
 

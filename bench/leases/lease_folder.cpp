@@ -44,7 +44,7 @@ using reports::Descriptor;
 
 constexpr double kLockSeconds = 5;
 constexpr double kStalledSeconds = 10;
-constexpr size_t kLargestFile = 16384;
+constexpr size_t kMaxFileBytes = 16384;
 // Shell scripts and programs take the low numbers for their own redirections.
 constexpr int kLowestKeptFd = 200;
 // A planted link is not followed, and a planted pipe does not block.
@@ -91,7 +91,7 @@ class Exclusion {
 };
 
 void read_content(int file, Holder& holder, Demand& demand) {
-  std::string text(kLargestFile, '\0');
+  std::string text(kMaxFileBytes, '\0');
   text.resize(static_cast<size_t>(std::max<ssize_t>(read(file, text.data(), text.size()), 0)));
   try {
     const reports::Json json = reports::parse_json(text, "claim");

@@ -20,7 +20,7 @@ using reports::format_number;
 using reports::kMiB;
 
 // Keeps a short --window from spinning in the queue.
-constexpr double kLeastRoundSeconds = 0.1;
+constexpr double kMinRoundSeconds = 0.1;
 
 }  // namespace
 
@@ -147,8 +147,7 @@ Picked Picker::pick() {
     // Someone may have cleared the folder away.
     if (ticket_ && !ticket_->touch()) ticket_.reset();
     LeaseFolder& folder = ticket_ && folder_ ? *folder_ : folder_.emplace(wish_.program);
-    if (try_round(folder, told ? std::max(wish_.window_s, kLeastRoundSeconds) : wish_.window_s))
-      return hand_over(folder);
+    if (try_round(folder, told ? std::max(wish_.window_s, kMinRoundSeconds) : wish_.window_s)) return hand_over(folder);
     if (watch.seconds() >= wish_.wait_s) {
       throw Unavailable(wish_.wait_s > 0 ? fmt::format("cannot pick {} after waiting {} s: {}", wanted,
                                                        reports::format_short(wish_.wait_s), shortage())

@@ -16,7 +16,7 @@ namespace {
 using reports::Severity;
 
 // More workers than this would take over 2 GiB of host memory.
-constexpr size_t kMostCardsAtOnce = 4;
+constexpr size_t kMaxCardsAtOnce = 4;
 
 std::string resolve(const std::string& word, const std::vector<FoundGpu>& gpus) {
   std::vector<std::string> matches;
@@ -115,10 +115,10 @@ void add_gpu_stages(const Benchmark& benchmark, const std::vector<Target>& gpus,
                     Schedule& schedule) {
   // A worker spins while it waits, so each needs a core.
   const size_t at_once = mode == Mode::quick && benchmark.cards == Take::independently
-                             ? std::min(kMostCardsAtOnce, Topology().usable_cores().size())
+                             ? std::min(kMaxCardsAtOnce, Topology().usable_cores().size())
                              : 1;
   for (size_t i = 0; i < gpus.size(); ++i) {
-    if (mode == Mode::quick && benchmark.reads == Reads::scratch_or_file && i >= kMostCardsAtOnce) {
+    if (mode == Mode::quick && benchmark.reads == Reads::scratch_or_file && i >= kMaxCardsAtOnce) {
       schedule.skipped.push_back({.benchmark = benchmark.name,
                                   .device = gpus[i].id,
                                   .status = reports::Status::skipped,

@@ -24,7 +24,7 @@ using reports::Status;
 
 // Leaves time to stop the workers and write the report within the 30 s that --quick promises.
 constexpr double kQuickSeconds = 28;
-constexpr int kMostStrayLines = 20;
+constexpr int kMaxStrayLines = 20;
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -81,7 +81,7 @@ class Supervisor::Worker {
     for (const std::string& line : child->read_lines()) {
       if (const auto message = decode_message(line)) {
         take(*message);
-      } else if (!line.empty() && ++stray_lines_ <= kMostStrayLines) {
+      } else if (!line.empty() && ++stray_lines_ <= kMaxStrayLines) {
         progress.print_line(job.task + ": " + line);
       }
     }

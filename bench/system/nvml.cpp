@@ -161,11 +161,11 @@ bool Nvml::host_uses_memory(nvml::Device device) const {
 }
 
 std::optional<std::vector<nvml::ProcessInfo>> Nvml::list_processes(const char* function, nvml::Device device) const {
-  constexpr unsigned kMost = 1024;
-  std::vector<std::byte> room(kMost * sizeof(nvml::WideProcessInfo));
-  unsigned count = kMost;
+  constexpr unsigned kMaxProcesses = 1024;
+  std::vector<std::byte> room(kMaxProcesses * sizeof(nvml::WideProcessInfo));
+  unsigned count = kMaxProcesses;
   if (call(function, device, &count, static_cast<void*>(room.data())) != nvml::kSuccess) return std::nullopt;
-  std::vector<nvml::ProcessInfo> listed(std::min(count, kMost));
+  std::vector<nvml::ProcessInfo> listed(std::min(count, kMaxProcesses));
   // Only how far the driver has written tells which of the two entries it knows.
   const auto written = std::span(room).first(listed.size() * sizeof(nvml::WideProcessInfo));
   const bool wide = std::ranges::any_of(written.subspan(listed.size() * sizeof(nvml::ProcessInfo)),

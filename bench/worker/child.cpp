@@ -21,7 +21,7 @@ namespace bench {
 namespace {
 
 // The longest message, the roster of 4,096 ranks, takes a megabyte.
-constexpr size_t kLongestLine = size_t{16} << 20U;
+constexpr size_t kMaxLineLength = size_t{16} << 20U;
 
 void inherit_environment(std::vector<std::string>& variables) {
   const std::vector<std::string> replaced = variables;
@@ -88,7 +88,7 @@ std::vector<std::string> Child::read_lines() {
     for (const char letter : std::string_view(block.data(), static_cast<size_t>(count))) {
       if (letter == '\n') {
         lines.push_back(std::exchange(partial_line_, {}));
-      } else if (partial_line_.size() < kLongestLine) {
+      } else if (partial_line_.size() < kMaxLineLength) {
         partial_line_ += letter;
       }
     }

@@ -10,8 +10,8 @@
 
 namespace bench {
 
-std::vector<kernels::Exchange> exchanges_up_to(size_t most_bytes, size_t ranks, Mode mode) {
-  std::vector<kernels::Exchange> exchanges;
+std::vector<kernels::CollectiveOp> collective_sweep(size_t most_bytes, size_t ranks, Mode mode) {
+  std::vector<kernels::CollectiveOp> exchanges;
   for (const kernels::Collective kind : kernels::kCollectives) {
     const size_t unit = kind == kernels::Collective::allreduce ? 1 : ranks;
     std::set<size_t> sizes{most_bytes / sizeof(float) / unit * unit};
@@ -22,7 +22,7 @@ std::vector<kernels::Exchange> exchanges_up_to(size_t most_bytes, size_t ranks, 
   return exchanges;
 }
 
-reports::Result case_of(const kernels::Exchange& exchange, const std::string& device, const std::string& backend,
+reports::Result case_of(const kernels::CollectiveOp& exchange, const std::string& device, const std::string& backend,
                         int nodes) {
   reports::Result result{.benchmark = name_of(exchange.kind),
                          .device = device,
@@ -34,7 +34,7 @@ reports::Result case_of(const kernels::Exchange& exchange, const std::string& de
   return result;
 }
 
-double bus_bytes(const kernels::Exchange& exchange) {
+double bus_bytes(const kernels::CollectiveOp& exchange) {
   return static_cast<double>(exchange.floats * sizeof(float)) *
          reports::bus_factor(name_of(exchange.kind), static_cast<double>(exchange.ranks)).value_or(1);
 }

@@ -11,8 +11,8 @@
 namespace bench {
 namespace {
 
-constexpr size_t kFewestSamples = 3;
-constexpr size_t kMostSamples = 200;
+constexpr size_t kMinSamples = 3;
+constexpr size_t kMaxSamples = 200;
 
 struct Run {
   int64_t steps = 0;
@@ -72,12 +72,12 @@ std::vector<double> sample_rates(const Sampling& sampling, const Step& step,
   if (before_samples) before_samples();
   watch.lap();
   std::vector<double> samples;
-  while (samples.size() < kMostSamples) {
+  while (samples.size() < kMaxSamples) {
     samples.push_back(run_steps(step, steps_per_sample, 0).rate);
     const double spent = watch.seconds() / sampling.budget;
     if (samples.size() >= reports::kEnoughSamples && (spent >= 1 || is_tight(samples, sampling.tolerance))) break;
     // Very slow steps settle for a wider interval.
-    if (samples.size() >= kFewestSamples && spent >= 2) break;
+    if (samples.size() >= kMinSamples && spent >= 2) break;
   }
   return samples;
 }

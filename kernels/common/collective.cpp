@@ -20,7 +20,7 @@ void write_input(std::span<float> input, size_t rank) {
 
 bool holds_input(std::span<const float> found, size_t rank) { return holds(found, 0, 1, static_cast<float>(rank + 1)); }
 
-bool holds_output(std::span<const float> found, const Exchange& exchange, size_t rank) {
+bool holds_output(std::span<const float> found, const CollectiveOp& exchange, size_t rank) {
   const auto ranks = static_cast<float>(exchange.ranks);
   if (exchange.kind != Collective::allgather) {
     const size_t first = exchange.kind == Collective::reduce_scatter ? rank * exchange.output() : 0;

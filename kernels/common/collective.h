@@ -15,7 +15,7 @@ inline const char* name_of(Collective kind) {
 }
 
 /// A collective on floats. As in nccl-tests, `floats` counts the larger buffer.
-struct Exchange {
+struct CollectiveOp {
   Collective kind = Collective::allreduce;
   size_t floats = 0;
   size_t ranks = 1;
@@ -28,6 +28,6 @@ struct Exchange {
 void write_input(std::span<float> input, size_t rank);
 bool holds_input(std::span<const float> found, size_t rank);
 /// Whether it is what the exchange of those inputs gives this rank, exactly.
-bool holds_output(std::span<const float> found, const Exchange& exchange, size_t rank);
+bool holds_output(std::span<const float> found, const CollectiveOp& exchange, size_t rank);
 
 }  // namespace kernels

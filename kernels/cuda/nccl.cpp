@@ -79,7 +79,7 @@ Communicator::Communicator(const UniqueId& id, int ranks, int rank) {
   Call<Handle*, int, UniqueId, int>("ncclCommInitRank")(&handle_, ranks, id, rank);
 }
 
-void Communicator::run(const Exchange& exchange, const std::byte* from, std::byte* to,
+void Communicator::run(const CollectiveOp& exchange, const std::byte* from, std::byte* to,
                        const cuda::Stream& stream) const {
   static const Reduction all_reduce("ncclAllReduce");
   static const Reduction reduce_scatter("ncclReduceScatter");

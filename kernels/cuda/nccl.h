@@ -39,7 +39,7 @@ class Communicator {
   /// For the current device. Every rank must call it.
   Communicator(const UniqueId& id, int ranks, int rank);
 
-  void run(const Exchange& exchange, const std::byte* from, std::byte* to, const cuda::Stream& stream) const;
+  void run(const CollectiveOp& exchange, const std::byte* from, std::byte* to, const cuda::Stream& stream) const;
   void send(const std::byte* from, size_t floats, int peer, const cuda::Stream& stream) const;
   void receive(std::byte* to, size_t floats, int peer, const cuda::Stream& stream) const;
 

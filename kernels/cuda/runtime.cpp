@@ -80,7 +80,7 @@ void Stream::copy_on_device(std::byte* to, const std::byte* from, size_t bytes) 
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, get()), "cudaMemcpyAsync");
 }
 
-void Stream::spoil(std::byte* device, size_t bytes) const {
+void Stream::poison(std::byte* device, size_t bytes) const {
   check(cudaMemsetAsync(device, 0xFF, bytes, get()), "cudaMemsetAsync");
 }
 

@@ -74,7 +74,7 @@ class Stream {
   void download(std::span<std::byte> host, const std::byte* device) const;
   void copy_on_device(std::byte* to, const std::byte* from, size_t bytes) const;
   /// Sets every bit, which is NaN in each floating-point type: stale data then cannot pass for a result.
-  void spoil(std::byte* device, size_t bytes) const;
+  void poison(std::byte* device, size_t bytes) const;
   void record(const Event& event) const;
   /// Holds back later work on this stream until the event has happened.
   void follow(const Event& event) const;

@@ -58,14 +58,14 @@ __device__ inline uint4 on_vector(uint4 a, uint4 b, Number type, Function functi
 // NOLINTBEGIN(misc-definitions-in-headers): one source file of each program includes this header
 
 /// ReLU of the values, plus the shortcut's if `adds`. NaN is passed on.
-__global__ void rectify(uint4* values, size_t vectors, const uint4* shortcut, bool adds, Number type) {
+__global__ void relu(uint4* values, size_t vectors, const uint4* shortcut, bool adds, Number type) {
   const size_t i = thread_index();
   if (i >= vectors) return;
   const uint4 more = adds ? shortcut[i] : uint4{0, 0, 0, 0};
   values[i] = on_vector(values[i], more, type, [](float a, float b) { return a + b < 0 ? 0 : a + b; });
 }
 
-__global__ void rectify_back(uint4* gradient, size_t vectors, const uint4* output, Number type) {
+__global__ void relu_backward(uint4* gradient, size_t vectors, const uint4* output, Number type) {
   const size_t i = thread_index();
   if (i < vectors)
     gradient[i] = on_vector(gradient[i], output[i], type, [](float a, float b) { return b > 0 ? a : 0; });
@@ -109,8 +109,8 @@ __global__ void loss_gradients(uint32_t* gradient, float* bias_gradient, const f
 }
 
 /// `rule` is the rate, the momentum, the decay and the gradient's factor.
-__global__ void descend(float* master, size_t count, float* velocity, uint32_t* copy, const uint32_t* gradient,
-                        float4 rule, Number type) {
+__global__ void sgd_step(float* master, size_t count, float* velocity, uint32_t* copy, const uint32_t* gradient,
+                         float4 rule, Number type) {
   const size_t i = thread_index();
   if (i >= count) return;
   const float speed = rule.y * velocity[i] + rule.w * load(gradient, i, type) + rule.z * master[i];

@@ -10,8 +10,8 @@
 namespace kernels::cuda {
 
 /// `shortcut` may be null.
-cudaError_t launch_rectify(cudaStream_t stream, Number type, size_t bytes, void* values, const void* shortcut);
-cudaError_t launch_rectify_back(cudaStream_t stream, Number type, size_t bytes, void* gradient, const void* output);
+cudaError_t launch_relu(cudaStream_t stream, Number type, size_t bytes, void* values, const void* shortcut);
+cudaError_t launch_relu_backward(cudaStream_t stream, Number type, size_t bytes, void* gradient, const void* output);
 cudaError_t launch_convert(cudaStream_t stream, Number type, size_t count, void* to, const void* from);
 
 struct LossArrays {
@@ -22,7 +22,7 @@ struct LossArrays {
 cudaError_t launch_loss(cudaStream_t stream, Number type, int batch, int classes, float scale,
                         const LossArrays& arrays);
 
-cudaError_t launch_descend(cudaStream_t stream, Number type, size_t count, float4 rule, void* master, void* velocity,
-                           void* copy, const void* gradient);
+cudaError_t launch_sgd_step(cudaStream_t stream, Number type, size_t count, float4 rule, void* master, void* velocity,
+                            void* copy, const void* gradient);
 
 }  // namespace kernels::cuda

@@ -19,9 +19,9 @@ namespace fs = std::filesystem;
 using reports::Json;
 using reports::JsonPath;
 
-constexpr size_t kLargestCatalogMib = 512;
-constexpr size_t kMostCatalogValues = 40'000'000;
-constexpr size_t kMostParts = 1'000'000;
+constexpr size_t kMaxCatalogMib = 512;
+constexpr size_t kMaxCatalogValues = 40'000'000;
+constexpr size_t kMaxParts = 1'000'000;
 
 double from_usd(double price, const Currency& currency) {
   return std::round(convert(price, us_dollar(), currency) * 100) / 100;
@@ -31,7 +31,7 @@ void add_parts(const Json& json, const std::string& file, Catalog& catalog) {
   const JsonPath root{nullptr, file};
   const JsonPath list{&root, "parts"};
   if (!json.contains("parts") || !json["parts"].is_array()) list.fail("must be a list");
-  if (json["parts"].size() > kMostParts) list.fail("is past the limit of a million parts");
+  if (json["parts"].size() > kMaxParts) list.fail("is past the limit of a million parts");
   size_t index = 0;
   for (const Json& entry : json["parts"]) {
     Part& part = catalog.parts.emplace_back(read_catalog_part(entry, {&list, {}, index++}));
@@ -175,7 +175,7 @@ Catalog load_catalog(const Currency& currency) {
   std::ranges::sort(files);
   for (const fs::path& file : files) {
     if (file.extension() != ".json") continue;
-    const Json json = reports::parse_json(reports::read_text_file(file, kLargestCatalogMib), file, kMostCatalogValues);
+    const Json json = reports::parse_json(reports::read_text_file(file, kMaxCatalogMib), file, kMaxCatalogValues);
     const bool cloud = json.is_object() && json.contains("offers");
     reports::require_schema(json, file, cloud ? "gpuplan-cloud" : "gpuplan-parts", 1);
     (cloud ? add_offers : add_parts)(json, file, catalog);

@@ -9,7 +9,7 @@
 namespace planner {
 
 /// An estimate. A price above it was most likely typed in cents.
-inline constexpr double kDearestKwhUsd = 2;
+inline constexpr double kMaxKwhPriceUsd = 2;
 
 /// What owning costs besides the parts and their electricity.
 struct Overheads {

@@ -21,7 +21,7 @@ void fields(auto& field, Currency& currency) {
 
 namespace {
 
-constexpr double kLargestAmount = 1e10;
+constexpr double kMaxAmount = 1e10;
 
 std::vector<Currency>& currencies() {
   static auto all = reports::read_key<std::vector<Currency>>(reports::load_data_file("currencies.json"),
@@ -96,7 +96,7 @@ Amount parse_amount(std::string_view text, std::string_view origin) {
   // "1299,-" is a whole amount.
   if (digits.ends_with(",-") || digits.ends_with(".-")) digits.resize(digits.size() - 2);
   amount.value = reports::read_number(digits).value_or(-1) * (thousands ? 1000 : 1);
-  if (amount.value < 0 || amount.value > kLargestAmount) {
+  if (amount.value < 0 || amount.value > kMaxAmount) {
     throw reports::InputError(
         fmt::format("{}: cannot use {}. Give an amount from 0 to 10 billion, such as 1299.99 or $1,299.99.", origin,
                     reports::in_quotes(text)));

@@ -19,7 +19,7 @@ namespace {
 
 using namespace reports;
 
-constexpr int kMostEstimatedCards = 64;
+constexpr int kMaxEstimatedCards = 64;
 
 void read_link(const std::string& text, const Part& card, Link& link) {
   link.measured_bus.reset();
@@ -109,7 +109,7 @@ Trial try_machine(const Arguments& arguments, Work work, const Catalog& catalog,
   trial.shows_scaling = asks_for_scaling(arguments, work);
   trial.card = machine.card ? *machine.card : *named;
   const auto count = arguments.get("--gpus");
-  trial.card.count = count ? parse_count(*count, "--gpus", 1, kMostEstimatedCards) : std::max(machine.cards, 1);
+  trial.card.count = count ? parse_count(*count, "--gpus", 1, kMaxEstimatedCards) : std::max(machine.cards, 1);
   if (const std::string conflict = conflict_in(work, work.parallel.value_or(Parallel::data), trial.card.count);
       !conflict.empty())
     throw InputError(conflict);

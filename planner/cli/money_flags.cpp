@@ -103,7 +103,7 @@ class MoneyReader {
       lines_.push_back(fmt::format("Electricity at {} a kWh (--electricity){}", money(conditions_.per_kwh, 3),
                                    given ? "" : fmt::format(": {} (--region); {}", region.name, region.source)));
     }
-    if (convert(conditions_.per_kwh, *conditions_.currency, us_dollar()) > kDearestKwhUsd)
+    if (convert(conditions_.per_kwh, *conditions_.currency, us_dollar()) > kMaxKwhPriceUsd)
       lines_.emplace_back("That is far above any region's price: --electricity takes 0.12 for 12 cents");
     const auto carbon = arguments_.get("--carbon");
     conditions_.outlook.g_co2_per_kwh = carbon ? parse_number(*carbon, "--carbon", 0, 5000) : region.g_co2_per_kwh;

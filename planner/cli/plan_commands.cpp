@@ -21,7 +21,7 @@ namespace {
 using namespace reports;
 
 // Below what a saved plan may hold, so that the plan opens again.
-constexpr size_t kMostOwnParts = 1024;
+constexpr size_t kMaxOwnParts = 1024;
 constexpr std::array<std::pair<const char*, Kind>, 5> kPinFlags{{{"--cpu", Kind::cpu},
                                                                  {"--motherboard", Kind::motherboard},
                                                                  {"--psu", Kind::psu},
@@ -102,25 +102,25 @@ void read_own_parts(const Arguments& arguments, const Catalog& catalog, Wishes& 
     wishes.fixed.push_back(part);
   }
   for (const std::string& text : arguments.all("--extra")) wishes.fixed.push_back(extra_part(text, *catalog.currency));
-  if (wishes.fixed.size() > kMostOwnParts)
+  if (wishes.fixed.size() > kMaxOwnParts)
     throw InputError("--extra and --own: past the limit of 1,024 parts. Put small items on one line.");
 }
 
 void count_cards(const Arguments& arguments, const MeasuredMachine& machine, Wishes& wishes) {
   int owned = 0;
   for (const Part& part : wishes.fixed) owned += part.kind == Kind::gpu && part.owned ? part.count : 0;
-  wishes.gpus = std::max({1, owned, std::min(machine.cards, kMostCards)});
-  if (const auto text = arguments.get("--gpus")) wishes.gpus = parse_count(*text, "--gpus", 1, kMostCards);
+  wishes.gpus = std::max({1, owned, std::min(machine.cards, kMaxCards)});
+  if (const auto text = arguments.get("--gpus")) wishes.gpus = parse_count(*text, "--gpus", 1, kMaxCards);
   if (const auto text = arguments.get("--add-gpus"))
-    wishes.gpus = owned + parse_count(*text, "--add-gpus", 1, kMostCards);
+    wishes.gpus = owned + parse_count(*text, "--add-gpus", 1, kMaxCards);
   if (const auto text = arguments.get("--room-for"))
-    wishes.later_gpus = parse_count(*text, "--room-for", 0, kMostCards - 1);
+    wishes.later_gpus = parse_count(*text, "--room-for", 0, kMaxCards - 1);
   const bool count_is_open = !arguments.has("--gpus") && !arguments.has("--add-gpus") && machine.cards == 0;
-  if (count_is_open && names_work(arguments)) wishes.most_gpus = kMostCards - wishes.later_gpus;
+  if (count_is_open && names_work(arguments)) wishes.most_gpus = kMaxCards - wishes.later_gpus;
   if (wishes.gpus < owned)
     throw InputError(
         fmt::format("--gpus: {} is fewer than the {} cards of --own. Give {} or more.", wishes.gpus, owned, owned));
-  if (wishes.gpus + wishes.later_gpus > kMostCards)
+  if (wishes.gpus + wishes.later_gpus > kMaxCards)
     throw InputError(
         fmt::format("--gpus, --add-gpus and --room-for come to {} cards, past the limit of 8. Ask for fewer.",
                     wishes.gpus + wishes.later_gpus));

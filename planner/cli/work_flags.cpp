@@ -23,7 +23,7 @@ int parse_tokens(const std::string& text, const std::string& flag, int least) {
   const double factor = digits.ends_with('k') ? 1024 : digits.ends_with('m') ? 1024 * 1024 : 1;
   if (factor > 1) digits.pop_back();
   const double tokens = read_number(digits).value_or(-1) * factor;
-  if (tokens >= least && tokens <= kMostContext && tokens == std::floor(tokens)) return static_cast<int>(tokens);
+  if (tokens >= least && tokens <= kMaxContext && tokens == std::floor(tokens)) return static_cast<int>(tokens);
   throw InputError(fmt::format("{}: cannot use {}. Give a number of tokens from {} to 16m, such as 2048 or 8k.", flag,
                                in_quotes(text), least));
 }
@@ -176,7 +176,7 @@ Work read_work(const Arguments& arguments) {
   const bool serving = task >= Task::prefill && network.family == Family::decoder;
   const auto count = [&](const char* flag) {
     const auto text = arguments.get(flag);
-    return text ? std::optional(parse_count(*text, flag, 1, kMostSequences)) : std::nullopt;
+    return text ? std::optional(parse_count(*text, flag, 1, kMaxSequences)) : std::nullopt;
   };
   const auto batch = count("--batch");
   const auto users = count("--users");
@@ -190,7 +190,7 @@ Work read_work(const Arguments& arguments) {
   work.precision = choice<Precision>(arguments, "--precision").value_or(work.precision);
   work.parallel = choice<Parallel>(arguments, "--parallel");
   read_details(arguments, work);
-  if (const auto text = arguments.get("--nodes")) work.nodes = parse_count(*text, "--nodes", 1, kMostNodes);
+  if (const auto text = arguments.get("--nodes")) work.nodes = parse_count(*text, "--nodes", 1, kMaxNodes);
   if (const auto name = arguments.get("--network"))
     work.chosen_fabric = fabrics().at(parse_choice(*name, "--network", fabric_names()));
   for (const std::string& conflict :

@@ -49,7 +49,7 @@ std::optional<Layout> lay_out(const Rig& rig) {
   if (rig[Kind::gpu].size() > 1) std::ranges::stable_sort(cards, {}, &Placement::thickness);
   std::optional<Layout> too_tall;
   // Cards of mixed thickness may fit in only one order.
-  constexpr int kMostOrders = 5040;
+  constexpr int kMaxOrders = 5040;
   for (const int least_lanes : {8, 1}) {
     int orders = 0;
     do {
@@ -57,7 +57,7 @@ std::optional<Layout> lay_out(const Rig& rig) {
       if (layout && fits_case(rig, *layout)) return layout;
       if (layout && (!too_tall || layout->case_slots_needed() < too_tall->case_slots_needed()))
         too_tall = std::move(layout);
-    } while (std::ranges::next_permutation(cards, {}, &Placement::thickness).found && ++orders < kMostOrders);
+    } while (std::ranges::next_permutation(cards, {}, &Placement::thickness).found && ++orders < kMaxOrders);
   }
   return too_tall;
 }

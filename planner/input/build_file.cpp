@@ -19,11 +19,11 @@ using reports::Json;
 using reports::JsonPath;
 using reports::Severity;
 
-constexpr size_t kMostLines = 200;
+constexpr size_t kMaxLines = 200;
 // Flags add lines to a plan, and it must open again.
-constexpr size_t kMostPlanLines = 2000;
-constexpr size_t kLongestName = 300;
-constexpr int kMostGpus = 64;
+constexpr size_t kMaxPlanLines = 2000;
+constexpr size_t kMaxNameLength = 300;
+constexpr int kMaxGpus = 64;
 
 BuildFile from_json(const Json& whole, const std::string& path) {
   BuildFile file{path};
@@ -44,7 +44,7 @@ BuildFile from_json(const Json& whole, const std::string& path) {
   if (file.free_slots_between < 0 || file.free_slots_between > 8)
     JsonPath{&root, "free_slots_between"}.fail("must be from 0 to 8");
   for (const Json& part : build["parts"]) {
-    if (file.lines.size() <= kMostPlanLines)
+    if (file.lines.size() <= kMaxPlanLines)
       file.lines.push_back({fmt::format("{}, parts[{}]", path, file.lines.size()), part});
   }
   return file;
@@ -61,7 +61,7 @@ Part starting_point(const Part& given, const BuildFile::Line& line, const Catalo
     return read_catalog_part(line.part, {nullptr, line.origin});
   Part plain{given.kind, given.name};
   const bool gpu = given.kind == Kind::gpu;
-  if (given.name.empty() || given.name.size() > kLongestName) {
+  if (given.name.empty() || given.name.size() > kMaxNameLength) {
     if (!gpu || given.watts) return plain;
     throw InputError(line.origin + R"(: a GPU needs a "name" to look up, or its "watts". Give one.)");
   }
@@ -83,7 +83,7 @@ Part resolve_line(const BuildFile::Line& line, const BuildFile& file, const Cata
   read_part(line.part, path, given);
   // The limit bounds the cost of looking a name up. A plan may have a longer one from a flag or a catalog, and must
   // open.
-  const bool long_name = given.name.size() > kLongestName;
+  const bool long_name = given.name.size() > kMaxNameLength;
   if (long_name && !file.is_plan) JsonPath{&path, "name"}.fail("is past the limit of 300 bytes");
   for (const char* key : {"quantity", "qty"}) {
     if (line.part.contains(key)) JsonPath{&path, key}.fail("must be spelled \"count\"");
@@ -137,7 +137,7 @@ BuildFile read_build_file(const std::string& path) {
                     path.ends_with(".json");
   BuildFile file = json ? from_json(reports::parse_json(text, path), path) : read_parts_list(text, path);
   if (file.lines.empty()) throw InputError(path + ": lists no parts. Add at least one.");
-  if (const size_t most = file.is_plan ? kMostPlanLines : kMostLines; file.lines.size() > most) {
+  if (const size_t most = file.is_plan ? kMaxPlanLines : kMaxLines; file.lines.size() > most) {
     throw InputError(fmt::format(R"({}: past the limit of {} parts. Use "count" for like parts.)", path,
                                  reports::format_number(static_cast<double>(most))));
   }
@@ -153,7 +153,7 @@ Build resolve(const BuildFile& file, const Catalog& catalog) {
       throw InputError(
           fmt::format("{}: has more than one {}. List the parts of one machine.", file.name, title_of(kind)));
   }
-  if (rig.count(Kind::gpu) > kMostGpus)
+  if (rig.count(Kind::gpu) > kMaxGpus)
     throw InputError(file.name + ": past the limit of 64 GPUs. List the parts of one machine.");
   return build;
 }

@@ -20,7 +20,7 @@ using reports::Gpu;
 using reports::Report;
 using reports::Severity;
 
-constexpr double kShortestSoakSeconds = 120;
+constexpr double kMinSoakSeconds = 120;
 
 Part card_of(const Gpu& gpu, const Catalog& catalog) {
   const std::string name = gpu.name.value_or("");
@@ -103,7 +103,7 @@ void add_soak(const Report& report, const Gpu& gpu, MeasuredRates& rates) {
   if (soak->power_w > 0.0 && !(gpu.power_limit_w < gpu.default_power_limit_w))
     rates.watts = std::max(rates.watts, soak->power_w);
   // A short soak that stayed cool shows only that the card was still warming up.
-  if (soak->seconds < kShortestSoakSeconds && soak->slowdown() < reports::threshold("soak_slowdown_note")) return;
+  if (soak->seconds < kMinSoakSeconds && soak->slowdown() < reports::threshold("soak_slowdown_note")) return;
   ++rates.soaked_cards;
   rates.slowdown = std::max(rates.slowdown, soak->slowdown());
 }

@@ -18,7 +18,7 @@ void add_steps(const reports::Report& report, const reports::Gpu& gpu, MeasuredR
     const auto name = std::ranges::find(names, text_of(result.params, "precision"));
     const double batch = number_of(result.params, "batch").value_or(0);
     if (result.benchmark != "train" || result.device != gpu.id || !reports::is_usable(result) || name == names.end() ||
-        batch < 1 || batch > kMostSequences)
+        batch < 1 || batch > kMaxSequences)
       continue;
     const MeasuredStep step{text_of(result.params, "model"), static_cast<Precision>(name - names.begin()),
                             static_cast<int>(batch), reports::speed_of(result)};

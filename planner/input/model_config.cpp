@@ -19,14 +19,14 @@ using Shape = ModelType::Shape;
 using Keys = std::initializer_list<const char*>;
 
 // Each is several times what any published model has.
-constexpr double kMostLayers = 1024;
-constexpr double kMostHeads = 4096;
-constexpr double kMostWidth = 1 << 20;
-constexpr double kMostExperts = 1 << 16;
-constexpr double kMostTokens = 1 << 30;
-constexpr double kMostVocabulary = 1 << 23;
-constexpr double kMostParameters = 2e13;
-constexpr size_t kLongestMethod = 40;
+constexpr double kMaxLayers = 1024;
+constexpr double kMaxHeads = 4096;
+constexpr double kMaxWidth = 1 << 20;
+constexpr double kMaxExperts = 1 << 16;
+constexpr double kMaxTokens = 1 << 30;
+constexpr double kMaxVocabulary = 1 << 23;
+constexpr double kMaxParameters = 2e13;
+constexpr size_t kMaxMethodLength = 40;
 
 /// The keys of one model, with a record of those that were read.
 class Config {
@@ -133,14 +133,14 @@ class Assembly {
     }
     net_.family = type_.shape == Shape::decoder ? Family::decoder : Family::encoder;
     net_.layers =
-        config_.size({"num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"}, kMostLayers);
-    net_.hidden = config_.size({"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, kMostWidth);
+        config_.size({"num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"}, kMaxLayers);
+    net_.hidden = config_.size({"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, kMaxWidth);
     net_.heads =
-        config_.size({"num_attention_heads", "n_head", "n_heads", "num_heads", "encoder_attention_heads"}, kMostHeads);
+        config_.size({"num_attention_heads", "n_head", "n_heads", "num_heads", "encoder_attention_heads"}, kMaxHeads);
     double attention_blocks = net_.layers;
     if (type_.shape == Shape::encoder_decoder) {
       const double decoding =
-          config_.size_if_given({"num_decoder_layers", "decoder_layers"}, kMostLayers).value_or(net_.layers);
+          config_.size_if_given({"num_decoder_layers", "decoder_layers"}, kMaxLayers).value_or(net_.layers);
       net_.layers += decoding;
       attention_blocks += 2 * decoding;
     }
@@ -152,7 +152,7 @@ class Assembly {
     type_.shape == Shape::image_encoder ? add_patches() : add_vocabulary();
     if (type_.shape == Shape::decoder) add_window();
     config_.require_nothing_missing();
-    if (net_.parameters > kMostParameters) {
+    if (net_.parameters > kMaxParameters) {
       config_.fail(
           fmt::format("num_hidden_layers, hidden_size and the other sizes come to {:.3g} parameters, past the "
                       "limit of 20 trillion. Correct them in the file.",
@@ -169,16 +169,16 @@ class Assembly {
 
   double kv_heads() {
     const bool falcon = type_.name == "falcon";
-    if (falcon && config_.flag("new_decoder_architecture", false)) return config_.size({"num_kv_heads"}, kMostHeads);
+    if (falcon && config_.flag("new_decoder_architecture", false)) return config_.size({"num_kv_heads"}, kMaxHeads);
     if ((falcon || type_.name == "gpt_bigcode") && config_.flag("multi_query", true)) return 1;
-    return config_.size_if_given({"num_key_value_heads"}, kMostHeads).value_or(net_.heads);
+    return config_.size_if_given({"num_key_value_heads"}, kMaxHeads).value_or(net_.heads);
   }
 
   void add_attention(double blocks) {
     net_.kv_heads = kv_heads();
     if (!config_.lacks_something() && std::fmod(net_.heads, net_.kv_heads) != 0)
       config_.fail("num_key_value_heads does not divide num_attention_heads. Correct one of them in the file.");
-    const double head = config_.size_if_given({"head_dim", "d_kv"}, kMostHeads).value_or(net_.hidden / net_.heads);
+    const double head = config_.size_if_given({"head_dim", "d_kv"}, kMaxHeads).value_or(net_.hidden / net_.heads);
     if (!config_.lacks_something() && head != std::floor(head))
       config_.fail("num_attention_heads does not divide hidden_size, and there is no head_dim. Correct the file.");
     const double queries = net_.heads * head;
@@ -191,12 +191,12 @@ class Assembly {
 
   /// DeepSeek's attention caches one compressed vector for all heads.
   void add_latent_attention() {
-    const double latent = config_.size({"kv_lora_rank"}, kMostWidth);
-    const double plain = config_.size({"qk_nope_head_dim"}, kMostHeads);
-    const double rotary = config_.size({"qk_rope_head_dim"}, kMostHeads);
-    const double value = config_.size({"v_head_dim"}, kMostHeads);
+    const double latent = config_.size({"kv_lora_rank"}, kMaxWidth);
+    const double plain = config_.size({"qk_nope_head_dim"}, kMaxHeads);
+    const double rotary = config_.size({"qk_rope_head_dim"}, kMaxHeads);
+    const double value = config_.size({"v_head_dim"}, kMaxHeads);
     config_.require_mention("q_lora_rank");
-    const auto query_rank = config_.size_if_given({"q_lora_rank"}, kMostWidth);
+    const auto query_rank = config_.size_if_given({"q_lora_rank"}, kMaxWidth);
     if (query_rank) add_matrices(net_.layers, net_.hidden, *query_rank);
     add_matrices(net_.layers, query_rank.value_or(net_.hidden), net_.heads * (plain + rotary));
     add_matrices(net_.layers, net_.hidden, latent + rotary);
@@ -215,7 +215,7 @@ class Assembly {
     }
     const auto width = config_.size_if_given({"intermediate_size_mlp", "intermediate_size", "n_inner", "ffn_dim",
                                               "ffn_hidden_size", "hidden_dim", "d_ff", "encoder_ffn_dim"},
-                                             kMostWidth);
+                                             kMaxWidth);
     if (!width && !type_.fourfold) config_.missing("intermediate_size");
     // The first Qwen gives the gate and its input together.
     return width.value_or(4 * net_.hidden) / (type_.name == "qwen" ? 2 : 1);
@@ -234,21 +234,21 @@ class Assembly {
   }
 
   void add_feed_forward() {
-    const auto experts = config_.size_if_given({"num_local_experts", "num_experts", "n_routed_experts"}, kMostExperts);
+    const auto experts = config_.size_if_given({"num_local_experts", "num_experts", "n_routed_experts"}, kMaxExperts);
     if (!experts && type_.routed) config_.missing("num_experts (or num_local_experts, or n_routed_experts)");
     if (!experts) return add_dense_blocks(net_.layers, dense_width());
     const double active = config_.size({"num_experts_per_tok", "experts_per_token"}, *experts);
-    const double width = config_.size({"moe_intermediate_size", "intermediate_size"}, kMostWidth);
+    const double width = config_.size({"moe_intermediate_size", "intermediate_size"}, kMaxWidth);
     const double every =
-        config_.size_if_given({"interleave_moe_layer_step", "decoder_sparse_step"}, kMostLayers).value_or(1);
-    double dense = config_.size_if_given({"first_k_dense_replace"}, kMostLayers, 0).value_or(0);
+        config_.size_if_given({"interleave_moe_layer_step", "decoder_sparse_step"}, kMaxLayers).value_or(1);
+    double dense = config_.size_if_given({"first_k_dense_replace"}, kMaxLayers, 0).value_or(0);
     if (const Json* listed = config_.find("mlp_only_layers")) dense += static_cast<double>(listed->size());
     const double routed = std::floor(std::max(net_.layers - dense, 0.0) / every);
     if (routed < net_.layers) add_dense_blocks(net_.layers - routed, dense_width());
     const double shared =
-        config_.size_if_given({"n_shared_experts"}, kMostExperts, 0).value_or(type_.name == "llama4_text" ? 1 : 0);
-    add_dense_blocks(
-        routed, config_.size_if_given({"shared_expert_intermediate_size"}, kMostWidth, 0).value_or(shared * width));
+        config_.size_if_given({"n_shared_experts"}, kMaxExperts, 0).value_or(type_.name == "llama4_text" ? 1 : 0);
+    add_dense_blocks(routed,
+                     config_.size_if_given({"shared_expert_intermediate_size"}, kMaxWidth, 0).value_or(shared * width));
     net_.expert_parameters = routed * *experts * 3 * net_.hidden * width;
     net_.active_share = active / *experts;
     net_.parameters += net_.expert_parameters + routed * *experts * net_.hidden;
@@ -265,14 +265,13 @@ class Assembly {
     if ((scaling.text("type") != "yarn" && scaling.text("rope_type") != "yarn") || factor == nullptr ||
         !factor->is_number())
       return;
-    const double original =
-        scaling.size_if_given({"original_max_position_embeddings"}, kMostTokens).value_or(positions);
-    net_.longest_context = static_cast<int>(std::clamp(original * factor->get<double>(), positions, kMostTokens));
+    const double original = scaling.size_if_given({"original_max_position_embeddings"}, kMaxTokens).value_or(positions);
+    net_.longest_context = static_cast<int>(std::clamp(original * factor->get<double>(), positions, kMaxTokens));
   }
 
   void add_vocabulary() {
-    const double table = config_.size({"vocab_size"}, kMostVocabulary) * net_.hidden;
-    const auto positions = config_.size_if_given({"max_position_embeddings", "n_positions"}, kMostTokens);
+    const double table = config_.size({"vocab_size"}, kMaxVocabulary) * net_.hidden;
+    const auto positions = config_.size_if_given({"max_position_embeddings", "n_positions"}, kMaxTokens);
     if (type_.learned_positions && !positions) config_.missing("max_position_embeddings");
     if (positions && type_.name != "t5") net_.longest_context = static_cast<int>(*positions);
     if (positions) stretch_context(*positions);
@@ -299,12 +298,12 @@ class Assembly {
     // Qwen's files give a window that they do not use.
     const bool qwen = type_.name.starts_with("qwen") || type_.name == "smollm3";
     if (!config_.flag("use_sliding_window", !qwen)) return;
-    const auto window = config_.size_if_given({"sliding_window", "attention_chunk_size"}, kMostTokens);
+    const auto window = config_.size_if_given({"sliding_window", "attention_chunk_size"}, kMaxTokens);
     if (!window) return;
     net_.window = *window;
-    const double every = config_.size_if_given({"sliding_window_pattern"}, kMostLayers).value_or(type_.full_every);
+    const double every = config_.size_if_given({"sliding_window_pattern"}, kMaxLayers).value_or(type_.full_every);
     double full = every > 0 ? std::floor(net_.layers / every) : 0;
-    if (qwen) full = config_.size_if_given({"max_window_layers"}, kMostLayers, 0).value_or(0);
+    if (qwen) full = config_.size_if_given({"max_window_layers"}, kMaxLayers, 0).value_or(0);
     if (const Json* kinds = config_.find("layer_types"); kinds != nullptr && kinds->is_array())
       full = static_cast<double>(std::count(kinds->begin(), kinds->end(), "full_attention"));
     net_.window_layers = std::max(net_.layers - full, 0.0);
@@ -327,7 +326,7 @@ Network read_model_config(const Json& json, const std::string& origin) {
   Json used = config.used();
   if (const Json* quantised = reports::find_member(json, "quantization_config");
       quantised != nullptr && quantised->is_object()) {
-    const std::string method = Config(*quantised, origin).text("quant_method").substr(0, kLongestMethod);
+    const std::string method = Config(*quantised, origin).text("quant_method").substr(0, kMaxMethodLength);
     used["quantization_config"] = {{"quant_method", method}};
     network.quantised_by = method.empty() ? "an unnamed method" : reports::printable(method);
   }

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using reports::Json;
 
-constexpr size_t kLargestConfigMib = 8;
+constexpr size_t kMaxConfigMib = 8;
 
 /// "meta-llama/Meta-Llama-3-8B-Instruct" and "llama 3 8b" have one key.
 std::string key_of(const std::string& name) {
@@ -62,8 +62,7 @@ const std::vector<Entry>& entries() {
 Network network_in_file(const std::string& given) {
   std::error_code ignored;
   const fs::path path = fs::is_directory(given, ignored) ? fs::path(given) / "config.json" : fs::path(given);
-  Network network =
-      read_model_config(reports::parse_json(reports::read_text_file(path, kLargestConfigMib), path), path);
+  Network network = read_model_config(reports::parse_json(reports::read_text_file(path, kMaxConfigMib), path), path);
   const fs::path folder = path.parent_path().filename();
   const bool named_by_folder = path.filename() == "config.json" && !folder.empty() && folder != "." && folder != "..";
   network.name = reports::printable(reports::decode_text(named_by_folder ? folder.string() : path.filename().string()));

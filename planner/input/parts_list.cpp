@@ -17,7 +17,7 @@ namespace {
 using reports::InputError;
 using reports::lower;
 
-constexpr size_t kMostQuotes = 2000;
+constexpr size_t kMaxQuotes = 2000;
 
 const std::map<std::string, std::string>& column_synonyms() {
   static const std::map<std::string, std::string> synonyms{
@@ -168,7 +168,7 @@ std::vector<reports::Finding> apply_quotes(const std::string& path, Catalog& cat
   const Sheet sheet = read_sheet(reports::read_text_file(path), path, {"name", "price"}, column_synonyms());
   if (sheet.rows.empty()) throw InputError(path + ": lists no quotes. Add a row under the headings.");
   std::vector<reports::Finding> notes;
-  if (sheet.rows.size() > kMostQuotes)
+  if (sheet.rows.size() > kMaxQuotes)
     throw InputError(path + ": past the limit of 2,000 quotes. Keep those that you would buy.");
   for (const SheetRow& row : sheet.rows) {
     if (is_total(row)) continue;

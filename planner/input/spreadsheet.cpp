@@ -16,11 +16,11 @@ namespace {
 using reports::InputError;
 using Cells = std::vector<std::string>;
 
-constexpr size_t kMostTitleRows = 50;
-constexpr size_t kMostColumns = 16384;
-constexpr size_t kLongestColumnName = 200;
+constexpr size_t kMaxTitleRows = 50;
+constexpr size_t kMaxColumns = 16384;
+constexpr size_t kMaxColumnNameLength = 200;
 // A spreadsheet may save a million empty rows.
-constexpr size_t kMostRows = 2'000'000;
+constexpr size_t kMaxRows = 2'000'000;
 
 std::string clean(std::string cell) {
   for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\xAF", "\xEF\xBB\xBF", "\xE2\x80\x8B"}) {
@@ -47,7 +47,7 @@ class RowReader {
     ++number;
     Cells cells;
     do {
-      if (cells.size() == kMostColumns) {
+      if (cells.size() == kMaxColumns) {
         throw InputError(fmt::format("{}, row {}: past the limit of 16,384 columns. Check that it is the right file.",
                                      file_, number));
       }
@@ -95,7 +95,7 @@ class RowReader {
 /// "Unit Price (EUR)" is "unit_price", and then whatever that is a synonym of. A very long heading has no name.
 std::string column_name(const std::string& heading, const std::map<std::string, std::string>& synonyms) {
   const size_t length = std::min({heading.find('('), heading.find('['), heading.size()});
-  if (length > kLongestColumnName) return {};
+  if (length > kMaxColumnNameLength) return {};
   std::string name = reports::lower(heading.substr(0, length));
   for (char& c : name) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : ' ';
   name = reports::trim(name);
@@ -127,7 +127,7 @@ Sheet read_body(RowReader& reader, char separator, const Cells& headings, const 
   }
   size_t filled = 0;
   while (const auto cells = reader.next()) {
-    if (reader.number > kMostRows)
+    if (reader.number > kMaxRows)
       throw InputError(file + ": past the limit of 2,000,000 rows. Check that it is the right file.");
     if (cells->empty() && !reader.quote_left_open) continue;
     SheetRow row{fmt::format("{}, row {}", file, reader.number)};
@@ -159,7 +159,7 @@ Sheet read_sheet(const std::string& text, const std::string& file, const std::ve
   }
   for (const char separator : {',', ';', '\t', '|'}) {
     RowReader reader(text, separator, file);
-    for (auto cells = reader.next(); cells && reader.number <= kMostTitleRows; cells = reader.next()) {
+    for (auto cells = reader.next(); cells && reader.number <= kMaxTitleRows; cells = reader.next()) {
       const Cells names = column_names(*cells, synonyms);
       const auto is_there = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
       if (std::ranges::all_of(required, is_there)) return read_body(reader, separator, *cells, names, file, most_cells);

@@ -53,7 +53,7 @@ std::vector<Relaxation> relaxations(const Wishes& wishes, const Conditions& cond
     add("vram_insufficient", "the GPU memory asked for", fmt::format("--min-vram {:g}G", gb)).conditions.min_vram_gb =
         gb;
 
-  for (int more = std::max(wishes.gpus, wishes.most_gpus) + 1; more + wishes.later_gpus <= kMostCards; ++more)
+  for (int more = std::max(wishes.gpus, wishes.most_gpus) + 1; more + wishes.later_gpus <= kMaxCards; ++more)
     add("vram_insufficient", "the GPU memory", fmt::format("--gpus {}", more)).wishes.gpus = more;
   for (const Variant& lighter : lighter_variants(conditions.work))
     add(ram_binds ? "ram_too_small" : "vram_insufficient", ram_binds ? "the host RAM for --offload" : "the GPU memory",

@@ -40,7 +40,7 @@ std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes wishes, const Cat
   Conditions conditions = with_budget(plan.conditions, std::nullopt);
   Work& work = conditions.work;
   std::vector<ClusterLayout> layouts;
-  for (wishes.gpus = kMostCards; wishes.gpus > 0; --wishes.gpus) {
+  for (wishes.gpus = kMaxCards; wishes.gpus > 0; --wishes.gpus) {
     work.nodes = total / wishes.gpus;
     if (total % wishes.gpus != 0 || !conflict_in(work, work.parallel.value_or(Parallel::data), wishes.gpus).empty())
       continue;

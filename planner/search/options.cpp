@@ -8,7 +8,7 @@
 namespace planner {
 namespace {
 
-constexpr int kMostModules = 12;
+constexpr int kMaxModules = 12;
 
 int count_of(const std::vector<Item>& items) {
   int count = 0;
@@ -94,7 +94,7 @@ void Choices::add_ram() {
     for (const int count : {1, 2, 4, 6, 8, 12}) {
       const int modules = count * kit->modules.value_or(1);
       // Fewer modules would leave most of the memory channels empty.
-      if (!kit->gb || modules > kMostModules || modules < (kit->registered == true ? 4 : 2)) continue;
+      if (!kit->gb || modules > kMaxModules || modules < (kit->registered == true ? 4 : 2)) continue;
       space[Kind::ram].emplace_back(make_option({{kit, count}})).ram_gb = *kit->gb * count;
     }
   }

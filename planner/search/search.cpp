@@ -59,7 +59,7 @@ class Search {
     }
     std::ranges::stable_sort(starts, {}, [](const auto& start) { return start.first; });
     for (const auto& start : starts) {
-      if (is_promising(start.second, 1)) descend(1, start.second);
+      if (is_promising(start.second, 1)) sgd_step(1, start.second);
     }
     return best_;
   }
@@ -184,7 +184,7 @@ class Search {
     }
   }
 
-  void descend(size_t depth, const State& before) {
+  void sgd_step(size_t depth, const State& before) {
     if (depth == kDepths) return finish(before);
     const Kind kind = kSearchOrder.at(depth);
     // No later rule looks at these but for their watts, so a dearer one is of use only if it gets a better answer.
@@ -204,7 +204,7 @@ class Search {
       if (ranked(state.answer) >= to_beat) continue;
       if (self_contained && !draws_power(option)) to_beat = ranked(state.answer);
       const bool moves_bounds = kind == Kind::motherboard || kind == Kind::cpu;
-      if ((!moves_bounds || tighten_bounds(state, depth)) && is_promising(state, depth + 1)) descend(depth + 1, state);
+      if ((!moves_bounds || tighten_bounds(state, depth)) && is_promising(state, depth + 1)) sgd_step(depth + 1, state);
       if (to_beat == ranked(before.answer)) break;
     }
   }

@@ -11,10 +11,10 @@ namespace planner {
 namespace {
 
 // A smaller gain is lost in the model's error, and other cards must give more to be worth the trouble.
-constexpr double kLeastGain = 1.02;
-constexpr double kLeastGainOfCards = 1.15;
+constexpr double kMinGain = 1.02;
+constexpr double kMinGainOfCards = 1.15;
 constexpr int kAccumulation = 8;
-constexpr int kMostBatchGrowth = 8;
+constexpr int kMaxBatchGrowth = 8;
 
 std::vector<Variant> faster_settings(const Work& work, const Estimate& estimate) {
   std::vector<Variant> variants = other_splits(work, estimate.fit.parallel, estimate.setup.cards);
@@ -31,7 +31,7 @@ std::vector<Variant> faster_settings(const Work& work, const Estimate& estimate)
   if (work.is_training() && work.accumulation < kAccumulation)
     add("Accumulating gradients", fmt::format("--accumulate {}", kAccumulation)).accumulation = kAccumulation;
   // A tenth of the memory stays free, as the footprint is an estimate.
-  if (const int batch = std::min(estimate.largest.batch.value_or(0) * 9 / 10, work.batch * kMostBatchGrowth);
+  if (const int batch = std::min(estimate.largest.batch.value_or(0) * 9 / 10, work.batch * kMaxBatchGrowth);
       batch > work.batch)
     add("A larger batch", fmt::format("--batch {}", batch)).batch = batch;
   return variants;
@@ -94,16 +94,16 @@ std::vector<Change> speedups(const Situation& now) {
   for (const Variant& variant : faster_settings(now.work, now.estimate)) {
     // Of the quantised formats, the 8-bit and the 4-bit one tell the story.
     const bool in_between = variant.flags.ends_with("q6_k") || variant.flags.ends_with("q5_k_m");
-    if (!in_between) keep(try_change(variant, setup), kLeastGain);
+    if (!in_between) keep(try_change(variant, setup), kMinGain);
   }
   for (const Upgrade& upgrade : upgrades(now))
-    keep(try_change({upgrade.what, "", now.work}, upgrade.setup, upgrade.price), kLeastGain);
+    keep(try_change({upgrade.what, "", now.work}, upgrade.setup, upgrade.price), kMinGain);
   for (const Part* card : cards_on_offer(now.catalog)) {
     if (card->spec == now.card.spec) continue;
     const Variant other{setup.capped ? "A faster card, with no power cap" : "A faster card",
                         fmt::format("--gpu '{}'", card->spec->name), now.work};
     if (keep(try_change(other, with_cards(setup, *card, setup.cards), card->unit_price.value_or(0) * setup.cards),
-             kLeastGainOfCards))
+             kMinGainOfCards))
       break;
   }
   std::ranges::stable_sort(found, {}, [](const Change& change) {

@@ -27,7 +27,7 @@ std::vector<Variant> smaller_sizes(const Work& work, const Largest& largest) {
 
 std::optional<Change> more_cards(const Situation& now, const Variant& variant) {
   const Setup& setup = now.estimate.setup;
-  for (int count = setup.cards + 1; count <= kMostCards; ++count) {
+  for (int count = setup.cards + 1; count <= kMaxCards; ++count) {
     Setup more = setup;
     more.cards = count;
     const std::string also = variant.flags.empty() ? "" : " ";
@@ -43,7 +43,7 @@ std::optional<Change> more_cards(const Situation& now, const Variant& variant) {
 std::optional<Change> other_cards(const Situation& now) {
   const Setup& setup = now.estimate.setup;
   std::optional<Change> best;
-  for (int count = setup.cards; count <= kMostCards && !best; ++count) {
+  for (int count = setup.cards; count <= kMaxCards && !best; ++count) {
     for (const Part* card : cards_on_offer(now.catalog)) {
       if (card->spec == now.card.spec || best) continue;
       const std::string more = count > setup.cards ? fmt::format(" --gpus {}", count) : "";

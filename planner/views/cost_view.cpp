@@ -175,7 +175,7 @@ std::string cost_caveat(const Cost& cost) {
 std::string electricity_caveat(const Cost& cost, const Currency& currency) {
   const Ownership& owning = cost.ownership;
   if (owning.energy_per_day() == 0) return " No electricity is counted (--watts, --electricity).";
-  if (convert(owning.per_kwh, currency, us_dollar()) <= kDearestKwhUsd) return "";
+  if (convert(owning.per_kwh, currency, us_dollar()) <= kMaxKwhPriceUsd) return "";
   return fmt::format(" That rests on {} a kWh, far above any region's price: --electricity takes 0.12 for 12 cents.",
                      format_money(owning.per_kwh, currency, 2));
 }

@@ -26,10 +26,10 @@ Largest largest_that_fits(const Work& work, const Setup& setup) {
   const Setup memory{.cards = setup.cards, .capacity = setup.capacity};
   Largest most;
   (work.is_serving() ? most.users : most.batch) =
-      largest(work, memory, work.is_serving() ? &Work::users : &Work::batch, kMostSequences);
+      largest(work, memory, work.is_serving() ? &Work::users : &Work::batch, kMaxSequences);
   if (work.network.image_size == 0)
     most.context = largest(work, memory, &Work::context,
-                           std::min(work.network.longest_context.value_or(kMostContext), kMostContext));
+                           std::min(work.network.longest_context.value_or(kMaxContext), kMaxContext));
   return most;
 }
 

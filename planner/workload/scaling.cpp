@@ -8,13 +8,13 @@
 namespace planner {
 namespace {
 
-constexpr int kMostGpus = 1024;
+constexpr int kMaxGpus = 1024;
 
 ScalePoint point_at(Work work, Setup setup, int gpus) {
   setup.cards = std::min(setup.cards, gpus);
   work.nodes = gpus / setup.cards;
   ScalePoint point{gpus, work.nodes, std::nullopt, 0,
-                   setup.cards > kMostCards || work.nodes > std::max(work.fabric().measured_nodes, 1)};
+                   setup.cards > kMaxCards || work.nodes > std::max(work.fabric().measured_nodes, 1)};
   const Fit fit = fit_of(work, setup);
   if (fit.fits != false) point.throughput = predict(work, setup, fit.parallel).throughput() * work.nodes;
   return point;
@@ -24,9 +24,9 @@ ScalePoint point_at(Work work, Setup setup, int gpus) {
 
 Scaling scaling_of(const Work& work, const Setup& setup) {
   if (!work.is_training() || !setup.rates) return {};
-  std::set<int> counts{setup.cards * work.nodes, kMostGpus / setup.cards * setup.cards};
+  std::set<int> counts{setup.cards * work.nodes, kMaxGpus / setup.cards * setup.cards};
   for (int gpus = 1; gpus < setup.cards; gpus *= 2) counts.insert(gpus);
-  for (int gpus = setup.cards; gpus <= kMostGpus; gpus *= 2) counts.insert(gpus);
+  for (int gpus = setup.cards; gpus <= kMaxGpus; gpus *= 2) counts.insert(gpus);
   Scaling scaling;
   double first_each = 0;
   int before = 0;

@@ -10,7 +10,7 @@
 namespace planner {
 
 /// In a machine that the planner designs.
-inline constexpr int kMostCards = 8;
+inline constexpr int kMaxCards = 8;
 
 enum class Task { train, lora, qlora, prefill, generate };
 inline std::vector<std::string> names_of(Task /*tag*/) { return {"train", "lora", "qlora", "prefill", "generate"}; }
@@ -41,9 +41,9 @@ struct WeightBits {
 
 WeightBits bits_of(Precision precision);
 
-inline constexpr int kMostNodes = 1024;
-inline constexpr int kMostSequences = 1 << 20;
-inline constexpr int kMostContext = 1 << 24;
+inline constexpr int kMaxNodes = 1024;
+inline constexpr int kMaxSequences = 1 << 20;
+inline constexpr int kMaxContext = 1 << 24;
 
 /// What the user runs.
 struct Work {

@@ -114,7 +114,7 @@ void find_shortfalls(const ComparisonRow& row, const std::vector<const Member*>&
   // Launches and loads measure the host as much as the card, and like hosts differ more than like cards.
   const bool of_card = device_kind(alike.front()->device) == "gpu" && row.benchmark != "launch" &&
                        row.benchmark != "load" && row.benchmark != "pipeline";
-  if (alike.size() < (of_card ? 3 : 2 * kMostSideBySide + 1)) return;
+  if (alike.size() < (of_card ? 3 : 2 * kMaxSideBySide + 1)) return;
   std::vector<double> values;
   values.reserve(alike.size());
   for (const Member* member : alike) values.push_back(speed_of(member->value.value_or(1), row.unit));
@@ -220,7 +220,7 @@ void Comparer::add(const std::string& file, const Report& report) {
   const auto index = static_cast<int>(comparison.machines.size());
   comparison.machines.push_back(describe(file, report));
   comparison.simulated = comparison.simulated || report.simulated;
-  if (state_->first_few.size() < kMostSideBySide) state_->first_few.push_back(report);
+  if (state_->first_few.size() < kMaxSideBySide) state_->first_few.push_back(report);
 
   const std::string mark = report.simulated ? " (simulated)" : "";
   std::map<std::string, const Identity*> devices;
@@ -272,7 +272,7 @@ Comparison Comparer::finish() {
     const ComparedMachine& machine = comparison.machines[static_cast<size_t>(report)];
     comparison.outliers.push_back({machine.machine, device, benchmark, machine.file, share});
   }
-  for (size_t i = 1; comparison.machines.size() <= kMostSideBySide && i < comparison.machines.size(); ++i) {
+  for (size_t i = 1; comparison.machines.size() <= kMaxSideBySide && i < comparison.machines.size(); ++i) {
     for (const auto& [what, before, after] : configuration_changes(state_->first_few.front(), state_->first_few[i]))
       comparison.changes.push_back({static_cast<int>(i), comparison.machines[i].machine, what, before, after});
   }

@@ -118,7 +118,7 @@ struct Regression {
 };
 
 /// Up to so many reports are each shown against the first. More make a fleet.
-inline constexpr size_t kMostSideBySide = 4;
+inline constexpr size_t kMaxSideBySide = 4;
 
 struct Comparison {
   bool simulated = false;

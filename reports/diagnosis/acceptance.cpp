@@ -14,8 +14,8 @@ namespace reports {
 namespace {
 
 // The kernel and the firmware keep some RAM, and ECC and the driver some of a card's memory.
-constexpr double kLeastRamShare = 0.9;
-constexpr double kLeastVramShare = 0.8;
+constexpr double kMinRamShare = 0.9;
+constexpr double kMinVramShare = 0.8;
 constexpr double kWattsTolerance = 0.05;
 
 bool is_model(const Card& card, const OrderedCards& wanted) {
@@ -25,7 +25,7 @@ bool is_model(const Card& card, const OrderedCards& wanted) {
       wanted.spec != nullptr ? identify_gpu(*gpu.name) == wanted.spec : match_name(wanted.name, {{*gpu.name}}).exact;
   const double gb = wanted.gb.value_or(wanted.spec != nullptr ? wanted.spec->vram_gb : 0);
   return same &&
-         (gpu.memory_bytes <= 0 || static_cast<double>(gpu.memory_bytes.value_or(0)) >= kLeastVramShare * gb * kGiB);
+         (gpu.memory_bytes <= 0 || static_cast<double>(gpu.memory_bytes.value_or(0)) >= kMinVramShare * gb * kGiB);
 }
 
 std::string describe(const Card& card) {
@@ -152,7 +152,7 @@ class Inspection {
     const Machine& machine = report_.machine;
     if (order_.ram_gb) {
       const auto bytes = static_cast<double>(machine.memory_bytes.value_or(0));
-      const bool met = bytes >= kLeastRamShare * *order_.ram_gb * kGiB;
+      const bool met = bytes >= kMinRamShare * *order_.ram_gb * kGiB;
       add_line("RAM", fmt::format("{:g} GB", *order_.ram_gb),
                bytes > 0 ? std::optional(format_size(bytes)) : std::nullopt, met);
       if (bytes > 0 && !met) {
@@ -185,7 +185,8 @@ class Inspection {
     };
     // A measured GEMM has the power cap in it, and a soak the heat.
     double factor = 1 + more(plan.compute_share, plan.gemm, gemm) + more(plan.memory_share, plan.memory, memory) +
-                    more(plan.exchange_share, plan.link, card.pinned_copy()) - (gemm != nullptr ? plan.cap_share : 0);
+                    more(plan.communication_share, plan.link, card.pinned_copy()) -
+                    (gemm != nullptr ? plan.cap_share : 0);
     if (const auto soak = card.soak != nullptr && !card.soak->burst ? summary_of(*card.soak) : std::nullopt)
       factor = (factor - plan.heat_share) / (1 - std::max(soak->slowdown(), 0.0));
     return std::max(factor, 1e-9);

@@ -32,7 +32,7 @@ struct PlannedSpeed {
   std::optional<double> link;
   double compute_share = 0;
   double memory_share = 0;
-  double exchange_share = 0;
+  double communication_share = 0;
   /// What the plan allowed for a power cap and for heat.
   double cap_share = 0;
   double heat_share = 0;

@@ -15,11 +15,11 @@ constexpr double kLoweredLimit = 0.97;
 
 /// Against the healthy rate if the card has one, else against its boost clock.
 std::string cost_of_low_clock(const Card& card, const Telemetry& seen) {
-  const std::vector<Gauge> gauges = gemm_gauges(card);
+  const std::vector<RateCheck> checks = gemm_checks(card);
   double share = card.spec != nullptr && seen.sm_clock_mhz ? seen.sm_clock_mhz->median / card.spec->boost_mhz : 0;
-  if (!gauges.empty()) {
-    const Gauge& gauge = gauges.front();
-    share = number_of(gauge.result->details, "sustained").value_or(gauge.value()) / gauge.usual;
+  if (!checks.empty()) {
+    const RateCheck& check = checks.front();
+    share = number_of(check.result->details, "sustained").value_or(check.value()) / check.usual;
   }
   return share > 0 ? cost_of_slow_gemm(card, share) : "";
 }
@@ -68,8 +68,8 @@ void judge_clocks(const Card& card, Findings& findings) {
   for (const Result* result : card.results) {
     const auto& seen = result->telemetry;
     if (!seen || !seen->throttle_reasons || !was_held_back(*result)) continue;
-    constexpr size_t kMostKinds = 64;
-    if (judged.size() < kMostKinds && judged.insert(*seen->throttle_reasons).second)
+    constexpr size_t kMaxKinds = 64;
+    if (judged.size() < kMaxKinds && judged.insert(*seen->throttle_reasons).second)
       judge_reasons(card, *seen, *seen->throttle_reasons, findings);
   }
   const double share = card.power_share();

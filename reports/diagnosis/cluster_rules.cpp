@@ -53,7 +53,7 @@ void judge_links(const Report& report, Findings& findings) {
     rates.push_back(speed_of(result));
   }
   if (links.size() < 3) return;
-  // One bad node of three spoils two links of three, so the measure lies high.
+  // One bad node of three slows two links of three, so the measure lies high.
   std::ranges::sort(rates);
   const double usual = rates[rates.size() * 3 / 4];
   std::erase_if(links,

@@ -10,8 +10,8 @@
 namespace reports {
 namespace {
 
-constexpr int kMostOrdered = 256;
-constexpr size_t kLongestExpectation = 1000;
+constexpr int kMaxOrdered = 256;
+constexpr size_t kMaxExpectationLength = 1000;
 
 /// Takes the count from "4x NAME", "4 NAME" or "NAME x4". A bare "4090" has none.
 int take_count(std::string& name) {
@@ -21,7 +21,7 @@ int take_count(std::string& name) {
     // In "4090 x2" the count comes last.
     const bool times = end <= 3 && (lower(rest).starts_with('x') || rest.starts_with('*'));
     if (times || (end <= 2 && name[end] == ' ')) {
-      const int count = parse_count(name.substr(0, end), "--expect", 1, kMostOrdered);
+      const int count = parse_count(name.substr(0, end), "--expect", 1, kMaxOrdered);
       name = trim(rest.substr(times ? 1 : 0));
       return count;
     }
@@ -29,7 +29,7 @@ int take_count(std::string& name) {
   const size_t last = name.find_last_not_of(digits);
   const std::string before = trim(name.substr(0, last + 1));
   if (last + 1 == name.size() || !lower(before).ends_with(" x")) return 1;
-  const int count = parse_count(name.substr(last + 1), "--expect", 1, kMostOrdered);
+  const int count = parse_count(name.substr(last + 1), "--expect", 1, kMaxOrdered);
   name = trim(before.substr(0, before.size() - 2));
   return count;
 }
@@ -86,7 +86,7 @@ std::optional<PlannedSpeed> read_speed(const Json& work, const std::string& path
   const auto share = [&](const char* key) { return figure_at(work, {"step_s", key}).value_or(0) / *total; };
   speed.compute_share = share("compute");
   speed.memory_share = share("memory");
-  speed.exchange_share = share("exchange");
+  speed.communication_share = share("exchange");
   speed.cap_share = share("power_cap");
   speed.heat_share = share("heat");
   return speed;
@@ -95,7 +95,7 @@ std::optional<PlannedSpeed> read_speed(const Json& work, const std::string& path
 }  // namespace
 
 Order parse_expectation(const std::string& text, const Machine& machine) {
-  if (text.size() > kLongestExpectation)
+  if (text.size() > kMaxExpectationLength)
     throw InputError("--expect: past the limit of 1,000 bytes. Give the cards as in '4x RTX 4090'.");
   std::string plain = decode_text(text);
   for (const std::string_view sign : {"×", "+", ";", " and "}) {
@@ -139,7 +139,7 @@ Order read_plan(const std::string& path) {
   Order order{"the plan"};
   for (PlannedPart& part : read_key<std::vector<PlannedPart>>(*build, path, "parts")) {
     OrderedCards& facts = part.facts;
-    if (facts.count < 1 || facts.count > kMostOrdered)
+    if (facts.count < 1 || facts.count > kMaxOrdered)
       throw InputError(path + ": a part's count must be from 1 to 256. Correct it in the file.");
     if (part.kind == "ram" && facts.gb) order.ram_gb = order.ram_gb.value_or(0) + *facts.gb * facts.count;
     if (part.kind == "cpu" && part.cores) order.cores = std::clamp(*part.cores, 0, 4096) * facts.count;
@@ -149,7 +149,7 @@ Order read_plan(const std::string& path) {
     if (facts.spec != nullptr) facts.name = facts.spec->name;
     order.cards.push_back(facts);
   }
-  if (order.cards.size() > kMostOrdered)
+  if (order.cards.size() > kMaxOrdered)
     throw InputError(path + ": is past the limit of 256 kinds of card. Check that it is the right file.");
   if (const auto lanes = figure_at(plan, {"cpu", "lanes_per_gpu"}))
     order.lanes = static_cast<int>(std::min(*lanes, 16.0));

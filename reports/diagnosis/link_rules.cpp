@@ -74,8 +74,8 @@ void judge_speed(const Card& card, Findings& findings) {
   const std::string& id = card.gpu.id;
   const PcieLink& link = card.gpu.pcie;
   const Result* copy = card.pinned_copy();
-  const auto gauge = link_gauge(card);
-  const bool outran_link = copy != nullptr && link.width && !gauge;
+  const auto check = link_check(card);
+  const bool outran_link = copy != nullptr && link.width && !check;
   if (link.gen && link.gen < link.max_gen && !outran_link) {
     findings.push_back(
         with_rates({"pcie_slow", Severity::warning, id,
@@ -85,7 +85,7 @@ void judge_speed(const Card& card, Findings& findings) {
                     "A riser made for a slower generation, or a speed that is fixed in the firmware."},
                    card, usual_copy_rate(link.max_gen, link.width)));
   }
-  if (gauge && gauge->is_low()) {
+  if (check && check->is_low()) {
     const PcieHop* bridge = narrowest_bridge(link);
     findings.push_back(with_rates(
         {"pcie_slow", Severity::warning, id,
@@ -95,7 +95,7 @@ void judge_speed(const Card& card, Findings& findings) {
              ? fmt::format("On the way to the CPU, the bridge {} runs at Gen{} x{}, as a chipset does.",
                            bridge->address, bridge->gen.value_or(0), bridge->width.value_or(0))
              : "A narrower bridge on the way to the CPU, such as a chipset, or slow or distant host RAM."},
-        card, gauge->usual));
+        card, check->usual));
   }
   if (link.width || copy == nullptr || card.spec == nullptr) return;
   const auto limit = pcie_limit(card.spec->pcie_gen, card.spec->pcie_width);

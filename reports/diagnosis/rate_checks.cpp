@@ -34,9 +34,9 @@ bool is_16_bit(const std::string& dtype) { return dtype.ends_with("16"); }
 
 }  // namespace
 
-std::vector<Gauge> gemm_gauges(const Card& card) {
-  std::vector<Gauge> gauges;
-  if (card.spec == nullptr) return gauges;
+std::vector<RateCheck> gemm_checks(const Card& card) {
+  std::vector<RateCheck> checks;
+  if (card.spec == nullptr) return checks;
   const GpuSpec& spec = *card.spec;
   // No published results give a range for fp64 or int8, nor for fp8 outside the data centre.
   for (const std::string dtype : {"bf16", "fp16", "tf32", "fp32", "fp8"}) {
@@ -49,38 +49,38 @@ std::vector<Gauge> gemm_gauges(const Card& card) {
     const double usual =
         peak * usual_gemm_share(spec, dtype) * (is_steady_soak(*result) ? threshold("soak_gemm_share") : 1);
     const bool well_known = is_16_bit(dtype) && std::ranges::count(spec.estimated, dtype) == 0;
-    gauges.push_back(
+    checks.push_back(
         {(is_steady_soak(*result) ? "Soak " : "GEMM ") + dtype, result, peak, usual,
          usual * card.power_share() * threshold(well_known ? "gemm_slow_share" : "gemm_slow_share_other")});
   }
-  if (gauges.size() > 1 && is_16_bit(gauges[1].title) && gauges[0].is_low() && !gauges[1].is_low())
-    std::swap(gauges[0], gauges[1]);
-  return gauges;
+  if (checks.size() > 1 && is_16_bit(checks[1].title) && checks[0].is_low() && !checks[1].is_low())
+    std::swap(checks[0], checks[1]);
+  return checks;
 }
 
-std::optional<Gauge> memory_gauge(const Card& card) {
+std::optional<RateCheck> memory_check(const Card& card) {
   const Result* result = card.slowest_kind("kernel", [&card](const Result& r) { return card.is_past_cache(r); });
   if (card.spec == nullptr || result == nullptr) return std::nullopt;
   const double peak = card.spec->memory_gb_s * 1e9;
   const double usual = peak * fitted("memory_share");
-  return Gauge{"Memory", result, peak, usual, usual * card.power_share() * threshold("memory_slow_share")};
+  return RateCheck{"Memory", result, peak, usual, usual * card.power_share() * threshold("memory_slow_share")};
 }
 
-std::optional<Gauge> link_gauge(const Card& card) {
+std::optional<RateCheck> link_check(const Card& card) {
   const PcieLink& link = card.gpu.pcie;
   const auto limit = pcie_limit(link.gen.value_or(0), link.width.value_or(0));
   const Result* result = card.pinned_copy();
   // Copies that outrun the link took another one, as on Grace Hopper, or the link was read while idle.
   if (card.is_integrated() || result == nullptr || !limit || result->value > *limit) return std::nullopt;
-  return Gauge{"PCIe copy", result, *limit, *limit * fitted("pinned_share"), *limit * threshold("pcie_slow_share")};
+  return RateCheck{"PCIe copy", result, *limit, *limit * fitted("pinned_share"), *limit * threshold("pcie_slow_share")};
 }
 
-std::vector<Gauge> gauges_of(const Card& card) {
-  std::vector<Gauge> gauges = gemm_gauges(card);
-  for (const auto& gauge : {memory_gauge(card), link_gauge(card)}) {
-    if (gauge) gauges.push_back(*gauge);
+std::vector<RateCheck> rate_checks_of(const Card& card) {
+  std::vector<RateCheck> checks = gemm_checks(card);
+  for (const auto& check : {memory_check(card), link_check(card)}) {
+    if (check) checks.push_back(*check);
   }
-  return gauges;
+  return checks;
 }
 
 std::optional<double> usual_copy_rate(const std::optional<int>& gen, const std::optional<int>& width) {

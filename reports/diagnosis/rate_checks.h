@@ -9,7 +9,7 @@
 namespace reports {
 
 /// A card's best figure of one kind, beside what a healthy card reaches.
-struct Gauge {
+struct RateCheck {
   std::string title;
   const Result* result = nullptr;
   /// The data sheet's dense peak, or the link's limit.
@@ -23,12 +23,12 @@ struct Gauge {
 };
 
 /// For each precision with a reference. The first speaks for the card: the better of fp16 and bf16, if they were run.
-std::vector<Gauge> gemm_gauges(const Card& card);
-std::optional<Gauge> memory_gauge(const Card& card);
+std::vector<RateCheck> gemm_checks(const Card& card);
+std::optional<RateCheck> memory_check(const Card& card);
 /// Against the link as it was under load.
-std::optional<Gauge> link_gauge(const Card& card);
+std::optional<RateCheck> link_check(const Card& card);
 
-std::vector<Gauge> gauges_of(const Card& card);
+std::vector<RateCheck> rate_checks_of(const Card& card);
 
 /// What pinned copies usually reach over such a link. Unknown for an unknown link.
 std::optional<double> usual_copy_rate(const std::optional<int>& gen, const std::optional<int>& width);

@@ -14,16 +14,16 @@ namespace {
 constexpr const char* kSharedCause = "Another job was using the card.";
 constexpr const char* kSharedRemedy = "Measure it again when it is idle.";
 
-Finding slow(const char* code, const Card& card, const Gauge& gauge, const char* what) {
-  const std::string& unit = gauge.result->unit;
+Finding slow(const char* code, const Card& card, const RateCheck& check, const char* what) {
+  const std::string& unit = check.result->unit;
   return {.code = code,
           .severity = Severity::warning,
           .device = card.gpu.id,
           .message =
               fmt::format("{} reaches {} in {}, where {} is normal for the {}.", card.gpu.id,
-                          format_quantity(gauge.value(), unit), what, format_quantity(gauge.usual, unit), card.model()),
-          .measured = gauge.value(),
-          .expected = gauge.usual,
+                          format_quantity(check.value(), unit), what, format_quantity(check.usual, unit), card.model()),
+          .measured = check.value(),
+          .expected = check.usual,
           .unit = unit};
 }
 
@@ -35,26 +35,26 @@ std::optional<double> clock_mhz(const Result& result) {
   return seen->sm_clock_mhz->median;
 }
 
-void judge_gemm(const Card& card, const Gauge& gauge, Findings& findings) {
-  const auto mhz = clock_mhz(*gauge.result);
+void judge_gemm(const Card& card, const RateCheck& check, Findings& findings) {
+  const auto mhz = clock_mhz(*check.result);
   // As a share of the clock at which the data sheet gives the peak.
   std::optional<double> clock;
-  if (mhz) clock = *mhz / card.spec->peak_mhz(text_of(gauge.result->params, "dtype"));
+  if (mhz) clock = *mhz / card.spec->peak_mhz(text_of(check.result->params, "dtype"));
   // A lowered power limit excuses a low clock, and not a low rate at a high one.
-  const bool slow_for_clock = clock && gauge.value() < std::min(gauge.peak, gauge.usual) * std::min(*clock, 1.0) *
+  const bool slow_for_clock = clock && check.value() < std::min(check.peak, check.usual) * std::min(*clock, 1.0) *
                                                            std::min(threshold("gemm_slow_for_clock_share"),
-                                                                    gauge.least / gauge.usual / card.power_share());
-  if (!slow_for_clock && (!gauge.is_low() || was_held_back(*gauge.result))) return;
-  Finding finding = slow("gemm_slow", card, gauge, gauge.title.c_str());
-  finding.cost = cost_of_slow_gemm(card, gauge.value() / gauge.usual);
+                                                                    check.least / check.usual / card.power_share());
+  if (!slow_for_clock && (!check.is_low() || was_held_back(*check.result))) return;
+  Finding finding = slow("gemm_slow", card, check, check.title.c_str());
+  finding.cost = cost_of_slow_gemm(card, check.value() / check.usual);
   if (clock)
     finding.message +=
-        fmt::format(" At its {:.0f} MHz the dense peak is {}{}.", *mhz, format_quantity(gauge.peak * *clock, "FLOP/s"),
-                    gauge.usual > gauge.peak * *clock ? "; such cards usually clock higher" : "");
+        fmt::format(" At its {:.0f} MHz the dense peak is {}{}.", *mhz, format_quantity(check.peak * *clock, "FLOP/s"),
+                    check.usual > check.peak * *clock ? "; such cards usually clock higher" : "");
   if (card.was_busy()) {
     finding.cause = kSharedCause;
     finding.remedy = kSharedRemedy;
-  } else if (clock && gauge.value() / *clock >= gauge.least) {
+  } else if (clock && check.value() / *clock >= check.least) {
     finding.cause = fmt::format(
         "Its clock is held below the {} MHz of boost, with no sign of heat: by a locked clock, or a limit in the "
         "firmware.",
@@ -70,7 +70,7 @@ void judge_gemm(const Card& card, const Gauge& gauge, Findings& findings) {
 }
 
 /// A burst ends before a power limit takes hold, so a card that falls far behind after it shows only here.
-void judge_sustained(const Card& card, const Gauge& burst, Findings& findings) {
+void judge_sustained(const Card& card, const RateCheck& burst, Findings& findings) {
   const auto rate = number_of(burst.result->details, "sustained");
   const double share = threshold("soak_gemm_share");
   if (!rate || *rate >= burst.least * share || was_held_back(*burst.result)) return;
@@ -85,42 +85,42 @@ void judge_sustained(const Card& card, const Gauge& burst, Findings& findings) {
 }
 
 void judge_gemms(const Card& card, Findings& findings) {
-  const std::vector<Gauge> gauges = gemm_gauges(card);
-  if (gauges.empty()) return;
+  const std::vector<RateCheck> checks = gemm_checks(card);
+  if (checks.empty()) return;
   // Accumulating in 16 bits doubles some cards' peak, and a boost adds a little.
-  constexpr double kMostOfPeak = 2.5;
-  for (const Gauge& gauge : gauges) {
-    if (gauge.value() <= kMostOfPeak * gauge.peak) continue;
+  constexpr double kMaxShareOfPeak = 2.5;
+  for (const RateCheck& check : checks) {
+    if (check.value() <= kMaxShareOfPeak * check.peak) continue;
     findings.push_back({"gemm_implausible", Severity::note, card.gpu.id,
                         fmt::format("{} shows {} in {}, which the {} cannot reach: its dense peak is {}.", card.gpu.id,
-                                    format_quantity(gauge.value(), "FLOP/s"), gauge.title, card.model(),
-                                    format_quantity(gauge.peak, "FLOP/s")),
+                                    format_quantity(check.value(), "FLOP/s"), check.title, card.model(),
+                                    format_quantity(check.peak, "FLOP/s")),
                         "Run `gpubench gemm` on the machine.", "A wrong unit, or a wrong name for the card."});
   }
-  judge_gemm(card, gauges.front(), findings);
-  if (gauges.front().is_low()) return;
-  judge_sustained(card, gauges.front(), findings);
-  for (const Gauge& gauge : gauges) {
-    if (!gauge.is_low() || was_held_back(*gauge.result)) continue;
-    Finding finding = slow("gemm_slow", card, gauge, gauge.title.c_str());
+  judge_gemm(card, checks.front(), findings);
+  if (checks.front().is_low()) return;
+  judge_sustained(card, checks.front(), findings);
+  for (const RateCheck& check : checks) {
+    if (!check.is_low() || was_held_back(*check.result)) continue;
+    Finding finding = slow("gemm_slow", card, check, check.title.c_str());
     finding.severity = Severity::note;
     finding.cause =
-        fmt::format("The library or a passing load, and not the card, as {} is normal.", gauges.front().title);
+        fmt::format("The library or a passing load, and not the card, as {} is normal.", checks.front().title);
     finding.remedy = "Run it again, and try a newer CUDA toolkit.";
     findings.push_back(finding);
   }
 }
 
 void judge_memory(const Card& card, Findings& findings) {
-  if (const auto gauge = memory_gauge(card); gauge && gauge->is_low() && !was_held_back(*gauge->result)) {
-    Finding finding = slow("memory_slow", card, *gauge, "memory bandwidth");
+  if (const auto check = memory_check(card); check && check->is_low() && !was_held_back(*check->result)) {
+    Finding finding = slow("memory_slow", card, *check, "memory bandwidth");
     finding.cause = card.was_busy() ? kSharedCause
                                     : "A low memory clock, memory that overheats or repeats transfers after errors, or "
                                       "someone else's work on the card.";
     finding.remedy = card.was_busy()
                          ? kSharedRemedy
                          : "Remove any overclock, see `nvidia-smi -q -d CLOCK`, and run `gpubench memtest`.";
-    finding.cost = cost_of_slow_memory(gauge->value() / gauge->usual);
+    finding.cost = cost_of_slow_memory(check->value() / check->usual);
     findings.push_back(finding);
   }
   const Result* cached =

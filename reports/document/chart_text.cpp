@@ -7,7 +7,7 @@
 namespace reports {
 namespace {
 
-constexpr size_t kWidest = 64;
+constexpr size_t kMaxWidth = 64;
 constexpr std::string_view kMarks = "*o+x#@%=";
 
 class Canvas {
@@ -41,7 +41,7 @@ std::vector<std::string> draw_as_text(const Plot& plot, size_t width) {
   const AxisLayout y(plot.y, plot.series, &Point::y);
   size_t margin = 0;
   for (const double tick : y.ticks()) margin = std::max(margin, y.label(tick).size());
-  const size_t columns = std::clamp(width - std::min(width, margin + 12), size_t{20}, kWidest);
+  const size_t columns = std::clamp(width - std::min(width, margin + 12), size_t{20}, kMaxWidth);
   // A whole number of rows to a tick keeps the labels evenly spaced.
   const size_t intervals = std::max<size_t>(y.ticks().size() - 1, 1);
   Canvas canvas(columns, intervals * (12 / intervals) + 1);

@@ -10,7 +10,7 @@ namespace reports {
 namespace {
 
 // One overlong cell must not pad every row to its length.
-constexpr size_t kWidestColumn = 60;
+constexpr size_t kMaxColumnWidth = 60;
 
 std::string padding(std::string_view text, size_t width) {
   std::string spaces(width - std::min(width, display_width(text)), ' ');
@@ -64,7 +64,7 @@ class TextWriter {
   void add(const Facts& facts) {
     size_t width = 0;
     for (const auto& [name, value] : facts.rows) width = std::max(width, display_width(printable(name)));
-    width = std::min(width, kWidestColumn);
+    width = std::min(width, kMaxColumnWidth);
     for (const auto& [name, value] : facts.rows) {
       out_ += fmt::format("  {}{}  {}\n", printable(name), padding(printable(name), width), wrapped(value, width + 4));
     }
@@ -79,7 +79,7 @@ class TextWriter {
       line.resize(widths.size());
       for (size_t i = 0; i < widths.size(); ++i) {
         line[i] = printable(line[i]);
-        widths[i] = std::max(widths[i], std::min(display_width(line[i]), kWidestColumn));
+        widths[i] = std::max(widths[i], std::min(display_width(line[i]), kMaxColumnWidth));
       }
     }
     for (const auto& line : lines) {

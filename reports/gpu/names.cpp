@@ -16,8 +16,8 @@ namespace reports {
 namespace {
 
 using Words = std::vector<std::string>;
-constexpr size_t kLongestQuery = 200;
-constexpr size_t kMostCandidates = 12;
+constexpr size_t kMaxQueryLength = 200;
+constexpr size_t kMaxCandidates = 12;
 constexpr std::array<std::string_view, 7> kBrandWords{"nvidia", "geforce",    "tesla",    "amd",
                                                       "intel",  "generation", "blackwell"};
 constexpr std::array<std::string_view, 3> kSeriesWords{"rtx", "gtx", "ryzen"};
@@ -26,7 +26,7 @@ constexpr std::array<std::string_view, 3> kSeriesWords{"rtx", "gtx", "ryzen"};
 Words words_of(std::string_view name) {
   Words words;
   int previous_kind = 0;
-  for (const char c : lower(name.substr(0, kLongestQuery))) {
+  for (const char c : lower(name.substr(0, kMaxQueryLength))) {
     const auto byte = static_cast<unsigned char>(c);
     const int kind = std::isdigit(byte) != 0 ? 1 : std::isalpha(byte) != 0 ? 2 : 0;
     if (kind != 0 && kind != previous_kind) words.emplace_back();
@@ -91,7 +91,7 @@ std::vector<size_t> nearest(std::string_view query, const std::vector<Names>& en
 
 std::string list_of(const std::vector<size_t>& indices, const std::vector<Names>& entries) {
   Words shown;
-  for (size_t i = 0; i < std::min(indices.size(), kMostCandidates); ++i) shown.push_back(entries[indices[i]].front());
+  for (size_t i = 0; i < std::min(indices.size(), kMaxCandidates); ++i) shown.push_back(entries[indices[i]].front());
   if (indices.size() > shown.size()) shown.push_back(fmt::format("and {} more", indices.size() - shown.size()));
   return join(shown);
 }

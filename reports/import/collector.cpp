@@ -12,19 +12,19 @@
 namespace reports {
 namespace {
 
-constexpr double kMostGpus = 256;
-constexpr size_t kMostCases = 20'000;
-constexpr size_t kMostSamples = 10'000;
+constexpr double kMaxGpus = 256;
+constexpr size_t kMaxCases = 20'000;
+constexpr size_t kMaxSamples = 10'000;
 // With more, the report could be too large to open.
-constexpr size_t kMostFigures = 500'000;
-constexpr size_t kMostNamed = 20;
+constexpr size_t kMaxFigures = 500'000;
+constexpr size_t kMaxNamed = 20;
 
 }  // namespace
 
 void Collector::fail(const std::string& problem) const { throw InputError(path_ + ": " + problem); }
 
 Gpu& Collector::card(double index) {
-  if (index < 0 || index >= kMostGpus || index != std::floor(index))
+  if (index < 0 || index >= kMaxGpus || index != std::floor(index))
     fail(fmt::format("names GPU {:g}, past the limit of 256. Check that it is the right file.", index));
   const auto number = static_cast<int>(index);
   return gpus_.try_emplace(number, Gpu{fmt::format("gpu{}", number)}).first->second;
@@ -43,7 +43,7 @@ std::string Collector::gpu(double index, const std::string& name) {
 }
 
 Result& Collector::case_of(const char* tool, Result result) {
-  if (++found_ > kMostFigures) fail("is past the limit of 500,000 figures. Import fewer files at once.");
+  if (++found_ > kMaxFigures) fail("is past the limit of 500,000 figures. Import fewer files at once.");
   const auto [place, added] =
       places_.try_emplace({tool, result.benchmark, result.device, result.params}, report.results.size());
   if (!added) {
@@ -51,7 +51,7 @@ Result& Collector::case_of(const char* tool, Result result) {
     if (known.verified != false && result.verified != true) known.verified = result.verified;
     return known;
   }
-  if (places_.size() > kMostCases) fail("is past the limit of 20,000 cases. Import fewer files at once.");
+  if (places_.size() > kMaxCases) fail("is past the limit of 20,000 cases. Import fewer files at once.");
   result.details["tool"] = tool;
   return report.results.emplace_back(std::move(result));
 }
@@ -59,7 +59,7 @@ Result& Collector::case_of(const char* tool, Result result) {
 void Collector::add(const char* tool, Result result, double value) {
   if (!is_plausible(value)) return;
   Result& known = case_of(tool, std::move(result));
-  if (known.samples.size() >= kMostSamples) fail("is past the limit of 10,000 runs of one case. Import fewer.");
+  if (known.samples.size() >= kMaxSamples) fail("is past the limit of 10,000 runs of one case. Import fewer.");
   // No tool prints more digits, so any further ones come from changing the unit.
   known.samples.push_back(std::strtod(fmt::format("{:.9e}", value).c_str(), nullptr));
 }
@@ -71,7 +71,7 @@ void Collector::add_failure(const char* tool, Result result, Status status, cons
 }
 
 void Collector::leave_out(const std::string& what) {
-  if (left_out_.size() < kMostNamed && std::ranges::count(left_out_, what) == 0) left_out_.push_back(what);
+  if (left_out_.size() < kMaxNamed && std::ranges::count(left_out_, what) == 0) left_out_.push_back(what);
 }
 
 Report Collector::finish() {

@@ -11,7 +11,7 @@ namespace reports {
 namespace {
 
 constexpr const char* kTool = "gpu-burn";
-constexpr size_t kMostPoints = 720;
+constexpr size_t kMaxPoints = 720;
 
 struct Burn {
   /// By the share of the run that was done, in percent.
@@ -91,7 +91,7 @@ void add_burn(double index, const Burn& burn, const Params& params, std::optiona
     if (point.rate == burn.points.begin()->second.rate && timeline.points.empty() &&
         point.rate < burn.points.rbegin()->second.rate)
       continue;
-    if (seen++ % (burn.points.size() / kMostPoints + 1) != 0) continue;
+    if (seen++ % (burn.points.size() / kMaxPoints + 1) != 0) continue;
     timeline.points.push_back(point);
     timeline.points.back().t_s = percent / 100 * seconds.value_or(1);
   }

@@ -10,7 +10,7 @@
 namespace reports {
 namespace {
 
-constexpr size_t kMostLines = 1'000'000;
+constexpr size_t kMaxLines = 1'000'000;
 
 /// The number at the start, and how many characters it takes.
 std::pair<std::optional<double>, size_t> scan_number(std::string_view text) {
@@ -24,7 +24,7 @@ std::pair<std::optional<double>, size_t> scan_number(std::string_view text) {
 
 Lines lines_of(std::string_view text) {
   Lines lines(1);
-  for (size_t i = 0; i < text.size() && lines.size() <= kMostLines; ++i) {
+  for (size_t i = 0; i < text.size() && lines.size() <= kMaxLines; ++i) {
     if (text.substr(i, 2) == "\x1b[") {
       i = std::min(text.find_first_not_of("0123456789;?", i + 2), text.size());
     } else if (text.substr(i, 2) == "\u00A0") {
@@ -38,15 +38,15 @@ Lines lines_of(std::string_view text) {
       if (!lines.back().empty()) lines.emplace_back();
     }
   }
-  if (lines.size() > kMostLines) return {};
+  if (lines.size() > kMaxLines) return {};
   lines.back() = trim(lines.back());
   return lines;
 }
 
 std::vector<std::string> words_in(std::string_view line) {
   // No row of a known tool is longer: a matrix has 256 columns at most.
-  constexpr size_t kLongest = 8192;
-  std::vector<std::string> words = split(line.substr(0, kLongest), ' ');
+  constexpr size_t kMaxLength = 8192;
+  std::vector<std::string> words = split(line.substr(0, kMaxLength), ' ');
   std::erase(words, "");
   return words;
 }

@@ -10,7 +10,7 @@ namespace {
 
 // Smaller copies are bound by latency.
 constexpr double kLargeCopy = 16 * kMiB;
-constexpr size_t kMostCards = 512;
+constexpr size_t kMaxCards = 512;
 
 const GpuSpec* reference_for(const Gpu& gpu) {
   const GpuSpec* spec = gpu.mig == true ? nullptr : identify_gpu(gpu.name.value_or(""));
@@ -86,7 +86,7 @@ std::vector<Card> cards_of(const Report& report) {
   }
   const auto card_named = [&](const std::string& device) -> Card* {
     if (const auto found = places.find(device); found != places.end()) return &cards[found->second];
-    if (device == "gpu" || device_kind(device) != "gpu" || cards.size() >= kMostCards) return nullptr;
+    if (device == "gpu" || device_kind(device) != "gpu" || cards.size() >= kMaxCards) return nullptr;
     places[device] = cards.size();
     return &cards.emplace_back(Card{&report, {device}});
   };

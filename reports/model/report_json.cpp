@@ -9,7 +9,7 @@
 namespace reports {
 namespace {
 
-constexpr size_t kMostGpus = 256;
+constexpr size_t kMaxGpus = 256;
 
 void complete_result(Result& result, const JsonPath& path) {
   result.benchmark = lower(trim(result.benchmark));
@@ -39,7 +39,7 @@ void complete_timeline(Timeline& timeline, const JsonPath& path) {
 
 void require_distinct_gpus(Machine& machine, const JsonPath& root) {
   const JsonPath path{&root, "machine.gpus"};
-  if (machine.gpus.size() > kMostGpus) path.fail("is past the limit of 256 GPUs");
+  if (machine.gpus.size() > kMaxGpus) path.fail("is past the limit of 256 GPUs");
   std::set<std::string> ids;
   for (Gpu& gpu : machine.gpus) {
     gpu.id = lower(trim(gpu.id));
@@ -63,7 +63,7 @@ Report report_from_json(const Json& json, const std::string& file) {
   require_distinct_gpus(report.machine, root);
   for (size_t i = 0; i < report.results.size(); ++i) complete_result(report.results[i], {&results, {}, i});
   const JsonPath soaks{&root, "soaks"};
-  if (report.soaks.size() > kMostGpus) soaks.fail("is past the limit of 256 timelines");
+  if (report.soaks.size() > kMaxGpus) soaks.fail("is past the limit of 256 timelines");
   for (size_t i = 0; i < report.soaks.size(); ++i) complete_timeline(report.soaks[i], {&soaks, {}, i});
   return report;
 }

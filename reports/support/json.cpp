@@ -14,12 +14,12 @@
 namespace reports {
 namespace {
 
-constexpr size_t kDeepest = 64;
-constexpr size_t kMostKeys = 2000;
+constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxKeys = 2000;
 
 constexpr size_t kShortLine = 100;
 // Whole numbers are exact in a double up to here, and sums of a few cannot overflow.
-constexpr double kLargestWhole = 9e15;
+constexpr double kMaxExactInteger = 9e15;
 
 /// The place of the last character of the string or comment that starts at `at`, and otherwise `at`.
 size_t end_of_token(std::string_view text, size_t at) {
@@ -50,8 +50,8 @@ void require_modest_shape(std::string_view text, const std::string& name, size_t
     const bool opens = c == '{' || c == '[';
     if (opens) keys_at_depth.push_back(0);
     if ((c == '}' || c == ']') && keys_at_depth.size() > 1) keys_at_depth.pop_back();
-    if (keys_at_depth.size() > kDeepest) throw refuse(kDeepest, "levels");
-    if (c == ':' && ++keys_at_depth.back() > kMostKeys) throw refuse(kMostKeys, "keys in one object");
+    if (keys_at_depth.size() > kMaxDepth) throw refuse(kMaxDepth, "levels");
+    if (c == ':' && ++keys_at_depth.back() > kMaxKeys) throw refuse(kMaxKeys, "keys in one object");
     if ((opens || c == ',') && ++values > most_values) throw refuse(most_values, "values");
   }
 }
@@ -185,7 +185,7 @@ void read_value(const Json& json, const JsonPath& path, double& value) {
 void read_value(const Json& json, const JsonPath& path, int64_t& value) {
   const double number = json.is_number() ? json.get<double>() : 0.5;
   if (number != std::floor(number)) path.expected("a whole number", json);
-  if (std::abs(number) > kLargestWhole) path.fail("is too large");
+  if (std::abs(number) > kMaxExactInteger) path.fail("is too large");
   value = static_cast<int64_t>(number);
 }
 
@@ -200,7 +200,7 @@ void read_value(const Json& json, const JsonPath& /*path*/, Scalar& value) {
   if (json.is_number()) {
     // Tools that rewrite JSON turn 8192 into 8192.0, and the two must still match.
     const auto number = json.get<double>();
-    const bool whole = number == std::floor(number) && std::abs(number) <= kLargestWhole;
+    const bool whole = number == std::floor(number) && std::abs(number) <= kMaxExactInteger;
     value = whole ? Scalar(static_cast<int64_t>(number)) : Scalar(number);
   } else if (json.is_boolean()) {
     value = json.get<bool>();

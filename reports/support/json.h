@@ -41,7 +41,7 @@ struct JsonPath {
   [[noreturn]] void expected(std::string_view kind, const Json& found) const;
 };
 
-inline constexpr size_t kLongestList = 100'000;
+inline constexpr size_t kMaxListLength = 100'000;
 
 void read_value(const Json& json, const JsonPath& path, std::string& value);
 void read_value(const Json& json, const JsonPath& path, bool& value);
@@ -116,7 +116,7 @@ void read_json(const Json& json, const JsonPath& path, T& value) {
     read_json(json, path, value.emplace());
   } else if constexpr (kIsA<T, std::vector>) {
     if (!json.is_array()) path.expected("a list", json);
-    if (json.size() > kLongestList) path.fail("is past the limit of 100,000 items");
+    if (json.size() > kMaxListLength) path.fail("is past the limit of 100,000 items");
     value.clear();
     for (size_t i = 0; i < json.size(); ++i) read_json(json[i], {&path, {}, i}, value.emplace_back());
   } else if constexpr (kIsA<T, std::map>) {

@@ -164,8 +164,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-  constexpr size_t kLongest = 80;
-  return fmt::format("'{}{}'", printable(text.substr(0, kLongest)), text.size() > kLongest ? "..." : "");
+  constexpr size_t kMaxLength = 80;
+  return fmt::format("'{}{}'", printable(text.substr(0, kMaxLength)), text.size() > kMaxLength ? "..." : "");
 }
 
 size_t display_width(std::string_view text) {

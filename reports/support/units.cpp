@@ -14,7 +14,7 @@
 namespace reports {
 namespace {
 
-constexpr size_t kLongestNumber = 400;
+constexpr size_t kMaxNumberLength = 400;
 
 [[noreturn]] void refuse(std::string_view text, std::string_view origin, std::string_view wanted) {
   throw InputError(fmt::format("{}: cannot use {}. Give {}.", origin, in_quotes(text), wanted));
@@ -82,7 +82,7 @@ std::string format_percent(double share, int decimals) { return format_short(sha
 
 std::optional<double> read_number(std::string_view text) {
   std::string digits = trim(text);
-  if (digits.size() > kLongestNumber) return std::nullopt;
+  if (digits.size() > kMaxNumberLength) return std::nullopt;
   for (const std::string_view mark : {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99", "'"}) {
     for (size_t at = digits.find(mark); at != std::string::npos; at = digits.find(mark))
       digits.replace(at, mark.size(), " ");

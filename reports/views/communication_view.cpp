@@ -14,7 +14,7 @@ namespace reports {
 namespace {
 
 // Past this many, a matrix no longer fits a page, and its range is given instead.
-constexpr size_t kLargestMatrix = 16;
+constexpr size_t kMaxMatrixDevices = 16;
 
 using Results = std::vector<const Result*>;
 using Cell = std::function<std::string(const Result&)>;
@@ -51,13 +51,13 @@ void add_matrix(const std::string& title, const Results& results, const Cell& ce
     cells[{result->device, peer}] = cell(*result);
     if (is_usable(*result)) values.push_back(result->value.value_or(0));
   }
-  if (devices.size() > kLargestMatrix && !values.empty()) {
+  if (devices.size() > kMaxMatrixDevices && !values.empty()) {
     const std::string& unit = results.front()->unit;
     document.add(Paragraph{
         fmt::format("{}: from {} to {}, with a median of {}.", title, format_quantity(std::ranges::min(values), unit),
                     format_quantity(std::ranges::max(values), unit), format_quantity(median(values), unit))});
   }
-  if (devices.empty() || devices.size() > kLargestMatrix) return;
+  if (devices.empty() || devices.size() > kMaxMatrixDevices) return;
   Table table{{{title}}};
   for (const std::string& from : devices) {
     table.columns.push_back({from, true});
@@ -148,9 +148,9 @@ void add_balance(const Report& report, Document& document) {
   std::erase_if(ranks, [](const Result* result) { return !is_usable(*result); });
   if (ranks.empty()) return;
   std::ranges::stable_sort(ranks, {}, &Result::value);
-  Bars bars{ranks.size() > kLargestMatrix ? "The slowest ranks" : "Each rank's speed, the slowest first"};
+  Bars bars{ranks.size() > kMaxMatrixDevices ? "The slowest ranks" : "Each rank's speed, the slowest first"};
   const double fastest = ranks.back()->value.value_or(1);
-  ranks.resize(std::min(ranks.size(), kLargestMatrix));
+  ranks.resize(std::min(ranks.size(), kMaxMatrixDevices));
   for (const Result* rank : ranks)
     bars.bars.push_back(
         {rank->device, speed_of(*rank), fastest, std::nullopt, format_quantity(speed_of(*rank), rank->unit)});
@@ -167,7 +167,7 @@ void add_balance(const Report& report, Document& document) {
 
 }  // namespace
 
-void add_exchanges(const Report& report, Document& document) {
+void add_communication(const Report& report, Document& document) {
   if (report.cluster) add_cluster(report, *report.cluster, document);
   add_peers(report, document);
   add_collectives(report, document);

@@ -6,6 +6,6 @@
 namespace reports {
 
 /// Copies between cards, collectives, and a cluster's links, step and balance, as far as the report has them.
-void add_exchanges(const Report& report, Document& document);
+void add_communication(const Report& report, Document& document);
 
 }  // namespace reports

@@ -49,7 +49,7 @@ std::vector<Standing> standings_of(const Comparison& comparison) {
       if (std::exchange(last_joined, entry.report) != entry.report) ++standing.cases_joined;
       ++(entry.too_noisy ? standing.too_noisy : standing.changes[*entry.change]);
       keep_speed(row, entry.device, *entry.ratio, standing);
-      if (constexpr size_t kMostBars = 24; entry.change != Change::same && standing.bars.size() < kMostBars) {
+      if (constexpr size_t kMaxBars = 24; entry.change != Change::same && standing.bars.size() < kMaxBars) {
         const double speed = 1 - entry.clear_loss;
         standing.bars.push_back({entry.device + " " + row.benchmark, speed, 2, 1,
                                  fmt::format("{}: {}", describe_case(row.params), format_percent(speed)),
@@ -114,12 +114,11 @@ Table machine_table(const Comparison& comparison) {
 
 /// The first rows of a table that could be thousands long.
 void add_cut(Table table, Document& document) {
-  constexpr size_t kMostRows = 100;
+  constexpr size_t kMaxRows = 100;
   const size_t rows = table.rows.size();
-  table.rows.resize(std::min(rows, kMostRows));
+  table.rows.resize(std::min(rows, kMaxRows));
   document.add(std::move(table));
-  if (rows > kMostRows)
-    document.add(Paragraph{fmt::format("And {} more, which --format json lists.", rows - kMostRows)});
+  if (rows > kMaxRows) document.add(Paragraph{fmt::format("And {} more, which --format json lists.", rows - kMaxRows)});
 }
 
 Banner banner_of(const Comparison& comparison, const std::vector<Standing>& standings) {
@@ -277,7 +276,7 @@ Document comparison_view(const Comparison& comparison, Format format) {
   if (format == Format::json) document.json = comparison_json(comparison);
   if (format == Format::csv) document.records = entry_records(comparison);
   if (format == Format::json || format == Format::csv) return document;
-  const bool fleet = comparison.machines.size() > kMostSideBySide;
+  const bool fleet = comparison.machines.size() > kMaxSideBySide;
   std::vector<Standing> standings = fleet ? std::vector<Standing>() : standings_of(comparison);
   document.add(banner_of(comparison, standings));
   if (comparison.simulated) document.add(Paragraph{kSimulatedNotice, true});

@@ -15,20 +15,20 @@ namespace reports {
 namespace {
 
 /// A link's bar is held against the link that the card should have, so that a narrow one shows.
-Gauge as_shown(const Card& card, Gauge gauge) {
+RateCheck as_shown(const Card& card, RateCheck check) {
   const PcieLink& link = card.gpu.pcie;
-  if (gauge.result->benchmark != "pcie" || !link.slot_width || !link.max_width) return gauge;
+  if (check.result->benchmark != "pcie" || !link.slot_width || !link.max_width) return check;
   const int lanes =
       std::min({*link.slot_width, *link.max_width, card.spec != nullptr ? card.spec->pcie_width : *link.max_width});
   const double factor =
-      std::max(1.0, usual_copy_rate(std::max(link.gen, link.max_gen), lanes).value_or(0) / gauge.usual);
-  return {gauge.title, gauge.result, gauge.peak * factor, gauge.usual * factor, gauge.least * factor};
+      std::max(1.0, usual_copy_rate(std::max(link.gen, link.max_gen), lanes).value_or(0) / check.usual);
+  return {check.title, check.result, check.peak * factor, check.usual * factor, check.least * factor};
 }
 
-std::vector<Gauge> shown_gauges(const Card& card) {
-  std::vector<Gauge> gauges = gauges_of(card);
-  for (Gauge& gauge : gauges) gauge = as_shown(card, gauge);
-  return gauges;
+std::vector<RateCheck> shown_checks(const Card& card) {
+  std::vector<RateCheck> checks = rate_checks_of(card);
+  for (RateCheck& check : checks) check = as_shown(card, check);
+  return checks;
 }
 
 std::string figure(const std::optional<double>& value, const char* unit) {
@@ -181,18 +181,18 @@ Diagram topology(const Machine& machine) {
 
 }  // namespace
 
-void add_gauges(const Report& report, Document& document) {
+void add_rate_checks(const Report& report, Document& document) {
   // Where the line for "normal" stands on each track.
   constexpr double kTrack = 1.25;
   std::vector<Bars> all;
   for (const Card& card : cards_of(report)) {
     Bars bars{fmt::format("{}: {}", card.gpu.id, card.model())};
-    for (const Gauge& gauge : shown_gauges(card)) {
-      const std::string& unit = gauge.result->unit;
-      bars.bars.push_back({gauge.title, gauge.value(), kTrack * gauge.usual, gauge.usual,
-                           fmt::format("{}, {} of normal{}", format_quantity(gauge.value(), unit),
-                                       format_percent(gauge.value() / gauge.usual), gauge.is_low() ? ": LOW" : ""),
-                           gauge.is_low() ? Tone::bad : Tone::good});
+    for (const RateCheck& check : shown_checks(card)) {
+      const std::string& unit = check.result->unit;
+      bars.bars.push_back({check.title, check.value(), kTrack * check.usual, check.usual,
+                           fmt::format("{}, {} of normal{}", format_quantity(check.value(), unit),
+                                       format_percent(check.value() / check.usual), check.is_low() ? ": LOW" : ""),
+                           check.is_low() ? Tone::bad : Tone::good});
     }
     if (!bars.bars.empty()) all.push_back(std::move(bars));
   }
@@ -201,18 +201,18 @@ void add_gauges(const Report& report, Document& document) {
   for (Bars& bars : all) document.add(std::move(bars));
 }
 
-Json gauges_json(const Report& report) {
+Json rate_checks_json(const Report& report) {
   Json list = Json::array();
   for (const Card& card : cards_of(report)) {
-    for (const Gauge& gauge : shown_gauges(card)) {
+    for (const RateCheck& check : shown_checks(card)) {
       list.push_back({{"device", card.gpu.id},
-                      {"benchmark", gauge.result->benchmark},
-                      {"params", write_json(gauge.result->params)},
-                      {"unit", gauge.result->unit},
-                      {"measured", gauge.value()},
-                      {"expected", gauge.usual},
-                      {"least", gauge.least},
-                      {"peak", gauge.peak}});
+                      {"benchmark", check.result->benchmark},
+                      {"params", write_json(check.result->params)},
+                      {"unit", check.result->unit},
+                      {"measured", check.value()},
+                      {"expected", check.usual},
+                      {"least", check.least},
+                      {"peak", check.peak}});
     }
   }
   return list;

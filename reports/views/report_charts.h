@@ -8,8 +8,8 @@
 namespace reports {
 
 /// Measured against expected.
-void add_gauges(const Report& report, Document& document);
-Json gauges_json(const Report& report);
+void add_rate_checks(const Report& report, Document& document);
+Json rate_checks_json(const Report& report);
 
 /// What the soak and the memory test found.
 void add_endurance(const Report& report, Document& document);

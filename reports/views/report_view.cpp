@@ -264,7 +264,7 @@ Document summary_view(const Report& report) {
   document.add(machine_facts(report));
   add_headlines(report, document);
   add_training(report, document);
-  add_exchanges(report, document);
+  add_communication(report, document);
   add_endurance(report, document);
   document.add(Heading{"Findings"});
   if (!judgement.findings.empty()) document.add(FindingList{judgement.findings});
@@ -276,7 +276,7 @@ Document summary_view(const Report& report) {
 Document check_view(const Report& report, const Delivery& delivery) {
   const Judgement judgement = judge(report, delivery.findings);
   Document document = opening("gpubench check", report, judgement, delivery);
-  add_gauges(report, document);
+  add_rate_checks(report, document);
   add_endurance(report, document);
   document.add_to_page(Heading{"Machine"});
   document.add_to_page(machine_facts(report));
@@ -291,10 +291,10 @@ Document check_view(const Report& report, const Delivery& delivery) {
                                      finding.code, finding.device.value_or(""), finding.message, finding.cause,
                                      finding.cost, finding.remedy});
   }
-  Json json{{"schema", "gpubench-check/1"},   {"machine", report.machine.label},
-            {"simulated", report.simulated},  {"verdict", verdict},
-            {"reason", judgement.reason},     {"findings", write_json(judgement.findings)},
-            {"figures", gauges_json(report)}, {"order", write_json(delivery.lines)}};
+  Json json{{"schema", "gpubench-check/1"},        {"machine", report.machine.label},
+            {"simulated", report.simulated},       {"verdict", verdict},
+            {"reason", judgement.reason},          {"findings", write_json(judgement.findings)},
+            {"figures", rate_checks_json(report)}, {"order", write_json(delivery.lines)}};
   document.json = pretty_json(json);
   return document;
 }
@@ -302,12 +302,12 @@ Document check_view(const Report& report, const Delivery& delivery) {
 Document report_view(const Report& report) {
   const Judgement judgement = judge(report);
   Document document = opening("gpubench report", report, judgement, {});
-  add_gauges(report, document);
+  add_rate_checks(report, document);
   document.add(Heading{"Machine"});
   document.add(machine_facts(report));
   add_headlines(report, document);
   add_training(report, document);
-  add_exchanges(report, document);
+  add_communication(report, document);
   add_endurance(report, document);
   add_charts(report, document);
   std::map<std::string, Table> tables;

@@ -150,11 +150,11 @@ cudaError_t cudaDeviceCanAccessPeer(int* possible, int device, int peer) {
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
   return runtime_call([&] {
-    constexpr size_t kMostPeers = 8;
+    constexpr size_t kMaxPeers = 8;
     Device& own = current_device();
     if (!can_reach(own.card, device_number(peer).card))
       violation(cudaErrorPeerAccessUnsupported, "peer access that is not offered");
-    if (own.peers.size() >= kMostPeers) throw Failure{cudaErrorTooManyPeers};
+    if (own.peers.size() >= kMaxPeers) throw Failure{cudaErrorTooManyPeers};
     if (!own.peers.insert(&device_number(peer)).second)
       violation(cudaErrorPeerAccessAlreadyEnabled, "peer access is enabled twice");
   });

@@ -96,9 +96,9 @@ void enqueue(const Handle* handle, double seconds, bool large, const std::vector
                     suffer_fault(device, Work::gemm);
                     large ? static_cast<void>(std::ranges::for_each(results, &Array::clear)) : compute();
                     if (large || !device.card.strikes(Fault::wrong_result, Work::gemm)) return false;
-                    Values spoilt = results.front().read();
-                    spoilt.front() += 100;
-                    return results.front().write(spoilt), false;
+                    Values corrupted = results.front().read();
+                    corrupted.front() += 100;
+                    return results.front().write(corrupted), false;
                   }});
 }
 

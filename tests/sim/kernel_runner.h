@@ -47,7 +47,7 @@ class Binder {
       const Device* owner = place.allocation ? &place.allocation->device() : nullptr;
       if (owner == nullptr || (owner != &device_ && !device_.peers.contains(owner)))
         violation(cudaErrorIllegalAddress, "a kernel was given a pointer that is not this card's memory");
-      if (owner != &device_ && cross_direct_path(device_.card, owner->card)) spoilt = true;
+      if (owner != &device_ && cross_direct_path(device_.card, owner->card)) corrupted = true;
       if (place.offset % alignof(std::remove_pointer_t<T>) != 0)
         violation(cudaErrorMisalignedAddress, "a kernel was given a misaligned pointer");
       const size_t rest = place.allocation->size() - place.offset;
@@ -62,7 +62,7 @@ class Binder {
   }
 
   std::byte* written = nullptr;
-  bool spoilt = false;
+  bool corrupted = false;
 
  private:
   Device& device_;
@@ -117,7 +117,7 @@ Operation operation_of(void (* /*signature*/)(Parameters...), Device& device, un
     const auto bound = std::apply([&](auto... values) { return std::tuple{binder.bind(values)...}; }, arguments);
     used_atomics = false;
     run_guarded([&] { std::apply([&](auto... values) { run_threads<Kernel>(blocks, threads, values...); }, bound); });
-    if (binder.written != nullptr && (binder.spoilt || device.card.strikes(Fault::wrong_result, Work::kernel))) {
+    if (binder.written != nullptr && (binder.corrupted || device.card.strikes(Fault::wrong_result, Work::kernel))) {
       *binder.written = static_cast<std::byte>(static_cast<unsigned>(*binder.written) + 1);
     }
     // Of the kernels that have a key, none reads what it writes, except through atomics.

@@ -13,7 +13,7 @@
 namespace sim {
 namespace {
 
-constexpr unsigned kMostThreadsPerBlock = 1024;
+constexpr unsigned kMaxThreadsPerBlock = 1024;
 
 size_t bytes_covered(unsigned blocks, unsigned threads) {
   return size_t{blocks} * threads * kernels::cuda::device::kVectorsPerThread * sizeof(float4);
@@ -46,11 +46,11 @@ Operation compare_entry(Device& device, unsigned blocks, unsigned threads, void*
 
 /// The array, if the launch covers it exactly, it is on this card, and it is too large to run the kernel over.
 std::shared_ptr<Allocation> large_array(const Device& device, const void* address, unsigned blocks, unsigned threads) {
-  constexpr size_t kLargestReal = 128U << 20U;
+  constexpr size_t kMaxMaterializedBytes = 128U << 20U;
   const size_t bytes = bytes_covered(blocks, threads);
   const Location place = locate(address);
   const bool is_large = place.allocation && &place.allocation->device() == &device && place.offset == 0 &&
-                        place.allocation->size() == bytes && bytes > kLargestReal;
+                        place.allocation->size() == bytes && bytes > kMaxMaterializedBytes;
   return is_large ? place.allocation : nullptr;
 }
 
@@ -140,15 +140,15 @@ std::string test_recipe(void** arguments) {
 
 Operation write_test_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
   // The host has no room for a card's whole memory.
-  constexpr size_t kLargestReal = 4U << 20U;
+  constexpr size_t kMaxMaterializedBytes = 4U << 20U;
   const auto shortcut = [&device, array = whole_array(argument<void*>(arguments, 0), blocks, threads),
                          recipe = test_recipe(arguments)] {
-    if (array->size() <= kLargestReal) return false;
+    if (array->size() <= kMaxMaterializedBytes) return false;
     array->defer(
         [](size_t, std::span<std::byte>) {
           violation(cudaErrorNotSupported, "the simulator keeps no bytes of a large test pattern");
         },
-        device.card.strikes(Fault::wrong_result, Work::kernel) ? "spoilt" : recipe);
+        device.card.strikes(Fault::wrong_result, Work::kernel) ? "corrupted" : recipe);
     return true;
   };
   return with_shortcut<kernels::cuda::device::write_test>(device, blocks, threads, arguments, shortcut);
@@ -176,11 +176,11 @@ Operation layer_entry(Device& device, unsigned blocks, unsigned threads, void** 
 }
 
 /// The update is computed for scales and biases, so that even a large network's loss falls, through its last bias.
-Operation descend_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
-  constexpr size_t kMostUpdated = 1'000'000;
+Operation sgd_step_entry(Device& device, unsigned blocks, unsigned threads, void** arguments) {
+  constexpr size_t kMaxUpdated = 1'000'000;
   const auto count = argument<size_t>(arguments, 1);
-  return with_shortcut<kernels::cuda::device::descend>(device, blocks, threads, arguments,
-                                                       [count] { return count > kMostUpdated; });
+  return with_shortcut<kernels::cuda::device::sgd_step>(device, blocks, threads, arguments,
+                                                        [count] { return count > kMaxUpdated; });
 }
 
 /// "copy" for the mangled form of "kernels::cuda::device::copy(float4*, float4 const*)".
@@ -196,10 +196,10 @@ std::string short_name(const std::string& mangled) {
 void launch_kernel(const std::string& name, dim3 grid, dim3 block, void** arguments, cudaStream_t stream) {
   namespace device = kernels::cuda::device;
   static const std::map<std::string, Operation (*)(Device&, unsigned, unsigned, void**)> table{
-      {"rectify", layer_entry<device::rectify, 4, 40>},
-      {"rectify_back", layer_entry<device::rectify_back, 4, 48>},
+      {"relu", layer_entry<device::relu, 4, 40>},
+      {"relu_backward", layer_entry<device::relu_backward, 4, 48>},
       {"convert", layer_entry<device::convert, 1, 6>},
-      {"descend", descend_entry},
+      {"sgd_step", sgd_step_entry},
       {"item_losses", entry<device::item_losses>},
       {"loss_gradients", entry<device::loss_gradients>},
       {"write", write_entry},
@@ -213,7 +213,7 @@ void launch_kernel(const std::string& name, dim3 grid, dim3 block, void** argume
       {"read_test", read_test_entry}};
   const auto found = table.find(short_name(name));
   if (found == table.end()) violation(cudaErrorInvalidDeviceFunction, name + " is not in tests/sim/kernel_table.cpp");
-  if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > kMostThreadsPerBlock ||
+  if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > kMaxThreadsPerBlock ||
       grid.y * grid.z * block.y * block.z != 1) {
     violation(cudaErrorInvalidConfiguration, "a launch is empty, too large, or not one-dimensional");
   }

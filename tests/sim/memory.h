@@ -37,7 +37,7 @@ class Allocation {
   void defer_pattern(std::function<void(size_t, std::span<std::byte>)> compute, std::string recipe);
   /// Takes on the deferred pattern of an array of the same size. False if that has none.
   bool copy_pattern(const Allocation& source);
-  /// The places at which `fill` has since spoilt a deferred pattern.
+  /// The places at which `fill` has since corrupted a deferred pattern.
   size_t blots() const { return blots_.size(); }
   /// Empty unless the contents are deferred.
   const std::string& recipe() const { return recipe_; }

@@ -86,7 +86,7 @@ void combine(const Call& call, const std::vector<const float*>& inputs) {
   if (has_fault(NcclFault::hangs)) hang();
   suffer_fault(*rank.device, Work::kernel);
   const Card& next = *rank.cards[(rank.rank + 1) % rank.cards.size()];
-  const bool spoilt = goes_direct(rank.device->card, next) && cross_direct_path(rank.device->card, next);
+  const bool corrupted = goes_direct(rank.device->card, next) && cross_direct_path(rank.device->card, next);
   auto* output = reinterpret_cast<float*>(call.to.allocation->write(call.to.offset, call.output() * sizeof(float)));
   const size_t first = call.kind == Kind::reduce_scatter ? rank.rank * call.count : 0;
   for (size_t source = 0; source < inputs.size(); ++source) {
@@ -97,7 +97,7 @@ void combine(const Call& call, const std::vector<const float*>& inputs) {
       std::transform(input, input + call.count, output, output, std::plus());
     }
   }
-  if (spoilt || rank.device->card.strikes(Fault::wrong_result, Work::kernel)) ++*output;
+  if (corrupted || rank.device->card.strikes(Fault::wrong_result, Work::kernel)) ++*output;
 }
 
 /// Each rank's stream waits for all the others' inputs, and then makes its own output.

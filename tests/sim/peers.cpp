@@ -54,7 +54,7 @@ void copy_to_peer(void* to, Device& target, const void* from, Device& source, si
   const auto run = [=, &source, &target] {
     suffer_fault(source, Work::copy);
     suffer_fault(target, Work::copy);
-    const bool spoilt =
+    const bool corrupted =
         (direct && cross_direct_path(source.card, target.card)) || source.card.strikes(Fault::wrong_result, Work::copy);
     // A repeat between unchanged arrays changes nothing.
     static std::map<std::tuple<void*, const void*, size_t>, std::pair<uint64_t, uint64_t>> done;
@@ -62,7 +62,7 @@ void copy_to_peer(void* to, Device& target, const void* from, Device& source, si
     if (const auto last = done.find({to, from, bytes}); last != done.end() && last->second == versions()) return false;
     std::byte* arrived = there.allocation->write(there.offset, bytes);
     std::memcpy(arrived, here.allocation->read(here.offset, bytes), bytes);
-    if (spoilt) arrived[bytes / 2] ^= std::byte{1};
+    if (corrupted) arrived[bytes / 2] ^= std::byte{1};
     done[{to, from, bytes}] = versions();
     return false;
   };

@@ -12,7 +12,7 @@ bool can_reach(const Card& from, const Card& to);
 /// In B/s, one way.
 double peer_rate(const Card& from, const Card& to, bool direct);
 
-/// Hangs if the direct path between the cards does. Returns whether it spoils data.
+/// Hangs if the direct path between the cards does. Returns whether it corrupts data.
 bool cross_direct_path(const Card& from, const Card& to);
 
 void copy_to_peer(void* to, Device& target, const void* from, Device& source, size_t bytes, Stream& stream);

@@ -25,7 +25,7 @@ class Simulator : public testing::Test {
  protected:
   Simulator() { kernels::write_pattern(source.bytes(), 1); }
 
-  /// For death tests, since a fault in a kernel spoils the whole process.
+  /// For death tests, since a fault in a kernel corrupts the whole process.
   [[noreturn]] void exit_with_error_of_stream() const {
     std::_Exit(cudaStreamSynchronize(stream.get()) == cudaErrorIllegalAddress ? 7 : 0);
   }

@@ -153,7 +153,7 @@ void enqueue_product(Stream& stream, const Matrix& a, const Matrix& b, const Mat
               sum += left.at(index % d.rows, i) * right.at(i, index / d.rows);
               if (in_fp32) sum = static_cast<float>(sum);
             }
-            // One faulty multiprocessor spoils a share of the tiles, by a flipped sign.
+            // One faulty multiprocessor corrupts a share of the tiles, by a flipped sign.
             write_number(d.type, alpha * (faulty && index / 64 % 8 == 3 ? -sum : sum), &bytes[at]);
           }
         },

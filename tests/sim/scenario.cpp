@@ -105,7 +105,7 @@ void fields(auto& field, Scenario& scenario) {
 
 namespace {
 
-constexpr size_t kMostCards = 16;
+constexpr size_t kMaxCards = 16;
 
 std::string make_uuid(const std::string& prefix, const Card& card, size_t slice = 0) {
   const std::string identity = fmt::format("{} {} {}", prefix, card.index + 100 * slice, card.spec.name);
@@ -196,7 +196,7 @@ Scenario parse_scenario(const std::string& text, const std::string& file) {
   auto scenario = reports::read_as<Scenario>(reports::parse_json(text, file), file);
   const reports::JsonPath root{nullptr, file};
   const reports::JsonPath gpus{&root, "gpus"};
-  if (scenario.gpus.size() > kMostCards) gpus.fail("is past the limit of 16 cards");
+  if (scenario.gpus.size() > kMaxCards) gpus.fail("is past the limit of 16 cards");
   for (unsigned index = 0; index < scenario.gpus.size(); ++index) {
     scenario.gpus[index].index = index;
     complete(scenario.gpus[index], file, {&gpus, {}, index});

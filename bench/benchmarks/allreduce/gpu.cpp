@@ -14,7 +14,7 @@ namespace bench::gpu {
 namespace {
 
 using namespace kernels::cuda;
-using kernels::Exchange;
+using kernels::CollectiveOp;
 using reports::kMiB;
 
 /// All the cards of a job as the ranks of one process, as nccl-tests runs them with -g.
@@ -49,11 +49,11 @@ class Ranks {
 
   size_t capacity() const { return host_.size() * sizeof(float); }
 
-  Measurement measure_exchange(const Exchange& exchange) {
+  Measurement measure_collective(const CollectiveOp& exchange) {
     connect_for(exchange);
     for (size_t rank = 0; rank < cards_.size(); ++rank) {
       cards_[rank].make_current();
-      cards_[rank].stream().spoil(outputs_[rank].data(), exchange.output() * sizeof(float));
+      cards_[rank].stream().poison(outputs_[rank].data(), exchange.output() * sizeof(float));
     }
     const Sampling sampling = sampling_for(mode_, 0.3);
     const int repeats = static_cast<int>(std::clamp(sampling.sample / time_batch(exchange, 1), 4.0, 100.0));
@@ -80,7 +80,7 @@ class Ranks {
   }
 
   /// NCCL makes its connections in the first call that needs them. Throws Unavailable if it cannot, or could not.
-  void connect_for(const Exchange& exchange) {
+  void connect_for(const CollectiveOp& exchange) {
     try {
       if (failed_start_.empty()) time_batch(exchange, 1);
     } catch (const kernels::nccl::NcclError& error) {
@@ -91,7 +91,7 @@ class Ranks {
   }
 
   /// By the host's clock until every card is done, as in nccl-tests.
-  double time_batch(const Exchange& exchange, int repeats) const {
+  double time_batch(const CollectiveOp& exchange, int repeats) const {
     const Stopwatch watch;
     for (int i = 0; i < repeats; ++i) {
       kernels::nccl::group([&] {
@@ -123,9 +123,9 @@ void allreduce(const Job& job) {
   send({.starting = "gpu"});
   Ranks ranks(job);
   std::vector<NamedCase> cases;
-  for (const Exchange& exchange : exchanges_up_to(ranks.capacity(), job.targets.size(), job.settings.mode))
+  for (const CollectiveOp& exchange : collective_sweep(ranks.capacity(), job.targets.size(), job.settings.mode))
     cases.push_back(
-        {case_of(exchange, "gpu", "nccl", 1), [&ranks, exchange] { return ranks.measure_exchange(exchange); }});
+        {case_of(exchange, "gpu", "nccl", 1), [&ranks, exchange] { return ranks.measure_collective(exchange); }});
   run_cases(cases);
 }
 

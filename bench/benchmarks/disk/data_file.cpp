@@ -24,7 +24,7 @@ namespace {
 using reports::kMiB;
 
 constexpr size_t kWriteBytes = 8 * kMiB;
-constexpr size_t kSmallestScratch = 32 * kMiB;
+constexpr size_t kMinScratchBytes = 32 * kMiB;
 
 [[noreturn]] void refuse_full(const std::string& reason) {
   send({.finding = full_disk_finding(reason), .incomplete = true});
@@ -47,24 +47,24 @@ DataFile::DataFile(const Job& job, int fd)
   if (!job.user_file) {
     // A worker that was stopped may have left a part of a block.
     size_ -= size_ % kWriteBytes;
-    if (size_ < kSmallestScratch) fill_scratch(job.settings);
+    if (size_ < kMinScratchBytes) fill_scratch(job.settings);
   }
 }
 
 void DataFile::fill_scratch(const Settings& settings) {
   auto wanted = static_cast<size_t>(settings.bytes.value_or(by_mode<int64_t>(settings.mode, 256, 2048, 8192) * kMiB));
-  wanted = std::max(wanted, kSmallestScratch);
+  wanted = std::max(wanted, kMinScratchBytes);
   if (struct statfs system{}; fstatfs(fd_, &system) == 0 && system.f_blocks > 0) {
     // Other programs keep half of the free space.
     wanted = std::min<size_t>(wanted, system.f_bavail * static_cast<size_t>(system.f_bsize) / 2);
   }
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0) wanted = std::min<size_t>(wanted, limit.rlim_cur);
-  if (wanted < kSmallestScratch) refuse_full("it has no room to spare for a 32 MiB scratch file");
+  if (wanted < kMinScratchBytes) refuse_full("it has no room to spare for a 32 MiB scratch file");
   const double seconds = settings.bytes ? INFINITY : by_mode<double>(settings.mode, 1, 4, 30);
   const kernels::HostBuffer block(kWriteBytes, kernels::Pages::huge);
   set_direct(fd_, true);
   const Stopwatch watch;
-  for (size_ = 0; size_ + kWriteBytes <= wanted && (size_ < kSmallestScratch || watch.seconds() < seconds);
+  for (size_ = 0; size_ + kWriteBytes <= wanted && (size_ < kMinScratchBytes || watch.seconds() < seconds);
        size_ += kWriteBytes) {
     kernels::write_pattern(block.bytes(), kScratchSeed, size_);
     const ssize_t written = pwrite(fd_, block.bytes().data(), kWriteBytes, static_cast<off_t>(size_));

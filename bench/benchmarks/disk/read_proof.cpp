@@ -13,7 +13,7 @@
 namespace bench {
 namespace {
 
-constexpr double kLeastShare = 0.9;
+constexpr double kMinShare = 0.9;
 constexpr uint32_t kZfs = 0x2FC12FC1;
 // NFS, CIFS, SMB2, 9p, FUSE and virtiofs, Ceph, Lustre, GPFS and BeeGFS.
 constexpr std::array<uint32_t, 9> kServed{0x6969,     0xFF534D42, 0xFE534D42, 0x01021997, 0x65735546,
@@ -43,7 +43,7 @@ std::optional<double> DeviceReadMeter::record(double bytes_read, Measurement& me
   const auto now = device_bytes_read();
   if (start_ && now && accounting_ != Accounting::meaningless) {
     const double share = static_cast<double>(*now - *start_) / bytes_read;
-    if (accounting_ == Accounting::exact || share >= kLeastShare) {
+    if (accounting_ == Accounting::exact || share >= kMinShare) {
       measurement.details["device_read_share"] = std::round(std::min(share, 1.0) * 100) / 100;
       return share;
     }
@@ -54,7 +54,7 @@ std::optional<double> DeviceReadMeter::record(double bytes_read, Measurement& me
 
 void DeviceReadMeter::prove(double bytes_read, Measurement& measurement) const {
   const auto share = record(bytes_read, measurement);
-  if (!share || *share >= kLeastShare) return;
+  if (!share || *share >= kMinShare) return;
   refuse_cached("the drive supplied only " + reports::format_percent(*share) +
                 " of the bytes read, so a cache, a compressed file system, or holes in the file gave the rest");
 }

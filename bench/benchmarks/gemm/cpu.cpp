@@ -40,7 +40,7 @@ class Product {
     return {watch.seconds(), gemm_flop(shape_)};
   }
 
-  void spoil_output() const { std::ranges::fill(c_.as<T>(), std::numeric_limits<T>::quiet_NaN()); }
+  void poison_output() const { std::ranges::fill(c_.as<T>(), std::numeric_limits<T>::quiet_NaN()); }
 
   void verify(Measurement& measurement) const {
     const std::string problem = check_host_product(shape_, a_.as<T>().data(), b_.as<T>().data(), c_.as<T>().data());
@@ -62,7 +62,7 @@ Measurement measure_gemm(const std::vector<Blas>& libraries, Gemm<T> Blas::* fun
   reports::Params medians;
   for (const Blas& library : libraries) {
     if (!(library.*function)) continue;
-    product.spoil_output();
+    product.poison_output();
     Measurement measurement =
         measure(sampling_for(mode, by_mode(mode, 2, 4, 4)), [&] { return product.run(library.*function); });
     product.verify(measurement);

@@ -62,7 +62,7 @@ Measurement measure_product(Card& card, const BlasLt& library, const Precision& 
     card.warm_up_once(by_candidate(product, candidate), by_mode(mode, 0.2, 1.0, 10.0));
     return card.time_operation(by_candidate(product, candidate), sampling.sample / 2);
   });
-  product.spoil_result();
+  product.poison_result();
   Measurement measurement = measure_burst_and_sustained(card, mode, hold, gemm_flop(shape),
                                                         by_candidate(product, static_cast<size_t>(fastest)));
   product.verify(measurement);

@@ -11,7 +11,7 @@ namespace {
 // scripts/pytorch-peer times PyTorch in the same way.
 constexpr double kBurstSeconds = 0.004;
 constexpr double kRestPerWork = 2;
-constexpr double kLongestRestSeconds = 0.03;
+constexpr double kMaxRestSeconds = 0.03;
 constexpr double kHeldBatchSeconds = 0.02;
 // Shorter operations leave the card idle between launches, so it has little to settle to.
 constexpr double kLoadingSeconds = 20e-6;
@@ -27,7 +27,7 @@ Measurement measure_bursts(Card& card, Mode mode, double rest_seconds, double wo
   return card.measure_step(sampling_for(mode), [&] {
     const Stopwatch watch;
     const double seconds = card.time_batch(operation, repeats);
-    sleep_seconds(std::min(kRestPerWork * watch.seconds(), kLongestRestSeconds));
+    sleep_seconds(std::min(kRestPerWork * watch.seconds(), kMaxRestSeconds));
     return Timed{seconds, work * repeats};
   });
 }

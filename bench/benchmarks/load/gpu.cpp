@@ -180,7 +180,7 @@ class Loader {
     const DeviceReadMeter meter(accounting_of(file_.fd()));
     double bytes_read = 0;
     Measurement measurement = card_.measure_step(sampling, [&] {
-      card_.stream().spoil(device_.data(), bytes_);
+      card_.stream().poison(device_.data(), bytes_);
       card_.stream().wait();
       file_.drop_cache(bytes_);
       const Stopwatch watch;

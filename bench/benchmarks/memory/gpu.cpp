@@ -63,7 +63,7 @@ class Arrays {
         1, [&] { check(launch_write(stream(), bytes_, a_.data(), kSeedA), "write kernel"); }, reader_of(a_, kSeedA));
   }
 
-  /// Spoils `c`, so it comes last.
+  /// Corrupts `c`, so it comes last.
   Measurement read() {
     const Counter mismatches(card_.stream());
     const Checker reader = reader_of(c_, kSeedC);
@@ -92,7 +92,7 @@ class Arrays {
   }
 
   Measurement measure_writer(int arrays_moved, const Operation& operation, const Checker& checker) {
-    card_.stream().spoil(a_.data(), bytes_);
+    card_.stream().poison(a_.data(), bytes_);
     Measurement measurement = card_.measure_operation(sampling_, arrays_moved * static_cast<double>(bytes_), operation);
     verify(a_, checker, measurement);
     return measurement;
@@ -101,7 +101,7 @@ class Arrays {
   /// Checks the whole array on the card. One planted error shows that the check itself ran to the end.
   void verify(const DeviceBuffer& array, const Checker& checker, Measurement& measurement) const {
     const Counter mismatches(card_.stream());
-    card_.stream().spoil(array.data() + bytes_ - sizeof(float), sizeof(float));
+    card_.stream().poison(array.data() + bytes_ - sizeof(float), sizeof(float));
     checker(mismatches.address());
     const unsigned count = mismatches.read();
     measurement.verify(count == 1, count == 0

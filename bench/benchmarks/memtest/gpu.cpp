@@ -17,8 +17,8 @@ using namespace kernels::cuda;
 using reports::kMiB;
 
 // A kernel over one piece ends within milliseconds, far inside a display's watchdog.
-constexpr size_t kLargestPiece = 1024 * kMiB;
-constexpr size_t kSmallestPiece = 2 * kMiB;
+constexpr size_t kMaxChunkBytes = 1024 * kMiB;
+constexpr size_t kMinChunkBytes = 2 * kMiB;
 // Left for the driver, and for a desktop to go on drawing.
 constexpr size_t kReserve = 32 * kMiB;
 constexpr size_t kDisplayReserve = 256 * kMiB;
@@ -46,7 +46,8 @@ class Memory {
     free_bytes_ = free_device_memory();
     size_t wanted = bytes_to_take(card, free_bytes_);
     if (settings.bytes) wanted = std::min(wanted, static_cast<size_t>(*settings.bytes));
-    for (size_t piece = kLargestPiece; piece >= std::min(kSmallestPiece, std::max<size_t>(wanted, kMiB)); heartbeat()) {
+    for (size_t piece = kMaxChunkBytes; piece >= std::min(kMinChunkBytes, std::max<size_t>(wanted, kMiB));
+         heartbeat()) {
       if (bytes_ + piece > wanted || !take(piece)) piece /= 2;
     }
     if (bytes_ == 0)
@@ -93,7 +94,7 @@ class Memory {
     const DeviceBuffer small(kBlockBytes);
     const Counter found(card_.stream());
     check(launch_write_test(stream(), small.size(), small.data(), 0, {}), "memtest kernel");
-    card_.stream().spoil(small.data() + small.size() - 1, 1);
+    card_.stream().poison(small.data() + small.size() - 1, 1);
     check(launch_read_test(stream(), small.size(), small.data(), 0, {}, found.address()), "memtest kernel");
     if (const unsigned count = found.read(); count != 1)
       throw WrongResult(fmt::format("the card found {} errors where one was planted", count));

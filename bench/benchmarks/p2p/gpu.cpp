@@ -42,7 +42,7 @@ class End {
 
   void clear() const {
     card.make_current();
-    card.stream().spoil(target_.data(), target_.size());
+    card.stream().poison(target_.data(), target_.size());
     card.stream().wait();
   }
 
@@ -201,7 +201,7 @@ void p2p(const Job& job) {
       }
     }
     Pair pair(ends.at(places.first), ends.at(places.second), job.settings.mode);
-    // A fault may have spoilt the process, so the pairs that are left get a new one.
+    // A fault may have corrupted the process, so the pairs that are left get a new one.
     if (std::ranges::any_of(run_cases(pair.cases()), reports::has_failed)) return;
     pair.set_direct(false);
   }

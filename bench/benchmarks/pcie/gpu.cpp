@@ -69,7 +69,7 @@ class Link {
   void prepare(const Transfer& transfer) {
     card_.make_current();
     kernels::write_pattern(outbound(transfer), ++seed_);
-    card_.stream().spoil(device_.data(), transfer.bytes);
+    card_.stream().poison(device_.data(), transfer.bytes);
     if (transfer.downloads()) card_.stream().upload(device_.data() + capacity(), outbound(transfer));
     card_.stream().wait();
   }

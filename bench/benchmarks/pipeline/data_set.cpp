@@ -20,15 +20,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kPage = 4096;
-constexpr size_t kMostListed = 200'000;
-constexpr uintmax_t kLargestFile = 64 * reports::kMiB;
+constexpr size_t kMaxListed = 200'000;
+constexpr uintmax_t kMaxFileBytes = 64 * reports::kMiB;
 constexpr size_t kDistinctImages = 32;
 
 std::vector<fs::path> jpeg_files_in(const std::string& folder) {
   std::vector<fs::path> files;
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
-  for (size_t listed = 0; entry != fs::recursive_directory_iterator() && listed < kMostListed;
+  for (size_t listed = 0; entry != fs::recursive_directory_iterator() && listed < kMaxListed;
        entry.increment(error), ++listed, heartbeat()) {
     const std::string extension = reports::lower(entry->path().extension().string());
     // macOS leaves a hidden file beside each that it copies.
@@ -79,7 +79,7 @@ void DataSet::take_folder(const std::string& folder, size_t most) {
     const fs::path& path = files[i * files.size() / taken];
     std::error_code error;
     const uintmax_t size = fs::file_size(path, error);
-    const Entry entry{path, 0, size <= kLargestFile ? size : 0};
+    const Entry entry{path, 0, size <= kMaxFileBytes ? size : 0};
     read(entry, bytes);
     is_whole_jpeg(bytes) ? jpegs_.push_back(entry) : static_cast<void>(++broken_);
   }

@@ -19,7 +19,7 @@ namespace bench::pipeline {
 namespace {
 
 constexpr int kSide = train::kImageSide;
-constexpr double kMostPixels = 1e8;
+constexpr double kMaxPixels = 1e8;
 
 struct Box {
   int left = 0, top = 0, width = 1, height = 1;
@@ -41,7 +41,7 @@ bool with_decoder(std::span<const std::byte> jpeg, Decode decode) {
     jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(jpeg.data()), jpeg.size());
     jpeg_read_header(&decoder, TRUE);
     decoder.out_color_space = JCS_RGB;
-    decoded = static_cast<double>(decoder.image_width) * decoder.image_height <= kMostPixels && decode(decoder);
+    decoded = static_cast<double>(decoder.image_width) * decoder.image_height <= kMaxPixels && decode(decoder);
   }
   jpeg_destroy_decompress(&decoder);
   return decoded;

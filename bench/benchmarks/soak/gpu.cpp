@@ -22,7 +22,7 @@ using reports::Severity;
 // The temperature is read once a batch.
 constexpr double kBatchSeconds = 0.1;
 // Keeps the report small, however long the soak.
-constexpr double kMostPoints = 720;
+constexpr double kMaxPoints = 720;
 constexpr double kJournalSeconds = 10;
 
 /// Nothing if the card does not say where it must protect itself.
@@ -61,7 +61,7 @@ class Soak {
     // Starting CUDA must not eat a short soak. Rests keep to the clock that all cards share.
     const double end = plan_.rest_seconds() > 0 ? plan_.total_seconds() : start + plan_.seconds;
     const double interval =
-        std::clamp(plan_.seconds / 20, kBatchSeconds, std::max(1.0, plan_.total_seconds() / kMostPoints));
+        std::clamp(plan_.seconds / 20, kBatchSeconds, std::max(1.0, plan_.total_seconds() / kMaxPoints));
     clock_.begin();
     for (double last_point = start; now() < end || timeline_.points.empty(); heartbeat()) {
       const double t_s = now();

@@ -22,12 +22,12 @@ CheckedLoad::CheckedLoad(Card& card, const Precision& precision, const Shape& sh
     return card.time_operation([&] { product_.enqueue(candidate); }, 0.02);
   });
   candidate_ = static_cast<size_t>(choice.fastest);
-  product_.spoil_result();
+  product_.poison_result();
   Measurement checks;
   product_.enqueue(candidate_);
   product_.verify(checks);
   const Counter planted(card.stream());
-  card.stream().spoil(latest_.data(), latest_.size());
+  card.stream().poison(latest_.data(), latest_.size());
   compare(planted);
   checks.verify(planted.read() > 0, "the card missed errors planted in a product");
   // One product tells how many fill a batch.
@@ -43,10 +43,10 @@ void CheckedLoad::compare(const Counter& mismatches) const {
 
 void CheckedLoad::start(double seconds) {
   // Well inside the driver's queue, past which a launch blocks.
-  constexpr double kMostQueued = 256;
-  queued_ = static_cast<int>(std::clamp(seconds / seconds_each_, 1.0, kMostQueued));
+  constexpr double kMaxQueued = 256;
+  queued_ = static_cast<int>(std::clamp(seconds / seconds_each_, 1.0, kMaxQueued));
   // A product that never ran must not pass on the one before.
-  card_.stream().spoil(latest_.data(), latest_.size());
+  card_.stream().poison(latest_.data(), latest_.size());
   card_.stream().record(start_);
   for (int i = 0; i < queued_; ++i) {
     product_.enqueue(candidate_, latest_);

@@ -141,13 +141,12 @@ class CudnnEngine : public train::Engine {
                 workspace_.size(), state.reserve, state.reserve_bytes),
             "batch normalisation");
     if (norm.relu)
-      check(launch_rectify(stream_.get(), format_.number, norm.maps.values() * width(), output, shortcut),
-            "ReLU kernel");
+      check(launch_relu(stream_.get(), format_.number, norm.maps.values() * width(), output, shortcut), "ReLU kernel");
   }
 
   void normalize_back(const kernels::Norm& norm, Address input, Address output, Address gradient) override {
     if (norm.relu)
-      check(launch_rectify_back(stream_.get(), format_.number, norm.maps.values() * width(), gradient, output),
+      check(launch_relu_backward(stream_.get(), format_.number, norm.maps.values() * width(), gradient, output),
             "ReLU kernel");
     const NormState& state = state_of(norm);
     Object maps = tensor(norm.maps);
@@ -182,9 +181,9 @@ class CudnnEngine : public train::Engine {
   }
 
   void update(const kernels::Update& rule, const Group& group) override {
-    check(launch_descend(stream_.get(), group.copy == group.master ? Number::fp32 : format_.number, group.count,
-                         {rule.rate, rule.momentum, rule.decay, rule.gradient_factor}, group.master, group.velocity,
-                         group.copy, group.gradient),
+    check(launch_sgd_step(stream_.get(), group.copy == group.master ? Number::fp32 : format_.number, group.count,
+                          {rule.rate, rule.momentum, rule.decay, rule.gradient_factor}, group.master, group.velocity,
+                          group.copy, group.gradient),
           "update kernel");
   }
 

@@ -28,7 +28,7 @@ namespace {
 
 constexpr const char* kTableVariable = "GPUBENCH_SIM_CLOCK";
 // Well under the shortest deadline.
-constexpr double kMostLead = 0.25;
+constexpr double kMaxLead = 0.25;
 // Every look at the clock takes a moment, so that no interval is empty.
 constexpr double kTick = 20e-9;
 // A worker that gives no sign for so much real time has a fault that no scenario planted, and must be stopped too.
@@ -88,9 +88,9 @@ bool share_table(int fd) {
 
 void offer_table() {
   // Clear of the numbers that programs give a meaning.
-  constexpr int kLeastFd = 200;
+  constexpr int kMinFd = 200;
   const int made = memfd_create("simulated clock", MFD_CLOEXEC);
-  const int fd = fcntl(made, F_DUPFD_CLOEXEC, kLeastFd);
+  const int fd = fcntl(made, F_DUPFD_CLOEXEC, kMinFd);
   close(made);
   if (ftruncate(fd, sizeof(Table)) == 0 && share_table(fd))
     setenv(kTableVariable, ("/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd)).c_str(), 1);
@@ -186,7 +186,7 @@ double now() {
 
 void advance_clock_to(double time) {
   self->time += std::max(0.0, time - now());
-  for (unsigned seen = table->moves; self != &own_entry && self->time > table->time + kMostLead; seen = table->moves)
+  for (unsigned seen = table->moves; self != &own_entry && self->time > table->time + kMaxLead; seen = table->moves)
     syscall(SYS_futex, &table->moves, FUTEX_WAIT, seen, nullptr);
 }
 
