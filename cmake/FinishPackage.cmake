@@ -8,7 +8,7 @@ file(REMOVE ${workers}/toolkit)
 
 # Their code is compiled in.
 file(MAKE_DIRECTORY ${docs}/libraries)
-foreach(package nlohmann-json3-dev libcli11-dev)
+foreach(package nlohmann-json3-dev libcli11-dev rapidjson-dev)
   file(COPY_FILE /usr/share/doc/${package}/copyright ${docs}/libraries/${package}.txt RESULT absent)
 endforeach()
 

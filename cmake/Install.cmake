@@ -29,8 +29,21 @@ function(install_generated program kind path)
   install(FILES ${file} DESTINATION ${folder} RENAME ${name})
 endfunction()
 
+# The copy in share/gpubench is what `PROGRAM --generate man` prints, since packages compress the other one.
+function(install_man_page program)
+  set(page ${PROJECT_BINARY_DIR}/share/gpubench/${program}.1)
+  set(sections ${PROJECT_SOURCE_DIR}/cmake/${program}.h2m)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gpubench)
+  add_custom_command(OUTPUT ${page} DEPENDS ${program} ${sections} VERBATIM
+    COMMAND ${HELP2MAN} --no-info "--help-option=--generate help" --include=${sections} --output=${page}
+      $<TARGET_FILE:${program}>)
+  add_custom_target(${program}_man ALL DEPENDS ${page})
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${page} DESTINATION share/gpubench)
+endfunction()
+
 foreach(program gpubench gpuplan)
-  install_generated(${program} man ${CMAKE_INSTALL_MANDIR}/man1/${program}.1)
+  install_man_page(${program})
   install_generated(${program} bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/${program})
   install_generated(${program} zsh ${CMAKE_INSTALL_DATADIR}/zsh/site-functions/_${program})
   install_generated(${program} fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d/${program}.fish)

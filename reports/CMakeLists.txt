@@ -4,12 +4,13 @@ list(REMOVE_ITEM sources ${cli_sources})
 
 add_library(reports STATIC ${sources})
 expose_folder(reports reports)
-optimize_sources(support/json.cpp support/text.cpp gpu/names.cpp)
+optimize_sources(support/encoding.cpp support/json.cpp support/text.cpp support/unicode.cpp gpu/names.cpp)
 file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/data ${PROJECT_SOURCE_DIR}/data/*.json)
 embed_data(reports ${data_files})
-target_link_libraries(reports PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(reports PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::utf8proc PkgConfig::uchardet ${CSV_LIBRARY})
+target_include_directories(reports SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 
 add_library(command_line STATIC ${cli_sources})
-set_source_files_properties(cli/man_page.cpp PROPERTIES COMPILE_DEFINITIONS GPUBENCH_RELEASE_DATE="${GPUBENCH_RELEASE_DATE}")
 target_link_libraries(command_line PUBLIC reports PRIVATE CLI11::CLI11)
 use_precompiled_header(common_header reports command_line)

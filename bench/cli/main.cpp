@@ -22,13 +22,5 @@ int main(int argc, char** argv) {
                             bench::report_commands(),
                             {bench::cluster_command(), bench::status_command(), bench::pick_command()}})
     commands.insert(commands.end(), group.begin(), group.end());
-  return reports::run_program(
-      "gpubench", commands, argc, argv,
-      {"gpuplan",
-       {{"CUDA_VISIBLE_DEVICES", "Cards outside it are neither measured nor picked"},
-        {"CUDA_HOME, VIRTUAL_ENV, CONDA_PREFIX",
-         "Where cuBLAS, cuDNN and NCCL are looked for if the loader does not know them"},
-        {"GPUBENCH_LEASE_DIR", "The folder of leases"},
-        {"GPUBENCH_POLICY", "The policy for shared cards, in place of /etc/gpubench/policy.json"},
-        {"XDG_STATE_HOME", "Where a soak keeps the journal that tells of a power cut"}}});
+  return reports::run_program("gpubench", commands, argc, argv);
 }

@@ -9,6 +9,7 @@
 
 #include "bench/runner/run.h"
 #include "bench/system/process.h"
+#include "reports/support/encoding.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -21,31 +22,18 @@ using namespace reports;
 
 constexpr size_t kMaxLabelLength = 200;
 constexpr size_t kMaxShapes = 64;
-constexpr size_t kMaxItems = 1024;
-
-/// The lower-case items of a flag that may repeat and may hold a list.
-std::vector<std::string> items_of(const Arguments& arguments, const std::string& flag) {
-  std::vector<std::string> items;
-  for (const std::string& list : arguments.all(flag)) {
-    for (const std::string& piece : split(lower(list), ',')) {
-      if (std::ranges::find(items, trim(piece)) == items.end()) items.push_back(trim(piece));
-      if (items.size() > kMaxItems) throw InputError(flag + ": past the limit of 1,024 items. Give fewer.");
-    }
-  }
-  return items;
-}
 
 void parse_training(const Arguments& arguments, Settings& settings) {
   const std::vector<std::string> models{"resnet50", "resnet152"};
-  for (std::string model : items_of(arguments, "--model")) {
+  for (std::string model : arguments.items("--model")) {
     std::erase_if(model, [](char c) { return c == '-' || c == '_' || c == ' '; });
     settings.models.push_back(models.at(parse_choice(model, "--model", models)));
   }
-  settings.precisions = items_of(arguments, "--precision");
+  settings.precisions = arguments.items("--precision");
   for (const std::string& precision : settings.precisions)
     parse_choice(precision, "--precision", {"fp32", "tf32", "fp16", "bf16"});
   if (const auto text = arguments.get("--batch")) settings.batch = parse_count(*text, "--batch", 1, 1 << 20);
-  for (const std::string& count : items_of(arguments, "--workers"))
+  for (const std::string& count : arguments.items("--workers"))
     settings.workers.push_back(parse_count(count, "--workers", 1, 1024));
   if (const auto text = arguments.get("--step-ms"))
     settings.step_seconds =
@@ -58,8 +46,7 @@ void parse_training(const Arguments& arguments, Settings& settings) {
     throw InputError(fmt::format("--images: {} {}. Give a folder of JPEG files.", in_quotes(*settings.images),
                                  error ? "cannot be read: " + error.message() : "is empty"));
   }
-  if (decode_text(*settings.images) != *settings.images)
-    throw InputError("--images: the folder's name is not UTF-8. Give a link to it.");
+  if (!is_utf8(*settings.images)) throw InputError("--images: the folder's name is not UTF-8. Give a link to it.");
 }
 
 Shape parse_shape(const std::string& text) {
@@ -94,7 +81,7 @@ void save(const Document& document, const Output& output) {
 DeviceChoice parse_devices(const Arguments& arguments) {
   if (!arguments.has("--device")) return {};
   DeviceChoice choice{.given = true, .host = false, .all_gpus = false};
-  for (const std::string& word : items_of(arguments, "--device")) {
+  for (const std::string& word : arguments.items("--device")) {
     const std::string index = word.starts_with("gpu") ? word.substr(3) : word;
     if (word == "cpu") {
       choice.host = true;
@@ -120,9 +107,9 @@ Settings parse_settings(const Arguments& arguments) {
                   : arguments.has("--thorough") ? Mode::thorough
                                                 : Mode::standard;
   settings.identify = arguments.has("--identify");
-  settings.dtypes = items_of(arguments, "--dtype");
+  settings.dtypes = arguments.items("--dtype");
   for (const std::string& dtype : settings.dtypes) parse_choice(dtype, "--dtype", kDtypes);
-  for (const std::string& shape : items_of(arguments, "--shape")) settings.shapes.push_back(parse_shape(shape));
+  for (const std::string& shape : arguments.items("--shape")) settings.shapes.push_back(parse_shape(shape));
   if (settings.shapes.size() > kMaxShapes) throw InputError("--shape: past the limit of 64 shapes. Give fewer.");
   if (const auto size = arguments.get("--size")) {
     settings.bytes = parse_bytes(*size, "--size");

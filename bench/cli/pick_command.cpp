@@ -11,6 +11,7 @@
 #include "bench/runner/supervisor.h"
 #include "bench/system/layout.h"
 #include "bench/system/process.h"
+#include "reports/support/encoding.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"

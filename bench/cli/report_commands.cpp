@@ -12,6 +12,7 @@
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/import/import.h"
 #include "reports/model/report_json.h"
+#include "reports/support/encoding.h"
 #include "reports/support/files.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"

@@ -12,6 +12,7 @@
 
 #include "bench/system/process.h"
 #include "bench/system/sysfs.h"
+#include "reports/support/encoding.h"
 #include "reports/support/text.h"
 
 namespace bench::leases {

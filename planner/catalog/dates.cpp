@@ -26,7 +26,7 @@ std::vector<int> numbers_in(const std::string& text, bool& names_month) {
     numbers.push_back(std::stoi(text.substr(at, end - at)));
     at = end;
   }
-  const auto* named =
+  const auto named =
       std::ranges::find_if(kMonths, [&](std::string_view name) { return text.find(name) != std::string::npos; });
   names_month = named != kMonths.end() && !numbers.empty();
   if (names_month) numbers.insert(numbers.begin() + 1, static_cast<int>(named - kMonths.begin()) + 1);

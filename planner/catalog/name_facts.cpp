@@ -105,7 +105,7 @@ void read_facts_from_name(Part& part) {
 }
 
 std::optional<int> take_count(std::string& name) {
-  if (name.find_first_of("xX\xC3") == std::string::npos) return std::nullopt;
+  if (name.find_first_of("xX×") == std::string::npos) return std::nullopt;
   static const std::regex kCounted(R"(^\s*([1-9]\d?) ?(?:x|X|×) +(.+)$|^(.+) (?:x|×)([2-8])\s*$)");
   std::smatch match;
   if (!std::regex_match(name, match, kCounted)) return std::nullopt;

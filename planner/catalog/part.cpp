@@ -85,7 +85,7 @@ struct RangeCheck {
       if (value.size() > 24) JsonPath{&path, key}.fail("is past the limit of 24 slots");
       for (PcieSlot& slot : value) fields(*this, slot);
     } else if constexpr (std::same_as<T, int> || std::same_as<T, double>) {
-      const auto* found = std::ranges::find(kRanges, key, &Range::key);
+      const auto found = std::ranges::find(kRanges, key, &Range::key);
       const Range range = found == kRanges.end() ? Range{key, 0, 10000} : *found;
       if (value >= range.least && value <= range.most) return;
       JsonPath{&path, key}.fail(fmt::format("must be from {} to {}, not {}", reports::format_short(range.least),

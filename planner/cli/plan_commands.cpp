@@ -12,6 +12,7 @@
 #include "planner/search/layouts.h"
 #include "planner/search/upgrade.h"
 #include "reports/model/report_json.h"
+#include "reports/support/encoding.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 

@@ -50,16 +50,19 @@ class Config {
 
   /// For a key whose null means something.
   void require_mention(const char* key) {
-    const Json* value = reports::find_member(json_, key);
-    value != nullptr ? static_cast<void>(used_[key] = *value) : missing(key);
+    if (json_.contains(key)) {
+      used_[key] = json_.at(key);
+    } else {
+      missing(key);
+    }
   }
 
   /// Null if it is absent or null.
   const Json* find(const char* key) {
-    const Json* value = reports::find_member(json_, key);
-    if (value == nullptr || value->is_null()) return nullptr;
+    const auto value = json_.find(key);
+    if (value == json_.end() || value->is_null()) return nullptr;
     used_[key] = *value;
-    return value;
+    return &*value;
   }
 
   /// The first of the keys that is there. Families spell one size in several ways.
@@ -319,13 +322,12 @@ class Assembly {
 Network read_model_config(const Json& json, const std::string& origin) {
   if (!json.is_object()) throw InputError(origin + ": is not a JSON object. Give a Hugging Face config.json.");
   // A model that also sees images keeps its language model under text_config.
-  const Json* text = reports::find_member(json, "text_config");
-  const bool nested = text != nullptr && text->is_object();
+  const auto text = json.find("text_config");
+  const bool nested = text != json.end() && text->is_object();
   Config config(nested ? *text : json, nested ? origin + ", in text_config" : origin);
   Network network = Assembly(config).build();
   Json used = config.used();
-  if (const Json* quantised = reports::find_member(json, "quantization_config");
-      quantised != nullptr && quantised->is_object()) {
+  if (const auto quantised = json.find("quantization_config"); quantised != json.end() && quantised->is_object()) {
     const std::string method = Config(*quantised, origin).text("quant_method").substr(0, kMaxMethodLength);
     used["quantization_config"] = {{"quant_method", method}};
     network.quantised_by = method.empty() ? "an unnamed method" : reports::printable(method);

@@ -7,6 +7,7 @@
 
 #include "planner/input/model_config.h"
 #include "reports/support/data_files.h"
+#include "reports/support/encoding.h"
 #include "reports/support/files.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "reports/support/csv.h"
 #include "reports/support/errors.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -13,84 +14,21 @@
 namespace planner {
 namespace {
 
+using reports::CsvReader;
 using reports::InputError;
 using Cells = std::vector<std::string>;
 
 constexpr size_t kMaxTitleRows = 50;
-constexpr size_t kMaxColumns = 16384;
 constexpr size_t kMaxColumnNameLength = 200;
 // A spreadsheet may save a million empty rows.
 constexpr size_t kMaxRows = 2'000'000;
 
-std::string clean(std::string cell) {
-  for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\xAF", "\xEF\xBB\xBF", "\xE2\x80\x8B"}) {
-    size_t kept = cell.find(space);
-    if (kept == std::string::npos) continue;
-    for (size_t at = kept; at < cell.size(); ++kept) {
-      const bool found = cell[at] == space.front() && cell.compare(at, space.size(), space) == 0;
-      cell[kept] = found ? ' ' : cell[at];
-      at += found ? space.size() : 1;
-    }
-    cell.resize(kept);
-  }
-  return reports::trim(cell);
+/// Trimmed, and without the empty cells at its end.
+Cells cleaned(Cells cells) {
+  for (std::string& cell : cells) cell = reports::trim(reports::with_plain_spaces(cell));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
 }
-
-class RowReader {
- public:
-  RowReader(std::string_view text, char separator, std::string_view file)
-      : rest_(text), separator_(separator), file_(file) {}
-
-  /// Nothing at the end of the text.
-  std::optional<Cells> next() {
-    if (rest_.empty()) return std::nullopt;
-    ++number;
-    Cells cells;
-    do {
-      if (cells.size() == kMaxColumns) {
-        throw InputError(fmt::format("{}, row {}: past the limit of 16,384 columns. Check that it is the right file.",
-                                     file_, number));
-      }
-      cells.push_back(clean(read_cell()));
-    } while (take(separator_));
-    while (take('\r') && rest_.starts_with('\r') && rest_.substr(1).starts_with('\n')) continue;
-    take('\n');
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    return cells;
-  }
-
-  size_t number = 0;
-  bool quote_left_open = false;
-
- private:
-  bool take(char wanted) {
-    if (!rest_.starts_with(wanted)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  std::string read_cell() {
-    std::string cell;
-    while (take(' ')) continue;
-    for (bool quoted = take('"'); quoted;) {
-      const size_t end = rest_.find('"');
-      quote_left_open = end == std::string_view::npos;
-      cell += rest_.substr(0, end);
-      rest_.remove_prefix(quote_left_open ? rest_.size() : end + 1);
-      quoted = take('"');
-      if (quoted) cell += '"';
-    }
-    size_t end = 0;
-    while (end < rest_.size() && rest_[end] != separator_ && rest_[end] != '\r' && rest_[end] != '\n') ++end;
-    cell += rest_.substr(0, end);
-    rest_.remove_prefix(end);
-    return cell;
-  }
-
-  std::string_view rest_;
-  char separator_;
-  std::string_view file_;
-};
 
 /// "Unit Price (EUR)" is "unit_price", and then whatever that is a synonym of. A very long heading has no name.
 std::string column_name(const std::string& heading, const std::map<std::string, std::string>& synonyms) {
@@ -116,57 +54,83 @@ Cells column_names(const Cells& headings, const std::map<std::string, std::strin
   return names;
 }
 
-Sheet read_body(RowReader& reader, char separator, const Cells& headings, const Cells& names, const std::string& file,
-                size_t most_cells) {
-  Sheet sheet{separator};
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (!names[i].empty() && !sheet.headings.emplace(names[i], headings[i]).second) {
-      throw InputError(fmt::format("{}, row {}: two columns both mean {}. Remove or rename one.", file, reader.number,
-                                   reports::in_quotes(names[i])));
-    }
+/// The heading row, and the name that each of its columns goes by.
+struct Header {
+  char separator = ',';
+  Cells headings;
+  Cells names;
+};
+
+std::string origin_of(const std::string& file, const CsvReader& reader) {
+  return fmt::format("{}, row {}", file, reader.row_number());
+}
+
+std::map<std::string, std::string> headings_by_name(const Header& header, const std::string& origin) {
+  std::map<std::string, std::string> headings;
+  for (size_t i = 0; i < header.names.size(); ++i) {
+    const std::string& name = header.names[i];
+    if (name.empty() || headings.emplace(name, header.headings[i]).second) continue;
+    throw InputError(
+        fmt::format("{}: two columns both mean {}. Remove or rename one.", origin, reports::in_quotes(name)));
   }
+  return headings;
+}
+
+SheetRow named_cells(const Cells& cells, const Header& header, const std::string& origin) {
+  if (cells.size() > header.names.size()) {
+    throw InputError(fmt::format("{}: has {} cells under {} headings. Put quotes around any cell that holds '{}'.",
+                                 origin, cells.size(), header.names.size(), header.separator));
+  }
+  SheetRow row{origin};
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (!header.names[i].empty() && !cells[i].empty()) row.cells[header.names[i]] = cells[i];
+  }
+  return row;
+}
+
+Sheet read_body(CsvReader& reader, const Header& header, const std::string& file, size_t max_cells) {
+  Sheet sheet{header.separator, headings_by_name(header, origin_of(file, reader))};
   size_t filled = 0;
-  while (const auto cells = reader.next()) {
-    if (reader.number > kMaxRows)
+  while (auto read = reader.next()) {
+    if (reader.row_number() > kMaxRows)
       throw InputError(file + ": past the limit of 2,000,000 rows. Check that it is the right file.");
-    if (cells->empty() && !reader.quote_left_open) continue;
-    SheetRow row{fmt::format("{}, row {}", file, reader.number)};
-    if (reader.quote_left_open) throw InputError(row.origin + ": a quote is opened and never closed. Close it.");
-    if (cells->front().starts_with('#') || *cells == headings) continue;
-    if (cells->size() > names.size()) {
-      throw InputError(fmt::format("{}: has {} cells under {} headings. Put quotes around any cell that holds '{}'.",
-                                   row.origin, cells->size(), names.size(), separator));
-    }
-    for (size_t i = 0; i < cells->size(); ++i) {
-      if (!names[i].empty() && !(*cells)[i].empty()) row.cells[names[i]] = (*cells)[i];
-    }
+    const Cells cells = cleaned(std::move(*read));
+    if (cells.empty() || cells.front().starts_with('#') || cells == header.headings) continue;
+    SheetRow row = named_cells(cells, header, origin_of(file, reader));
     filled += row.cells.size();
-    if (filled > most_cells) {
+    if (filled > max_cells) {
       throw InputError(fmt::format("{}: past the limit of {} cells. Check that it is the right file.", file,
-                                   reports::format_number(static_cast<double>(most_cells))));
+                                   reports::format_number(static_cast<double>(max_cells))));
     }
     if (!row.cells.empty()) sheet.rows.push_back(std::move(row));
   }
+  if (!reader.problem().empty()) throw InputError(origin_of(file, reader) + ": " + reader.problem());
   return sheet;
 }
 
 }  // namespace
 
 Sheet read_sheet(const std::string& text, const std::string& file, const std::vector<std::string>& required,
-                 const std::map<std::string, std::string>& synonyms, size_t most_cells) {
+                 const std::map<std::string, std::string>& synonyms, size_t max_cells) {
   if (text.starts_with("PK\x03\x04") || text.find('\0') != std::string::npos) {
     throw InputError(file + ": is a workbook or another binary file. Save the sheet as CSV.");
   }
+  // With the wrong separator even a sound file can have a problem, so one is named only if no separator works.
+  std::string problem;
   for (const char separator : {',', ';', '\t', '|'}) {
-    RowReader reader(text, separator, file);
-    for (auto cells = reader.next(); cells && reader.number <= kMaxTitleRows; cells = reader.next()) {
-      const Cells names = column_names(*cells, synonyms);
-      const auto is_there = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
-      if (std::ranges::all_of(required, is_there)) return read_body(reader, separator, *cells, names, file, most_cells);
+    CsvReader reader(text, separator);
+    auto row = reader.next();
+    for (; row && reader.row_number() <= kMaxTitleRows; row = reader.next()) {
+      const Cells headings = cleaned(*row);
+      const Header header{separator, headings, column_names(headings, synonyms)};
+      const auto is_there = [&](const std::string& name) { return std::ranges::count(header.names, name) > 0; };
+      if (std::ranges::all_of(required, is_there)) return read_body(reader, header, file, max_cells);
     }
+    if (!row && problem.empty() && !reader.problem().empty())
+      problem = fmt::format(" Reading stopped at row {}: {}", reader.row_number(), reader.problem());
   }
-  throw InputError(fmt::format("{}: no row has the headings {}. Add a heading row above the data.", file,
-                               reports::join(required, " and ")));
+  throw InputError(fmt::format("{}: no row has the headings {}. Add a heading row above the data.{}", file,
+                               reports::join(required, " and "), problem));
 }
 
 }  // namespace planner

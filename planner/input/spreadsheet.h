@@ -26,6 +26,6 @@ struct Sheet {
 /// Columns are named in lower case with underscores, and then renamed by `synonyms`.
 /// The heading row is the first that has all the `required` columns. Throws InputError.
 Sheet read_sheet(const std::string& text, const std::string& file, const std::vector<std::string>& required,
-                 const std::map<std::string, std::string>& synonyms = {}, size_t most_cells = 200'000);
+                 const std::map<std::string, std::string>& synonyms = {}, size_t max_cells = 200'000);
 
 }  // namespace planner

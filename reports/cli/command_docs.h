@@ -13,7 +13,11 @@ inline std::vector<Flag> built_in_flags() {
   return {{"--help", "", "Show flags and examples"}, {"--version", "", "Show the version"}};
 }
 
-std::string man_page(const std::string& program, const std::vector<Command>& commands, const Manual& manual);
+/// Every command's help as one text, in the layout that help2man reads.
+std::string full_help(const std::string& program, const std::vector<Command>& commands);
+
+/// The page that the build made with help2man. Throws InputError if it is not installed.
+std::string man_page(const std::string& program, const std::vector<Command>& commands);
 
 std::string bash_completion(const std::string& program, const std::vector<Command>& commands);
 std::string zsh_completion(const std::string& program, const std::vector<Command>& commands);

@@ -80,14 +80,11 @@ void reject_strays(const std::vector<CLI::App*>& apps, const CLI::App& chosen, c
   }
 }
 
-Exit generate(const std::string& kind, const std::string& program, const std::vector<Command>& commands,
-              const Manual& manual) {
-  const size_t choice = parse_choice(kind, "--generate", {"bash", "zsh", "fish", "man"});
-  constexpr std::array kCompletions{bash_completion, zsh_completion, fish_completion};
+Exit generate(const std::string& kind, const std::string& program, const std::vector<Command>& commands) {
+  constexpr std::array kGenerators{bash_completion, zsh_completion, fish_completion, man_page, full_help};
+  const size_t choice = parse_choice(kind, "--generate", {"bash", "zsh", "fish", "man", "help"});
   // The JSON renderer passes text through.
-  emit({.json = choice < kCompletions.size() ? kCompletions.at(choice)(program, commands)
-                                             : man_page(program, commands, manual)},
-       {Format::json});
+  emit({.json = kGenerators.at(choice)(program, commands)}, {Format::json});
   return Exit::done;
 }
 
@@ -146,46 +143,7 @@ std::vector<Flag> flags_of(const Command& command) {
 
 bool takes_files(const Command& command) { return !command.operands.empty() && command.operands != kCommandOperands; }
 
-Flag with_choices(Flag flag, std::vector<std::string> choices) {
-  flag.choices = std::move(choices);
-  return flag;
-}
-
-std::vector<Flag> in_group(const std::string& group, std::vector<Flag> flags) {
-  for (Flag& flag : flags) flag.group = group;
-  return flags;
-}
-
-std::optional<std::string> Arguments::get(const std::string& flag) const {
-  return has(flag) ? std::optional(flags.at(flag).back()) : std::nullopt;
-}
-
-std::vector<std::string> Arguments::all(const std::string& flag) const {
-  return has(flag) ? flags.at(flag) : std::vector<std::string>();
-}
-
-Output Arguments::output(Format fallback) const {
-  Output result{fallback, get("--output")};
-  if (result.file == "-") result.file.reset();
-  if (result.file == "") throw InputError("--output: the name is empty. Give a file name.");
-  if (result.file) require_writable(*result.file);
-  const std::map<std::string, std::string> by_extension{
-      {".txt", "text"}, {".json", "json"}, {".md", "markdown"}, {".csv", "csv"}, {".html", "html"}};
-  const auto implied = by_extension.find(lower(std::filesystem::path(result.file.value_or("")).extension().string()));
-  const std::string name =
-      lower(get("--format").value_or(implied == by_extension.end() ? name_of(fallback) : implied->second));
-  result.format = static_cast<Format>(parse_choice(name, "--format", names_of(fallback)));
-  for (const std::string& input : operands) {
-    std::error_code ignored;
-    if (result.file && std::filesystem::equivalent(input, *result.file, ignored)) {
-      throw InputError(fmt::format("--output: {} is also the input, and would be lost. Give another name.", input));
-    }
-  }
-  return result;
-}
-
-int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv,
-                const Manual& manual) {
+int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv) {
   guard_standard_streams();
   // Writes then fail with an error that can be reported. A handler, unlike SIG_IGN, is not passed on by exec.
   for (const int number : {SIGPIPE, SIGXFSZ}) {
@@ -193,7 +151,7 @@ int run_program(const std::string& program, const std::vector<Command>& commands
   }
   try {
     if (argc == 3 && argv[1] == std::string_view("--generate"))
-      return static_cast<int>(generate(argv[2], program, commands, manual));
+      return static_cast<int>(generate(argv[2], program, commands));
     return static_cast<int>(parse_and_run(program, commands, argc, argv));
   } catch (const InputError& error) {
     write_all(STDERR_FILENO, fmt::format("{}: {}\n", program, printable(error.what())));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/diagnosis/acceptance.h"
+#include "reports/support/encoding.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -52,20 +53,17 @@ void fields(auto& field, PlannedPart& part) {
   field("cores", part.cores);
 }
 
-/// The number at the end of a path of keys, if it is there and above zero.
-std::optional<double> figure_at(const Json& json, std::initializer_list<const char*> keys) {
-  const Json* value = &json;
-  for (const char* key : keys) {
-    value = find_member(*value, key);
-    if (value == nullptr) return std::nullopt;
-  }
-  return value->is_number() && value->get<double>() > 0 ? std::optional(value->get<double>()) : std::nullopt;
+/// The number at a JSON pointer such as "/gemm/value", if it is there and above zero.
+std::optional<double> figure_at(const Json& json, const std::string& pointer) {
+  const Json::json_pointer place(pointer);
+  if (!json.contains(place) || !json.at(place).is_number() || json.at(place) <= 0) return std::nullopt;
+  return json.at(place).get<double>();
 }
 
 std::optional<PlannedSpeed> read_speed(const Json& work, const std::string& path) {
-  const auto throughput = figure_at(work, {"throughput"});
-  const auto gemm = figure_at(work, {"gemm", "value"});
-  const auto memory = figure_at(work, {"memory", "value"});
+  const auto throughput = figure_at(work, "/throughput");
+  const auto gemm = figure_at(work, "/gemm/value");
+  const auto memory = figure_at(work, "/memory/value");
   if (!throughput || !gemm || !memory) return std::nullopt;
   const auto range = read_key<std::vector<double>>(work, path, "range");
   if (range.size() != 2) throw InputError(path + ": workload.range must hold two numbers. Save the plan again.");
@@ -76,14 +74,14 @@ std::optional<PlannedSpeed> read_speed(const Json& work, const std::string& path
                      range[1],
                      *gemm,
                      *memory,
-                     figure_at(work, {"link", "value"})};
-  const auto total = figure_at(work, {"step_s", "total"});
+                     figure_at(work, "/link/value")};
+  const auto total = figure_at(work, "/step_s/total");
   if (!total) {
     // Earlier plans name only the bottleneck.
     (work.value("bottleneck", Json()) == "compute" ? speed.compute_share : speed.memory_share) = 1;
     return speed;
   }
-  const auto share = [&](const char* key) { return figure_at(work, {"step_s", key}).value_or(0) / *total; };
+  const auto share = [&](const std::string& key) { return figure_at(work, "/step_s/" + key).value_or(0) / *total; };
   speed.compute_share = share("compute");
   speed.memory_share = share("memory");
   speed.communication_share = share("exchange");
@@ -97,11 +95,8 @@ std::optional<PlannedSpeed> read_speed(const Json& work, const std::string& path
 Order parse_expectation(const std::string& text, const Machine& machine) {
   if (text.size() > kMaxExpectationLength)
     throw InputError("--expect: past the limit of 1,000 bytes. Give the cards as in '4x RTX 4090'.");
-  std::string plain = decode_text(text);
-  for (const std::string_view sign : {"×", "+", ";", " and "}) {
-    for (size_t at = 0; (at = plain.find(sign)) != std::string::npos;)
-      plain.replace(at, sign.size(), sign == "×" ? "x" : ",");
-  }
+  std::string plain = replace_all(decode_text(text), "×", "x");
+  for (const std::string_view separator : {"+", ";", " and "}) plain = replace_all(plain, separator, ",");
   Order order{"--expect"};
   for (const std::string& piece : split(plain, ',')) {
     OrderedCards cards{trim(piece)};
@@ -133,8 +128,8 @@ Order read_plan(const std::string& path) {
     throw InputError(path + ": is a parts list. Make a plan of it with `gpuplan check LIST --output plan.json`.");
   const Json plan = read_json_file(path);
   require_schema(plan, path, "gpuplan", 1);
-  const Json* build = find_member(plan, "build");
-  if (build == nullptr || !build->is_object())
+  const auto build = plan.find("build");
+  if (build == plan.end() || !build->is_object())
     throw InputError(path + ": has no build. Give a plan from `gpuplan --format json` or `gpuplan check`.");
   Order order{"the plan"};
   for (PlannedPart& part : read_key<std::vector<PlannedPart>>(*build, path, "parts")) {
@@ -151,9 +146,8 @@ Order read_plan(const std::string& path) {
   }
   if (order.cards.size() > kMaxOrdered)
     throw InputError(path + ": is past the limit of 256 kinds of card. Check that it is the right file.");
-  if (const auto lanes = figure_at(plan, {"cpu", "lanes_per_gpu"}))
-    order.lanes = static_cast<int>(std::min(*lanes, 16.0));
-  if (const Json* work = find_member(plan, "workload")) order.speed = read_speed(*work, path);
+  if (const auto lanes = figure_at(plan, "/cpu/lanes_per_gpu")) order.lanes = static_cast<int>(std::min(*lanes, 16.0));
+  if (plan.contains("workload")) order.speed = read_speed(plan.at("workload"), path);
   return order;
 }
 

@@ -1,4 +1,5 @@
 #include "reports/document/render.h"
+#include "reports/support/csv.h"
 #include "reports/support/text.h"
 
 namespace reports {
@@ -10,7 +11,7 @@ std::string csv_cell(const Scalar& value) {
   // A spreadsheet would run text that starts like a formula.
   if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
   if (text.find_first_of(",;\"") == std::string::npos) return text;
-  return '"' + join(split(text, '"'), "\"\"") + '"';
+  return quote_csv_cell(text);
 }
 
 }  // namespace

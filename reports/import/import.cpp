@@ -6,6 +6,7 @@
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/gpu/gpu_specs.h"
 #include "reports/import/scan.h"
+#include "reports/support/encoding.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
 

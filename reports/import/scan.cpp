@@ -22,15 +22,13 @@ std::pair<std::optional<double>, size_t> scan_number(std::string_view text) {
 
 }  // namespace
 
-Lines lines_of(std::string_view text) {
+Lines lines_of(std::string_view log) {
+  const std::string spaced = with_plain_spaces(log);
+  const std::string_view text = spaced;
   Lines lines(1);
   for (size_t i = 0; i < text.size() && lines.size() <= kMaxLines; ++i) {
     if (text.substr(i, 2) == "\x1b[") {
       i = std::min(text.find_first_not_of("0123456789;?", i + 2), text.size());
-    } else if (text.substr(i, 2) == "\u00A0") {
-      // Logs that were copied from a web page have no-break spaces.
-      lines.back() += ' ';
-      ++i;
     } else if (text[i] != '\n' && text[i] != '\r') {
       lines.back() += text[i] == '\t' ? ' ' : text[i];
     } else {

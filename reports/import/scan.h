@@ -12,7 +12,7 @@
 namespace reports {
 
 /// Trimmed, without colour codes, and split at carriage returns too.
-Lines lines_of(std::string_view text);
+Lines lines_of(std::string_view log);
 std::vector<std::string> words_in(std::string_view line);
 inline bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 

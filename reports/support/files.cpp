@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "reports/support/encoding.h"
 #include "reports/support/errors.h"
 #include "reports/support/text.h"
 

@@ -21,40 +21,54 @@ constexpr size_t kShortLine = 100;
 // Whole numbers are exact in a double up to here, and sums of a few cannot overflow.
 constexpr double kMaxExactInteger = 9e15;
 
-/// The place of the last character of the string or comment that starts at `at`, and otherwise `at`.
-size_t end_of_token(std::string_view text, size_t at) {
-  if (text[at] == '"') {
-    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
-    return at;
-  }
-  if (text[at] != '/') return at;
-  if (text.substr(at, 2) == "//") return std::min(text.find_first_of(std::string_view("\r\n\0", 3), at), text.size());
-  return text.substr(at, 2) == "/*" ? std::min(text.find("*/", at + 2), text.size()) + 1 : at;
-}
-
 /// Copying and printing recurse, adding a key takes linear time, and a value takes twenty times its text in memory.
-/// So all three are bounded before parsing.
-void require_modest_shape(std::string_view text, const std::string& name, size_t most_values) {
-  const auto refuse = [&name](size_t limit, const char* what) {
-    return InputError(fmt::format("{}: past the limit of {} {}. Check that it is the right file.", name,
-                                  format_number(static_cast<double>(limit)), what));
-  };
-  std::vector<size_t> keys_at_depth{0};
-  size_t values = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"' || c == '/') {
-      i = end_of_token(text, i);
-      continue;
-    }
-    const bool opens = c == '{' || c == '[';
-    if (opens) keys_at_depth.push_back(0);
-    if ((c == '}' || c == ']') && keys_at_depth.size() > 1) keys_at_depth.pop_back();
-    if (keys_at_depth.size() > kMaxDepth) throw refuse(kMaxDepth, "levels");
-    if (c == ':' && ++keys_at_depth.back() > kMaxKeys) throw refuse(kMaxKeys, "keys in one object");
-    if ((opens || c == ',') && ++values > most_values) throw refuse(most_values, "values");
+/// So a first pass, which builds nothing, bounds all three.
+class ShapeLimits {
+ public:
+  ShapeLimits(const std::string& file, size_t max_values) : file_(file), max_values_(max_values) {}
+
+  // nlohmann's SAX interface.
+  bool null() { return count_value(); }
+  bool boolean(bool /*value*/) { return count_value(); }
+  bool number_integer(int64_t /*value*/) { return count_value(); }
+  bool number_unsigned(uint64_t /*value*/) { return count_value(); }
+  bool number_float(double /*value*/, const std::string& /*text*/) { return count_value(); }
+  bool string(std::string& /*value*/) { return count_value(); }
+  bool binary(Json::binary_t& /*value*/) { return count_value(); }
+  bool start_object(size_t /*size*/) { return open(); }
+  bool start_array(size_t /*size*/) { return open(); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+  bool key(std::string& /*name*/) { return require_within(++keys_at_depth_.back(), kMaxKeys, "keys in one object"); }
+  /// The second pass meets the same error, and explains it.
+  static bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) {
+    return false;
   }
-}
+
+ private:
+  bool count_value() { return require_within(++values_, max_values_, "values"); }
+
+  bool open() {
+    keys_at_depth_.push_back(0);
+    return require_within(keys_at_depth_.size(), kMaxDepth, "levels") && count_value();
+  }
+
+  bool close() {
+    keys_at_depth_.pop_back();
+    return true;
+  }
+
+  bool require_within(size_t count, size_t limit, const char* what) const {
+    if (count <= limit) return true;
+    throw InputError(fmt::format("{}: past the limit of {} {}. Check that it is the right file.", file_,
+                                 format_number(static_cast<double>(limit)), what));
+  }
+
+  const std::string& file_;
+  size_t max_values_;
+  size_t values_ = 0;
+  std::vector<size_t> keys_at_depth_;
+};
 
 std::string spell(const JsonPath& path) {
   if (path.parent == nullptr) return fmt::format("{}: ", path.key);
@@ -87,7 +101,8 @@ Json parse_json(std::string_view text, const std::string& name, size_t most_valu
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw InputError(fmt::format("{}: the file is empty. Save it again.", name));
   }
-  require_modest_shape(text, name, most_values);
+  ShapeLimits limits(name, most_values);
+  Json::sax_parse(text, &limits, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   try {
     return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const Json::parse_error& error) {
@@ -157,14 +172,6 @@ void JsonPath::expected(std::string_view kind, const Json& found) const {
                            : found.is_string() ? "the text " + in_quotes(found.get<std::string>())
                                                : compact_json(found);
   fail(fmt::format("must be {}, not {}", kind, seen));
-}
-
-const Json* find_member(const Json& object, std::string_view key) {
-  if (!object.is_object()) return nullptr;
-  for (const auto& [name, member] : object.get_ref<const Json::object_t&>()) {
-    if (name == key) return &member;
-  }
-  return nullptr;
 }
 
 void read_value(const Json& json, const JsonPath& path, std::string& value) {

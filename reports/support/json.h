@@ -61,9 +61,6 @@ void read_json(const Json& json, const JsonPath& path, T& value);
 template <class T>
 Json write_json(const T& value);
 
-/// Null if there is none. Much faster than `Json::find`, which measures the key again for every member.
-const Json* find_member(const Json& object, std::string_view key);
-
 struct FieldReader {
   const Json& object;
   const JsonPath& path;
@@ -71,8 +68,9 @@ struct FieldReader {
   /// A key that is absent or null leaves the default.
   template <class T>
   bool operator()(const char* key, T& value) const {
-    const Json* found = find_member(object, key);
-    if (found == nullptr || found->is_null()) return false;
+    // Given a bare pointer, `find` would measure the key again for every member.
+    const auto found = object.find(std::string(key));
+    if (found == object.end() || found->is_null()) return false;
     read_json(*found, {&path, key}, value);
     return true;
   }

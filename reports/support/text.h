@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "reports/support/unicode.h"
+
 namespace reports {
 
 std::string lower(std::string_view text);
@@ -15,16 +17,10 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 /// "1 card", "2 cards".
 std::string counted(long long count, std::string_view noun);
 
-/// Turns any bytes into valid UTF-8. They are read as UTF-8 or UTF-16 with or without a BOM, else Windows-1252.
-std::string decode_text(std::string_view bytes);
-
-/// One line of valid UTF-8 in which nothing can steer a terminal or reorder the text around it.
-std::string printable(std::string_view text);
+/// `part` must not be empty.
+std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement);
 
 /// Printable, in single quotes, and cut short enough for an error message.
 std::string in_quotes(std::string_view text);
-
-/// Terminal columns that the text takes.
-size_t display_width(std::string_view text);
 
 }  // namespace reports

@@ -83,11 +83,9 @@ std::string format_percent(double share, int decimals) { return format_short(sha
 std::optional<double> read_number(std::string_view text) {
   std::string digits = trim(text);
   if (digits.size() > kMaxNumberLength) return std::nullopt;
-  for (const std::string_view mark : {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99", "'"}) {
-    for (size_t at = digits.find(mark); at != std::string::npos; at = digits.find(mark))
-      digits.replace(at, mark.size(), " ");
-  }
-  digits = trim(digits);
+  // The Swiss group thousands with an apostrophe.
+  digits = replace_all(replace_all(digits, "’", " "), "'", " ");
+  digits = trim(with_plain_spaces(digits));
   const size_t last = digits.find_last_of(".,");
   std::string fraction;
   if (last != std::string::npos) {

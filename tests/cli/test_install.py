@@ -56,6 +56,13 @@ def test_the_man_page_names_every_flag_of_every_command(prefix, program):
         assert f"{program} {command}" in done.stdout and all(flag in done.stdout for flag in flags)
 
 
+@pytest.mark.parametrize("program", ["gpubench", "gpuplan"])
+def test_generate_prints_the_installed_man_page(prefix, program):
+    page = (prefix / f"share/man/man1/{program}.1").read_text()
+    assert run(prefix / "bin" / program, "--generate", "man").stdout == page
+    assert "GPUBENCH_DATA_DIR" in page
+
+
 def completed_by_bash(prefix, line):
     program, words = line.split()[0], line.split(" ")
     script = f'source "$0"; COMP_WORDS=("$@"); COMP_CWORD={len(words) - 1}; _{program}; echo "${{COMPREPLY[@]}}"'

@@ -31,7 +31,7 @@ TOO_MUCH_JSON = {
     "32 MiB": lambda: " " * 33 * MIB + "{}",
     "64 levels": lambda: '// "\n' + "[" * MIB,
     "2,000 keys": lambda: json.dumps({f"k{i}": 0 for i in range(2001)}),
-    "4,000,000 values": lambda: listed("{}", 2_100_000),
+    "4,000,000 values": lambda: listed("{}", 4_000_000),
 }
 JSON_READERS = [
     [GPUBENCH, "show"],

@@ -38,7 +38,13 @@ def test_any_encoding_gives_the_clean_answer(encoding):
 
 def test_a_stray_byte_does_not_spoil_the_other_names():
     parts = check_bytes(CLEAN.encode("cp1252") + b"other,Fan \x81,1,9\n")["build"]["parts"]
-    assert [part["name"] for part in parts[2:]] == ["Écran 27", "Fan \x81"]
+    assert [part["name"] for part in parts[2:]] == ["Écran 27", "Fan \ufffd"]
+
+
+def test_a_stray_byte_in_a_utf8_list_leaves_its_counts_and_prices():
+    rows = "kind,name,count,price\ngpu,2× RTX 3090,,750 €\ncpu,AMD Ryzen 9 7950X,1,480 €\npsu,1200W Gold,1,190 €\n"
+    build = check_bytes(rows.encode() + b"other,L\xfcfter,1,25\n")["build"]
+    assert (build["parts"][0]["count"], build["total_price"], build["currency"]) == (2, 2195, "EUR")
 
 
 def test_a_plan_opens_with_a_name_that_is_too_long_for_a_list():

@@ -18,6 +18,7 @@
 #include "reports/document/output.h"
 #include "reports/import/import.h"
 #include "reports/model/report_json.h"
+#include "reports/support/encoding.h"
 #include "reports/support/errors.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "reports/gpu/gpu_specs.h"
+#include "reports/support/encoding.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -52,22 +53,6 @@ TEST(Pcie, LimitsAreTheWorkedValues) {
   EXPECT_NEAR(gigabytes(5, 16), 63.015, 5e-4);
   EXPECT_FALSE(pcie_limit(0, 16));
 }
-
-TEST(Text, IsDecodedFromEveryUsualEncoding) {
-  EXPECT_EQ(decode_text("\xEF\xBB\xBFé"), "é");
-  EXPECT_EQ(decode_text("\xFF\xFE\xE9\0\xAC\x20"s), "é€");
-  EXPECT_EQ(decode_text("\xFE\xFF\0\xE9"s), "é");
-  EXPECT_EQ(decode_text("{\0}\0"s), "{}");
-  EXPECT_EQ(decode_text("\xE9\x80"), "é€");
-}
-
-TEST(Text, IsValidUtf8WhateverTheBytes) {
-  EXPECT_EQ(decode_text("\xE9\x81\x8D\x8F\x90\x80\x9D"), "é\xC2\x81\xC2\x8D\xC2\x8F\xC2\x90€\xC2\x9D");
-  EXPECT_EQ(decode_text("\xFF\xFE\0\xDCx\0"s), "\0Üx\0"s);
-  EXPECT_EQ(decode_text(std::string(5000, '\x80')).size(), 15000);
-}
-
-TEST(Text, CannotSteerATerminal) { EXPECT_EQ(printable("a\x1b[2J\n\xC2\x9B\xFF é"), "a [2J  ? é"); }
 
 TEST(GpuNames, MatchLoosely) {
   for (const char* name : {"4090", "rtx4090", "RTX 4090", "NVIDIA GeForce RTX 4090"})
