@@ -12,6 +12,7 @@
 #include "bench/runner/run_leases.h"
 #include "bench/system/host_inventory.h"
 #include "reports/diagnosis/diagnosis.h"
+#include "reports/model/figures.h"
 #include "reports/model/repeats.h"
 
 namespace bench {
@@ -251,7 +252,10 @@ class Run {
   }
 
   void note_virtual_disk() {
-    if (report_.machine.virtual_machine != true || !reports::best_value(report_, "disk", "disk")) return;
+    const reports::Device disk = reports::host_device(report_, "disk");
+    if (report_.machine.virtual_machine != true ||
+        reports::best_result(disk, reports::metric_of(reports::MetricKind::disk_read)) == nullptr)
+      return;
     report_.findings.push_back(
         {"disk_virtual", Severity::note, "disk",
          "This is a virtual machine. Reads bypassed its cache, but a cache on its host cannot be seen from inside.",

@@ -6,9 +6,10 @@
 #include <cmath>
 
 #include "planner/input/measured_training.h"
-#include "planner/workload/fitted.h"
 #include "reports/diagnosis/diagnosis.h"
+#include "reports/gpu/expected_rates.h"
 #include "reports/model/collectives.h"
+#include "reports/model/figures.h"
 #include "reports/support/text.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
@@ -16,7 +17,9 @@
 namespace planner {
 namespace {
 
+using reports::Card;
 using reports::Gpu;
+using reports::MetricKind;
 using reports::Report;
 using reports::Severity;
 
@@ -42,65 +45,35 @@ void keep_lowest(std::optional<double>& lowest, const std::optional<double>& val
   if (value && (!lowest || *value < *lowest)) lowest = value;
 }
 
-/// Work lasts longer than a burst, so the burst counts only in a report without the sustained rate.
-std::optional<double> gemm_rate(const Report& report, const Gpu& gpu, const std::string& dtype) {
-  const auto sustained = reports::best_sustained(report, gpu.id, {{"dtype", dtype}});
-  return sustained ? sustained : reports::best_value(report, gpu.id, "gemm", {{"dtype", dtype}});
-}
-
-/// Arrays that fit in the cache show its speed, not the memory's.
-std::optional<double> memory_rate(const Report& report, const Gpu& gpu, const Part& card) {
-  const double cache_bytes = static_cast<double>(
-      gpu.l2_bytes.value_or(card.spec == nullptr ? 0 : std::llround(card.spec->l2_mb * reports::kMiB)));
-  std::map<std::string, std::optional<double>> by_kernel;
-  for (const reports::Result& result : report.results) {
-    if (result.device != gpu.id || result.benchmark != "memory" || !reports::is_usable(result)) continue;
-    if (reports::number_of(result.params, "bytes").value_or(INFINITY) < 2 * cache_bytes) continue;
-    auto& best = by_kernel[reports::text_of(result.params, "kernel")];
-    best = std::max(best, result.value);
-  }
-  for (const char* kernel : {"triad", "copy", "read"}) {
-    if (by_kernel.contains(kernel)) return by_kernel.at(kernel);
-  }
-  return std::nullopt;
-}
-
 /// Without a copy that was timed, the link that was seen under load still tells.
-std::optional<double> copy_rate(const Report& report, const Gpu& gpu) {
-  if (gpu.integrated == true) return std::nullopt;
-  const auto timed = reports::best_value(report, gpu.id, "pcie",
-                                         {{"direction", std::string("h2d")}, {"host_memory", std::string("pinned")}});
-  if (timed || !gpu.pcie.gen || gpu.pcie.width <= 0) return timed;
-  const auto limit = reports::pcie_limit(*gpu.pcie.gen, *gpu.pcie.width);
-  return limit ? std::optional(*limit * fitted().pinned_share) : std::nullopt;
+std::optional<double> copy_rate(const Card& card) {
+  if (card.gpu.integrated == true) return std::nullopt;
+  if (const reports::Result* timed = reports::host_to_gpu_copy(card)) return timed->value;
+  return reports::expected_copy_rate(card.gpu.pcie.gen, card.gpu.pcie.width);
 }
 
-/// A data set is read as files of about 100 kB in random order. Sequential reads stand in where that was not timed.
-std::optional<double> disk_rate(const Report& report) {
-  std::optional<double> files;
-  std::optional<double> sequential;
-  for (const reports::Result& result : report.results) {
-    if (result.benchmark != "disk" || !reports::is_usable(result) || reports::is_unproven(result)) continue;
-    if (reports::text_of(result.params, "pattern") == "sequential") {
-      sequential = std::max(sequential, result.value);
-    } else if (reports::number_of(result.params, "block_bytes") >= 64.0 * reports::kKiB) {
-      files = std::max(files, result.value);
-    }
-  }
-  return files ? files : sequential;
+bool has_large_gemm(const Card& card) {
+  return reports::best_result(card, reports::metric_of(MetricKind::gemm)) != nullptr;
 }
 
-void add_soak(const Report& report, const Gpu& gpu, MeasuredRates& rates) {
-  const auto timeline = std::ranges::find(report.soaks, gpu.id, &reports::Timeline::device);
-  const auto soak = timeline == report.soaks.end() || timeline->burst ? std::nullopt : reports::summary_of(*timeline);
+bool has_only_small_gemms(const Card& card) {
+  const auto is_gemm = [](const reports::Result& result) { return reports::kind_of(result) == MetricKind::gemm; };
+  return card.best(is_gemm) != nullptr && !has_large_gemm(card);
+}
+
+bool soaked_in_half_precision(const Card& card) {
+  const reports::Metric& soak = reports::metric_of(MetricKind::soak);
+  return reports::best_result(card, soak, {{"dtype", "bf16"}}) != nullptr ||
+         reports::best_result(card, soak, {{"dtype", "fp16"}}) != nullptr;
+}
+
+void add_soak(const Card& card, MeasuredRates& rates) {
+  if (card.soak == nullptr || card.soak->burst) return;
+  const auto soak = reports::summary_of(*card.soak);
   if (!soak) return;
-  const auto short_run = reports::best_value(report, gpu.id, "gemm");
-  const auto is_16_bit = [&](const char* dtype) {
-    return reports::best_value(report, gpu.id, "soak", {{"dtype", std::string(dtype)}}).has_value();
-  };
-  if (!short_run && (is_16_bit("bf16") || is_16_bit("fp16"))) keep_lowest(rates.gemm, soak->first_rate);
+  if (!has_large_gemm(card) && soaked_in_half_precision(card)) keep_lowest(rates.gemm, soak->first_rate);
   // Under a lowered limit the draw says nothing of the card without it.
-  if (soak->power_w > 0.0 && !(gpu.power_limit_w < gpu.default_power_limit_w))
+  if (soak->power_w > 0.0 && !(card.gpu.power_limit_w < card.gpu.default_power_limit_w))
     rates.watts = std::max(rates.watts, soak->power_w);
   // A short soak that stayed cool shows only that the card was still warming up.
   if (soak->seconds < kMinSoakSeconds && soak->slowdown() < reports::threshold("soak_slowdown_note")) return;
@@ -108,31 +81,41 @@ void add_soak(const Report& report, const Gpu& gpu, MeasuredRates& rates) {
   rates.slowdown = std::max(rates.slowdown, soak->slowdown());
 }
 
-/// The slowest card sets the pace. One that gave wrong data is left out.
-MeasuredRates rates_of(const Report& report, const Part& card, const Catalog& catalog) {
-  MeasuredRates rates{card.spec, card.name};
-  for (const Gpu& gpu : report.machine.gpus) {
-    const auto is_wrong = [&](const reports::Result& result) {
-      return result.device == gpu.id && result.verified == false;
-    };
-    if (card_of(gpu, catalog).name != card.name || gpu.mig == true || std::ranges::any_of(report.results, is_wrong))
-      continue;
-    const auto fp16 = gemm_rate(report, gpu, "fp16");
-    keep_lowest(rates.gemm, fp16 ? fp16 : gemm_rate(report, gpu, "bf16"));
-    keep_lowest(rates.memory, memory_rate(report, gpu, card));
+void add_gemms(const Card& card, MeasuredRates& rates) {
+  keep_lowest(rates.gemm, reports::half_precision_throughput(card));
+  for (const char* dtype : {"fp32", "tf32", "fp8", "int8"}) {
+    const auto rate = reports::gemm_throughput(card, dtype);
+    if (!rate) continue;
+    double& lowest = rates.other_gemms.try_emplace(dtype, *rate).first->second;
+    lowest = std::min(lowest, *rate);
+  }
+}
+
+/// The report's whole cards of this model. One that gave wrong data is left out.
+std::vector<Card> cards_like(const Part& model, const Report& report, const Catalog& catalog) {
+  std::vector<Card> cards = reports::cards_of(report);
+  std::erase_if(cards, [&](const Card& card) {
+    const auto is_wrong = [](const reports::Result* result) { return result->verified == false; };
+    return card_of(card.gpu, catalog).name != model.name || card.gpu.mig == true ||
+           std::ranges::any_of(card.results, is_wrong);
+  });
+  return cards;
+}
+
+/// The slowest card sets the pace.
+MeasuredRates rates_of(const Report& report, const Part& model, const Catalog& catalog) {
+  MeasuredRates rates{model.spec, model.name};
+  for (const Card& card : cards_like(model, report, catalog)) {
+    const Gpu& gpu = card.gpu;
+    add_gemms(card, rates);
+    keep_lowest(rates.memory, reports::value_of(reports::memory_bandwidth(card)));
     if (gpu.power_limit_w > 0.0) keep_lowest(rates.power_limit_w, gpu.power_limit_w);
-    for (const char* dtype : {"fp32", "tf32", "fp8", "int8"}) {
-      const auto rate = gemm_rate(report, gpu, dtype);
-      if (rate)
-        rates.other_gemms[dtype] =
-            std::min(*rate, rates.other_gemms.contains(dtype) ? rates.other_gemms[dtype] : *rate);
-    }
     if (gpu.sms > 0 && gpu.max_sm_clock_mhz > 0) rates.cycles = *gpu.sms * 1e6 * *gpu.max_sm_clock_mhz;
-    keep_lowest(rates.pcie, copy_rate(report, gpu));
-    add_soak(report, gpu, rates);
+    keep_lowest(rates.pcie, copy_rate(card));
+    add_soak(card, rates);
     add_steps(report, gpu, rates);
   }
-  rates.disk = disk_rate(report);
+  rates.disk = reports::data_set_read_rate(reports::host_device(report, "disk"));
   return rates;
 }
 
@@ -191,7 +174,7 @@ void add_exchanges(const Report& report, MeasuredMachine& machine) {
     machine.assumptions.emplace_back("The report has no all-reduce between machines, so it says nothing of a network");
 }
 
-void add_caveats(const Report& report, MeasuredMachine& machine) {
+void add_caveats(const Report& report, const Catalog& catalog, MeasuredMachine& machine) {
   const auto warn = [&machine](const char* code, const std::string& message, const char* remedy) {
     machine.findings.push_back({code, Severity::warning, std::nullopt, message, remedy});
   };
@@ -205,6 +188,9 @@ void add_caveats(const Report& report, MeasuredMachine& machine) {
     warn("report_without_rates",
          "The report has no usable fp16 GEMM or memory rate for the card, so the catalog's are used.",
          "Run `gpubench all` with the card idle.");
+  if (!machine.rates->gemm && std::ranges::any_of(cards_like(*machine.card, report, catalog), has_only_small_gemms))
+    warn("report_gemm_too_small", "The report's GEMMs are too small to fill the card, so the catalog's rate is used.",
+         "Run `gpubench gemm` without --shape, or with 4096 or more.");
   std::vector<std::string> troubles;
   for (const reports::Finding& finding : reports::diagnose(report)) {
     if (finding.severity != Severity::note && reports::device_kind(finding.device.value_or("")) == "gpu")
@@ -268,7 +254,7 @@ MeasuredMachine read_machine(const Report& report, const reports::GpuSpec* wante
   if (cores > 0) machine.cores = *cores;
   add_training(report, machine);
   add_exchanges(report, machine);
-  add_caveats(report, machine);
+  add_caveats(report, catalog, machine);
   return machine;
 }
 

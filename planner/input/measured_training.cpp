@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/model/metrics.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -17,8 +18,8 @@ void add_steps(const reports::Report& report, const reports::Gpu& gpu, MeasuredR
   for (const reports::Result& result : report.results) {
     const auto name = std::ranges::find(names, text_of(result.params, "precision"));
     const double batch = number_of(result.params, "batch").value_or(0);
-    if (result.benchmark != "train" || result.device != gpu.id || !reports::is_usable(result) || name == names.end() ||
-        batch < 1 || batch > kMaxSequences)
+    if (reports::kind_of(result) != reports::MetricKind::training || result.device != gpu.id ||
+        !reports::is_usable(result) || name == names.end() || batch < 1 || batch > kMaxSequences)
       continue;
     const MeasuredStep step{text_of(result.params, "model"), static_cast<Precision>(name - names.begin()),
                             static_cast<int>(batch), reports::speed_of(result)};
@@ -37,7 +38,8 @@ void add_training(const reports::Report& report, MeasuredMachine& machine) {
   MeasuredLoader loader;
   for (const reports::Result& result : report.results) {
     const auto seconds = number_of(result.details, "core_s_per_item");
-    if (result.benchmark != "loader" || !reports::is_usable(result) || seconds <= 0.0) continue;
+    if (reports::kind_of(result) != reports::MetricKind::loader || !reports::is_usable(result) || seconds <= 0.0)
+      continue;
     const bool decodes = text_of(result.params, "preprocessing") == "on_the_fly";
     // Cores cost most when all of them work.
     auto& kept = decodes ? loader.decode_core_s : loader.prepared_core_s;

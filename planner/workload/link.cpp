@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/workload/fitted.h"
+#include "reports/gpu/expected_rates.h"
 #include "reports/support/units.h"
 
 namespace planner {

@@ -12,6 +12,7 @@
 #include "reports/compare/configuration.h"
 #include "reports/compare/noise.h"
 #include "reports/model/card.h"
+#include "reports/model/metrics.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
 
@@ -112,8 +113,9 @@ void find_shortfalls(const ComparisonRow& row, const std::vector<const Member*>&
   // Pairs differ by design in their way to each other.
   if (row.params.contains("peer")) return;
   // Launches and loads measure the host as much as the card, and like hosts differ more than like cards.
-  const bool of_card = device_kind(alike.front()->device) == "gpu" && row.benchmark != "launch" &&
-                       row.benchmark != "load" && row.benchmark != "pipeline";
+  const LimitedBy limit = metric_named(row.benchmark).limited_by;
+  const bool of_card =
+      device_kind(alike.front()->device) == "gpu" && limit != LimitedBy::host && limit != LimitedBy::disk;
   if (alike.size() < (of_card ? 3 : 2 * kMaxSideBySide + 1)) return;
   std::vector<double> values;
   values.reserve(alike.size());
@@ -163,8 +165,10 @@ ComparedMachine describe(const std::string& file, const Report& report) {
 }
 
 bool has_large_arrays(const Result& result) {
-  return result.benchmark == "memory" && device_kind(result.device) == "gpu" &&
-         number_of(result.params, "bytes") >= 512.0 * kMiB;
+  const Metric& metric = metric_named(result.benchmark);
+  // A latency goes on rising with the size, as the TLB covers less of it.
+  return metric.minimum_size == MinimumSize::exceeds_cache && metric.unit != "s" &&
+         device_kind(result.device) == "gpu" && number_of(result.params, "bytes") >= 512.0 * kMiB;
 }
 
 /// The devices whose memory was measured at one large size, as gpubench does. That size goes by the card, and so far
@@ -188,7 +192,7 @@ struct Comparer::State {
   /// One for each of the comparison's rows, which are in the order of their first appearance.
   std::vector<Group> groups;
   std::map<std::tuple<std::string, std::string, std::string, Params>, size_t, std::less<>> rows;
-  std::map<std::pair<std::string, Params>, size_t> rows_at_any_size;
+  std::map<std::tuple<std::string, std::string, Params>, size_t> rows_at_any_size;
   std::map<std::string, size_t> hardware_groups;
   std::deque<Identity> identities;
   std::vector<Report> first_few;
@@ -200,7 +204,8 @@ struct Comparer::State {
     if (at_any_size) {
       Params unsized = result.params;
       unsized.erase("bytes");
-      const auto [place, is_new] = rows_at_any_size.try_emplace({result.unit, unsized}, groups.size());
+      const auto [place, is_new] =
+          rows_at_any_size.try_emplace({result.benchmark, result.unit, unsized}, groups.size());
       if (!is_new) {
         comparison.rows[place->second].params = unsized;
         return place->second;
@@ -289,7 +294,7 @@ std::vector<Regression> regressions_of(const Comparison& comparison, double shar
   std::vector<Regression> found;
   for (const ComparedMachine& machine : comparison.machines) {
     if (machine.gpus.size() < comparison.machines.front().gpus.size())
-      found.push_back({machine.machine, "gpu", "inventory"});
+      found.push_back({machine.machine, "gpu", kMissingCard});
   }
   for (const ComparisonRow& row : comparison.rows) {
     for (const ComparisonEntry& entry : row.entries) {

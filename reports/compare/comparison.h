@@ -108,6 +108,9 @@ struct HardwareGroup {
   std::vector<int> reports;
 };
 
+/// The `benchmark` of the regression that a card is gone.
+inline constexpr const char* kMissingCard = "inventory";
+
 struct Regression {
   std::string machine;
   std::string device;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "reports/model/metrics.h"
 #include "reports/support/thresholds.h"
 
 namespace reports {
@@ -12,11 +13,11 @@ namespace {
 enum class Bound { gpu, cores, memory, disk };
 
 Bound bound_of(const std::string& benchmark, const std::string& device) {
-  if (device == "disk" || benchmark == "load" || benchmark == "loader" || benchmark == "pipeline") return Bound::disk;
-  if (benchmark == "launch") return Bound::memory;
+  const LimitedBy limit = metric_named(benchmark).limited_by;
+  if (device == "disk" || limit == LimitedBy::disk) return Bound::disk;
+  if (limit == LimitedBy::host) return Bound::memory;
   if (device_kind(device) == "gpu") return Bound::gpu;
-  const bool computes = benchmark == "gemm" || benchmark == "train" || benchmark == "rank_speed";
-  return computes ? Bound::cores : Bound::memory;
+  return limit == LimitedBy::compute ? Bound::cores : Bound::memory;
 }
 
 /// A card that is passed through belongs to its guest. Cores, memory and disks are shared with other guests.

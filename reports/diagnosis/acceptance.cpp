@@ -176,17 +176,16 @@ class Inspection {
 
   /// How many times as long a planned step takes on this card. Nothing without a GEMM or a memory rate.
   static std::optional<double> step_factor(const Card& card, const PlannedSpeed& plan) {
-    const Result* gemm = card.best(
-        [&card](const Result& r) { return card.is_large_gemm(r) && text_of(r.params, "dtype").ends_with("16"); });
-    const Result* memory = card.best([&card](const Result& r) { return card.is_past_cache(r); });
-    if (gemm == nullptr && memory == nullptr) return std::nullopt;
-    const auto more = [](double share, const std::optional<double>& planned, const Result* found) {
-      return found != nullptr && planned ? share * (*planned / found->value.value_or(1) - 1) : 0;
+    const auto gemm = half_precision_throughput(card);
+    const auto memory = value_of(memory_bandwidth(card));
+    if (!gemm && !memory) return std::nullopt;
+    const auto more = [](double share, const std::optional<double>& planned, const std::optional<double>& found) {
+      return found && planned ? share * (*planned / *found - 1) : 0;
     };
     // A measured GEMM has the power cap in it, and a soak the heat.
     double factor = 1 + more(plan.compute_share, plan.gemm, gemm) + more(plan.memory_share, plan.memory, memory) +
-                    more(plan.communication_share, plan.link, card.pinned_copy()) -
-                    (gemm != nullptr ? plan.cap_share : 0);
+                    more(plan.communication_share, plan.link, value_of(host_to_gpu_copy(card))) -
+                    (gemm ? plan.cap_share : 0);
     if (const auto soak = card.soak != nullptr && !card.soak->burst ? summary_of(*card.soak) : std::nullopt)
       factor = (factor - plan.heat_share) / (1 - std::max(soak->slowdown(), 0.0));
     return std::max(factor, 1e-9);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "reports/diagnosis/rules.h"
+#include "reports/model/metrics.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
 
@@ -19,7 +20,7 @@ double typical_of(std::vector<double> values) {
 void judge_ranks(const Report& report, const Cluster& cluster, Findings& findings) {
   std::vector<double> speeds;
   for (const Result& result : report.results) {
-    if (result.benchmark == "rank_speed" && is_usable(result)) speeds.push_back(speed_of(result));
+    if (kind_of(result) == MetricKind::rank_speed && is_usable(result)) speeds.push_back(speed_of(result));
   }
   if (speeds.size() < 2) return;
   const double typical = typical_of(speeds);
@@ -27,7 +28,7 @@ void judge_ranks(const Report& report, const Cluster& cluster, Findings& finding
   const bool alike = std::ranges::all_of(
       cluster.ranks, [&](const ClusterRank& rank) { return rank.gpu == cluster.ranks.front().gpu; });
   for (const Result& result : report.results) {
-    if (result.benchmark != "rank_speed" || !is_usable(result)) continue;
+    if (kind_of(result) != MetricKind::rank_speed || !is_usable(result)) continue;
     const double share = speed_of(result) / typical;
     if (share >= 1 - threshold(on_host ? "outlier_share_host" : "pair_slow_share")) continue;
     findings.push_back(
@@ -48,7 +49,7 @@ void judge_links(const Report& report, Findings& findings) {
   std::vector<const Result*> links;
   std::vector<double> rates;
   for (const Result& result : report.results) {
-    if (result.benchmark != "network" || !is_usable(result)) continue;
+    if (kind_of(result) != MetricKind::network_bandwidth || !is_usable(result)) continue;
     links.push_back(&result);
     rates.push_back(speed_of(result));
   }

@@ -7,6 +7,7 @@
 
 #include "reports/diagnosis/rules.h"
 #include "reports/model/collectives.h"
+#include "reports/model/metrics.h"
 #include "reports/support/text.h"
 
 namespace reports {
@@ -22,8 +23,9 @@ bool is_collective_on_cards(const Result& result) {
 bool is_peer_fault(const Result& result) {
   if (is_collective_on_cards(result))
     return result.status == Status::timeout && text_of(result.details, "runs_without_p2p") == "true";
-  const bool copy = result.benchmark.starts_with("p2p") && result.params.contains("peer") &&
-                    text_of(result.params, "method") != "staged";
+  const MetricKind kind = kind_of(result);
+  const bool copy = (kind == MetricKind::peer_copy || kind == MetricKind::peer_latency) &&
+                    result.params.contains("peer") && text_of(result.params, "method") != "staged";
   return copy && (result.status == Status::timeout || result.verified == false);
 }
 

@@ -6,6 +6,7 @@
 
 #include "reports/diagnosis/rate_checks.h"
 #include "reports/diagnosis/rules.h"
+#include "reports/gpu/expected_rates.h"
 #include "reports/support/text.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
@@ -20,8 +21,8 @@ constexpr double kBatchBytes = 19'440'000;
 
 /// Puts the card's copies, or else what its link allows, beside those of the link that it should have.
 Finding with_rates(Finding finding, const Card& card, const std::optional<double>& usual) {
-  const Result* copy = card.pinned_copy();
-  const auto rate = copy != nullptr ? copy->value : usual_copy_rate(card.gpu.pcie.gen, card.gpu.pcie.width);
+  const Result* copy = slower_direction_copy(card);
+  const auto rate = copy != nullptr ? copy->value : expected_copy_rate(card.gpu.pcie.gen, card.gpu.pcie.width);
   if (copy != nullptr && rate && usual) {
     finding.message +=
         fmt::format(": {} where {} is normal", format_quantity(*rate, "B/s"), format_quantity(*usual, "B/s"));
@@ -56,7 +57,7 @@ void judge_width(const Card& card, Findings& findings) {
     finding.message = fmt::format("{} is an x{} card in a slot wired x{}", id, widest, *link.slot_width);
     finding.remedy = "This is by design. Move it to a wider slot only if copies limit your work.";
   }
-  findings.push_back(with_rates(finding, card, usual_copy_rate(link.gen, lanes)));
+  findings.push_back(with_rates(finding, card, expected_copy_rate(link.gen, lanes)));
 }
 
 /// The bridge on the way to the CPU that carries least, if that is less than the card's own link.
@@ -73,7 +74,7 @@ const PcieHop* narrowest_bridge(const PcieLink& link) {
 void judge_speed(const Card& card, Findings& findings) {
   const std::string& id = card.gpu.id;
   const PcieLink& link = card.gpu.pcie;
-  const Result* copy = card.pinned_copy();
+  const Result* copy = slower_direction_copy(card);
   const auto check = link_check(card);
   const bool outran_link = copy != nullptr && link.width && !check;
   if (link.gen && link.gen < link.max_gen && !outran_link) {
@@ -83,7 +84,7 @@ void judge_speed(const Card& card, Findings& findings) {
                                 link.max_gen.value_or(0)),
                     "Reseat it or replace the riser, and check the slot's speed in the firmware settings.",
                     "A riser made for a slower generation, or a speed that is fixed in the firmware."},
-                   card, usual_copy_rate(link.max_gen, link.width)));
+                   card, expected_copy_rate(link.max_gen, link.width)));
   }
   if (check && check->is_low()) {
     const PcieHop* bridge = narrowest_bridge(link);
@@ -105,7 +106,7 @@ void judge_speed(const Card& card, Findings& findings) {
                   fmt::format("{} copies slowly for a Gen{} x{} card", id, card.spec->pcie_gen, card.spec->pcie_width),
                   "Run `gpubench pcie` on the machine, which reads the link.",
                   "An older or narrower slot. The link was not recorded."},
-                 card, usual_copy_rate(card.spec->pcie_gen, card.spec->pcie_width)));
+                 card, expected_copy_rate(card.spec->pcie_gen, card.spec->pcie_width)));
 }
 
 /// Names the lowest bridge that the card has in common with others.
@@ -125,11 +126,8 @@ std::string what_is_shared(const Card& card) {
 }
 
 void judge_sharing(const Card& card, Findings& findings) {
-  const Result* alone = card.pinned_copy();
-  const Result* together = card.best([](const Result& r) {
-    return r.benchmark == "pcie" && number_of(r.params, "cards") > 1.0 && !r.params.contains("opposed") &&
-           number_of(r.params, "bytes") >= 16.0 * kMiB;
-  });
+  const Result* alone = slower_direction_copy(card);
+  const Result* together = all_cards_copy(card);
   if (alone == nullptr || together == nullptr) return;
   const double own = alone->value.value_or(0);
   const double shared = together->value.value_or(0);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "reports/diagnosis/rules.h"
+#include "reports/model/metrics.h"
 #include "reports/support/text.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
@@ -15,7 +16,7 @@ void judge_disk(const Report& report, Findings& findings) {
   const auto& disk = report.machine.disk;
   const bool in_ram = disk && (disk->file_system == "tmpfs" || disk->file_system == "ramfs");
   for (const Result& result : report.results) {
-    if (result.benchmark != "disk" || !is_usable(result)) continue;
+    if (kind_of(result) != MetricKind::disk_read || !is_usable(result)) continue;
     const bool cached = in_ram || number_of(result.details, "device_read_share").value_or(1) < 0.9;
     if (!cached && text_of(result.details, "direct") != "false") continue;
     findings.push_back({"disk_cached", cached ? Severity::warning : Severity::note, "disk",
@@ -36,7 +37,7 @@ void judge_proof(const Report& report, Findings& findings) {
 
 void judge_peers(const Report& report, Findings& findings) {
   const auto is_staged = [](const Result& result) {
-    return result.benchmark == "p2p" && text_of(result.details, "peer_access") == "false";
+    return kind_of(result) == MetricKind::peer_copy && text_of(result.details, "peer_access") == "false";
   };
   if (std::ranges::none_of(report.results, is_staged)) return;
   findings.push_back({"p2p_unavailable", Severity::note, std::nullopt,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/card.h"
+#include "reports/model/figures.h"
 
 namespace reports {
 
@@ -24,13 +24,11 @@ struct RateCheck {
 
 /// For each precision with a reference. The first speaks for the card: the better of fp16 and bf16, if they were run.
 std::vector<RateCheck> gemm_checks(const Card& card);
-std::optional<RateCheck> memory_check(const Card& card);
+/// The bandwidth, and then any one kernel that is slow although the bandwidth is not.
+std::vector<RateCheck> memory_checks(const Card& card);
 /// Against the link as it was under load.
 std::optional<RateCheck> link_check(const Card& card);
 
 std::vector<RateCheck> rate_checks_of(const Card& card);
-
-/// What pinned copies usually reach over such a link. Unknown for an unknown link.
-std::optional<double> usual_copy_rate(const std::optional<int>& gen, const std::optional<int>& width);
 
 }  // namespace reports

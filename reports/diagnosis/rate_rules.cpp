@@ -4,6 +4,7 @@
 
 #include "reports/diagnosis/rate_checks.h"
 #include "reports/diagnosis/rules.h"
+#include "reports/model/figures.h"
 #include "reports/support/text.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
@@ -112,19 +113,20 @@ void judge_gemms(const Card& card, Findings& findings) {
 }
 
 void judge_memory(const Card& card, Findings& findings) {
-  if (const auto check = memory_check(card); check && check->is_low() && !was_held_back(*check->result)) {
-    Finding finding = slow("memory_slow", card, *check, "memory bandwidth");
+  for (const RateCheck& check : memory_checks(card)) {
+    if (!check.is_low() || was_held_back(*check.result)) continue;
+    Finding finding = slow("memory_slow", card, check, lower(check.title).c_str());
     finding.cause = card.was_busy() ? kSharedCause
                                     : "A low memory clock, memory that overheats or repeats transfers after errors, or "
                                       "someone else's work on the card.";
     finding.remedy = card.was_busy()
                          ? kSharedRemedy
                          : "Remove any overclock, see `nvidia-smi -q -d CLOCK`, and run `gpubench memtest`.";
-    finding.cost = cost_of_slow_memory(check->value() / check->usual);
+    finding.cost = cost_of_slow_memory(check.value() / check.usual);
     findings.push_back(finding);
   }
-  const Result* cached =
-      card.best([&card](const Result& r) { return r.benchmark == "memory" && !card.is_past_cache(r); });
+  const Result* cached = card.best(
+      [&card](const Result& r) { return kind_of(r) == MetricKind::memory_bandwidth && !is_representative(card, r); });
   if (cached == nullptr || card.spec == nullptr || cached->value <= card.spec->memory_gb_s * 1e9) return;
   findings.push_back({"memory_cached", Severity::note, card.gpu.id,
                       fmt::format("{} shows {} on memory that gives {} at most. That figure is not judged.",
@@ -139,7 +141,7 @@ void judge_launches(const Card& card, Findings& findings) {
   const bool wsl = lower(card.report->machine.kernel.value_or("")).find("microsoft") != std::string::npos;
   for (const std::string method : {"queued", "round_trip"}) {
     const Result* result = card.best([&](const Result& r) {
-      return r.benchmark == "launch" && r.unit == "s" && text_of(r.params, "method") == method;
+      return kind_of(r) == MetricKind::launch && r.unit == "s" && text_of(r.params, "method") == method;
     });
     const double most = threshold("launch_slow_" + method + "_s");
     if (result == nullptr || result->value <= most) continue;
@@ -176,8 +178,9 @@ void judge_rates(const Card& card, Findings& findings) {
   judge_memory(card, findings);
   judge_launches(card, findings);
   // An import says once that its cards have no names.
-  if (card.spec != nullptr || (!card.gpu.name && card.report->mode == "import") ||
-      card.best([](const Result& r) { return r.benchmark == "gemm" || r.benchmark == "memory"; }) == nullptr)
+  if (card.spec != nullptr || (!card.gpu.name && card.report->mode == "import") || card.best([](const Result& r) {
+        return kind_of(r) == MetricKind::gemm || kind_of(r) == MetricKind::memory_bandwidth;
+      }) == nullptr)
     return;
   findings.push_back(
       {"no_reference", Severity::note, card.gpu.id,

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/card.h"
+#include "reports/model/figures.h"
 
 // Each rule adds findings. Of two with one code and device, `diagnose` keeps the graver, or else the first.
 namespace reports {

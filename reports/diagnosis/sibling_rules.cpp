@@ -4,6 +4,7 @@
 #include <map>
 
 #include "reports/diagnosis/rules.h"
+#include "reports/model/figures.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
 
@@ -23,18 +24,21 @@ struct Standing {
 /// compared.
 std::optional<std::string> likeness(const Card& card, const Result& result) {
   if (!is_usable(result) || !card.gpu.name || card.gpu.mig == true || was_held_back(result)) return std::nullopt;
-  if (result.benchmark == "pcie") {
+  if (kind_of(result) == MetricKind::host_copy) {
     const PcieLink& link = card.gpu.pcie;
     return fmt::format("{} {} {}", card.model(), link.gen.value_or(0), link.width.value_or(0));
   }
-  if (!card.is_large_gemm(result) && !card.is_past_cache(result) && result.benchmark != "soak") return std::nullopt;
+  const MetricKind kind = kind_of(result);
+  const bool is_rate_of_card =
+      kind == MetricKind::gemm || kind == MetricKind::memory_bandwidth || kind == MetricKind::soak;
+  if (!is_rate_of_card || !is_representative(card, result)) return std::nullopt;
   return fmt::format("{} {:.0f} {}", card.model(), card.gpu.power_limit_w.value_or(0), describe_case(result.params));
 }
 
 Finding finding_of(const Card& card, const Standing& standing) {
   const Result& result = *standing.result;
-  const bool link = result.benchmark == "pcie";
-  const bool memory = result.benchmark == "memory";
+  const bool link = kind_of(result) == MetricKind::host_copy;
+  const bool memory = kind_of(result) == MetricKind::memory_bandwidth;
   const double value = result.value.value_or(0);
   return {link     ? "pcie_slow"
           : memory ? "memory_slow"
@@ -64,9 +68,9 @@ using Groups = std::map<std::pair<std::string, std::string>, std::map<const Card
 Groups like_results(const std::vector<Card>& cards) {
   Groups groups;
   for (const Card& card : cards) {
-    const Result* copy = card.pinned_copy();
+    const Result* copy = slower_direction_copy(card);
     for (const Result* result : card.results) {
-      if (result->benchmark == "pcie" && result != copy) continue;
+      if (kind_of(*result) == MetricKind::host_copy && result != copy) continue;
       if (const auto key = likeness(card, *result)) groups[{result->benchmark, *key}][&card] = result;
     }
   }
@@ -91,7 +95,7 @@ void judge_siblings(const Report& report, Findings& findings) {
     // A fault shows in most cases, and noise in one.
     std::ranges::sort(cases, {}, &Standing::share);
     const Standing& typical = cases[cases.size() / 2];
-    const double least = key.second == "pcie"
+    const double least = kind_of(*typical.result) == MetricKind::host_copy
                              ? threshold("pcie_sibling_share")
                              : 1 - threshold(typical.siblings > 1 ? "outlier_share" : "pair_slow_share");
     if (typical.share() < least) findings.push_back(finding_of(*key.first, typical));

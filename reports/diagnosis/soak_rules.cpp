@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/diagnosis/rules.h"
+#include "reports/model/metrics.h"
 #include "reports/support/text.h"
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
@@ -81,7 +82,7 @@ void judge_heat(const Card& card, const SoakSummary& soak, Findings& findings) {
 
 void judge_soak(const Card& card, Findings& findings) {
   for (const Result* result : card.results) {
-    if (result->benchmark != "memtest") continue;
+    if (kind_of(*result) != MetricKind::memtest) continue;
     const auto count = [result](const char* key) {
       return static_cast<int64_t>(std::clamp(number_of(result->details, key).value_or(0), 0.0, 1e15));
     };

@@ -8,8 +8,6 @@
 namespace reports {
 namespace {
 
-// Smaller copies are bound by latency.
-constexpr double kLargeCopy = 16 * kMiB;
 constexpr size_t kMaxCards = 512;
 
 const GpuSpec* reference_for(const Gpu& gpu) {
@@ -18,6 +16,12 @@ const GpuSpec* reference_for(const Gpu& gpu) {
   const bool cut_down = spec != nullptr && gpu.memory_bytes > 0 && spec->form != GpuForm::integrated &&
                         static_cast<double>(gpu.memory_bytes.value_or(0)) < 0.8 * spec->vram_gb * kGiB;
   return cut_down ? nullptr : spec;
+}
+
+double l2_bytes_of(const Gpu& gpu) {
+  if (gpu.l2_bytes) return static_cast<double>(*gpu.l2_bytes);
+  const GpuSpec* chip = identify_gpu(gpu.name.value_or(""));
+  return chip != nullptr ? chip->l2_mb * kMiB : 0;
 }
 
 }  // namespace
@@ -41,54 +45,18 @@ bool Card::was_busy() const {
                              [this](const Finding& f) { return f.code == "gpu_busy" && f.device == gpu.id; });
 }
 
-bool Card::is_large_gemm(const Result& result) const {
-  if (result.benchmark != "gemm" || result.unit != "FLOP/s") return false;
-  double volume = 1;
-  for (const char* key : {"m", "n", "k"}) {
-    const double side = number_of(result.params, key).value_or(0);
-    volume *= side >= 1024 ? side : 0;
-  }
-  return volume >= kLargeGemmVolume;
-}
-
-bool Card::is_past_cache(const Result& result) const {
-  const double cache = gpu.l2_bytes ? static_cast<double>(*gpu.l2_bytes) : spec != nullptr ? spec->l2_mb * kMiB : 0;
-  return result.benchmark == "memory" && result.unit == "B/s" &&
-         number_of(result.params, "bytes") >= std::max(2 * cache, kLargeCopy);
-}
-
-const Result* Card::slowest_kind(const char* key, const std::function<bool(const Result&)>& wanted) const {
-  std::map<std::string, const Result*> fastest;
-  for (const Result* result : results) {
-    if (!is_usable(*result) || !wanted(*result)) continue;
-    const Result*& kept = fastest[text_of(result->params, key)];
-    if (kept == nullptr || result->value > kept->value) kept = result;
-  }
-  const auto slowest = std::ranges::min_element(fastest, {}, [](const auto& entry) { return entry.second->value; });
-  return slowest == fastest.end() ? nullptr : slowest->second;
-}
-
-const Result* Card::pinned_copy() const {
-  return slowest_kind("direction", [](const Result& result) {
-    const Params& params = result.params;
-    return result.benchmark == "pcie" && !params.contains("cards") && !params.contains("opposed") &&
-           text_of(params, "host_memory") == "pinned" && text_of(params, "direction") != "both" &&
-           number_of(params, "bytes") >= kLargeCopy;
-  });
-}
-
 std::vector<Card> cards_of(const Report& report) {
   std::vector<Card> cards;
   std::map<std::string, size_t> places;
   for (const Gpu& gpu : report.machine.gpus) {
     places[gpu.id] = cards.size();
-    cards.push_back({&report, gpu, reference_for(gpu)});
+    cards.push_back({{gpu.id, l2_bytes_of(gpu)}, &report, gpu, reference_for(gpu)});
   }
   const auto card_named = [&](const std::string& device) -> Card* {
     if (const auto found = places.find(device); found != places.end()) return &cards[found->second];
     if (device == "gpu" || device_kind(device) != "gpu" || cards.size() >= kMaxCards) return nullptr;
     places[device] = cards.size();
-    return &cards.emplace_back(Card{&report, {device}});
+    return &cards.emplace_back(Card{{device}, &report, {device}});
   };
   for (const Result& result : report.results) {
     if (Card* card = card_named(result.device)) card->results.push_back(&result);
@@ -97,6 +65,14 @@ std::vector<Card> cards_of(const Report& report) {
     if (Card* card = card_named(timeline.device)) card->soak = &timeline;
   }
   return cards;
+}
+
+Device host_device(const Report& report, const std::string& id) {
+  Device device{id};
+  for (const Result& result : report.results) {
+    if (result.device == id) device.results.push_back(&result);
+  }
+  return device;
 }
 
 }  // namespace reports

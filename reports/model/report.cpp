@@ -9,15 +9,6 @@
 #include "reports/support/units.h"
 
 namespace reports {
-namespace {
-
-bool is_usable_case(const Result& result, const std::string& device, const std::string& benchmark,
-                    const Params& wanted) {
-  return result.device == device && result.benchmark == benchmark && is_usable(result) &&
-         std::includes(result.params.begin(), result.params.end(), wanted.begin(), wanted.end());
-}
-
-}  // namespace
 
 std::string describe_case(const Params& params) {
   Params rest = params;
@@ -82,26 +73,6 @@ const Gpu* find_gpu(const Machine& machine, const std::string& id) {
   const auto found =
       std::find_if(machine.gpus.begin(), machine.gpus.end(), [&](const Gpu& gpu) { return gpu.id == id; });
   return found == machine.gpus.end() ? nullptr : &*found;
-}
-
-std::optional<double> best_value(const Report& report, const std::string& device, const std::string& benchmark,
-                                 const Params& wanted) {
-  std::optional<double> best;
-  for (const Result& result : report.results) {
-    if (is_usable_case(result, device, benchmark, wanted)) best = std::max(best, result.value);
-  }
-  return best;
-}
-
-std::optional<double> best_sustained(const Report& report, const std::string& device, const Params& wanted) {
-  // A rate that was still falling counts only for want of one that had settled.
-  std::pair<bool, std::optional<double>> best;
-  for (const Result& result : report.results) {
-    const auto rate = number_of(result.details, "sustained");
-    if (rate > 0.0 && is_usable_case(result, device, "gemm", wanted))
-      best = std::max(best, std::pair(text_of(result.details, "settled") != "false", rate));
-  }
-  return best.second;
 }
 
 bool is_unproven(const Result& result) { return text_of(result.details, "source") == "unproven"; }

@@ -115,13 +115,6 @@ std::string describe_gpus(const std::vector<std::string>& names);
 
 const Gpu* find_gpu(const Machine& machine, const std::string& id);
 
-/// The highest usable figure among the device's results whose params include `wanted`.
-std::optional<double> best_value(const Report& report, const std::string& device, const std::string& benchmark,
-                                 const Params& wanted = {});
-
-/// The same for the rate that a GEMM kept up once the clock had settled. Unknown if none was taken.
-std::optional<double> best_sustained(const Report& report, const std::string& device, const Params& wanted);
-
 /// Whether reads were timed where nothing shows if a drive or a cache supplied them.
 bool is_unproven(const Result& result);
 

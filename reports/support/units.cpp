@@ -157,12 +157,4 @@ double parse_share(std::string_view text, std::string_view origin) {
   return *share;
 }
 
-std::optional<double> pcie_limit(int generation, int width) {
-  // Transfers a second times the share left by line coding, from the PCI Express Base Specification.
-  constexpr std::array kBitsPerLane{2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
-                                    16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256};
-  if (generation < 1 || generation > 6 || width < 1) return std::nullopt;
-  return kBitsPerLane.at(static_cast<size_t>(generation) - 1) * width / 8;
-}
-
 }  // namespace reports

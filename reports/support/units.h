@@ -41,7 +41,4 @@ double parse_seconds(std::string_view text, std::string_view origin);
 /// "15%" or "0.15", from 0 to 1.
 double parse_share(std::string_view text, std::string_view origin);
 
-/// What one direction of a PCIe link carries after line coding, in B/s. Unknown for a generation outside 1 to 6.
-std::optional<double> pcie_limit(int generation, int width);
-
 }  // namespace reports

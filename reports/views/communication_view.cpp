@@ -7,6 +7,7 @@
 #include <map>
 
 #include "reports/model/collectives.h"
+#include "reports/model/metrics.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -19,11 +20,10 @@ constexpr size_t kMaxMatrixDevices = 16;
 using Results = std::vector<const Result*>;
 using Cell = std::function<std::string(const Result&)>;
 
-Results results_of(const Report& report, const std::string& benchmark, const Params& wanted = {}) {
+Results results_of(const Report& report, MetricKind kind, const Params& wanted = {}) {
   Results found;
   for (const Result& result : report.results) {
-    if (result.benchmark == benchmark && result.status != Status::skipped &&
-        std::ranges::includes(result.params, wanted))
+    if (kind_of(result) == kind && result.status != Status::skipped && std::ranges::includes(result.params, wanted))
       found.push_back(&result);
   }
   return found;
@@ -72,18 +72,19 @@ void add_matrix(const std::string& title, const Results& results, const Cell& ce
 }
 
 void add_peers(const Report& report, Document& document) {
-  const Results all = results_of(report, "p2p");
+  const Results all = results_of(report, MetricKind::peer_copy);
   if (all.empty()) return;
   document.add(Heading{"Between the cards"});
   add_matrix("Path", all, [](const Result& result) { return text_of(result.details, "path"); }, document);
   for (const std::string method : {"direct", "staged"}) {
     const std::string name = method == "direct" ? "Direct" : "Through the host";
     for (const std::string direction : {"write", "both"}) {
-      Results copies = results_of(report, "p2p", {{"method", method}, {"direction", direction}});
+      Results copies = results_of(report, MetricKind::peer_copy, {{"method", method}, {"direction", direction}});
       std::erase_if(copies, [](const Result* result) { return result->params.contains("engine"); });
       add_matrix(name + (direction == "both" ? ", both ways, GB/s" : ", one way, GB/s"), copies, figure_of, document);
     }
-    add_matrix(name + ", latency, us", results_of(report, "p2p_latency", {{"method", method}}), figure_of, document);
+    add_matrix(name + ", latency, us", results_of(report, MetricKind::peer_latency, {{"method", method}}), figure_of,
+               document);
   }
 }
 
@@ -97,7 +98,7 @@ void add_collectives(const Report& report, Document& document) {
                           fit.bus_rate ? format_quantity(*fit.bus_rate, "B/s") : "unknown"});
   }
   if (table.rows.empty()) return;
-  for (const Result* barrier : results_of(report, "barrier")) {
+  for (const Result* barrier : results_of(report, MetricKind::barrier)) {
     if (barrier->value) table.rows.push_back({"barrier", "MPI", format_quantity(*barrier->value, "s"), ""});
   }
   document.add(Heading{"Collectives, fitted over their sizes"});
@@ -116,14 +117,14 @@ void add_cluster(const Report& report, const Cluster& cluster, Document& documen
        {"Transport", meanings.contains(cluster.transport) ? meanings.at(cluster.transport) : cluster.transport}}};
   if (!cluster.mpi_components.empty()) facts.rows.emplace_back("Components", cluster.mpi_components);
   document.add(std::move(facts));
-  add_matrix("Bandwidth, GB/s", results_of(report, "network"), figure_of, document);
-  add_matrix("Latency, us", results_of(report, "network_latency"), figure_of, document);
+  add_matrix("Bandwidth, GB/s", results_of(report, MetricKind::network_bandwidth), figure_of, document);
+  add_matrix("Latency, us", results_of(report, MetricKind::network_latency), figure_of, document);
 }
 
 void add_step(const Report& report, Document& document) {
   Table table{{{"Exchange"}, {"Step", true}, {"Gain", true}, {""}}};
   std::map<std::string, const Result*> best;
-  for (const Result* result : results_of(report, "step")) {
+  for (const Result* result : results_of(report, MetricKind::parallel_step)) {
     if (!is_usable(*result)) continue;
     const Result*& kept = best[text_of(result->params, "method")];
     if (kept == nullptr || result->value < kept->value) kept = result;
@@ -144,7 +145,7 @@ void add_step(const Report& report, Document& document) {
 }
 
 void add_balance(const Report& report, Document& document) {
-  Results ranks = results_of(report, "rank_speed");
+  Results ranks = results_of(report, MetricKind::rank_speed);
   std::erase_if(ranks, [](const Result* result) { return !is_usable(*result); });
   if (ranks.empty()) return;
   std::ranges::stable_sort(ranks, {}, &Result::value);
@@ -157,7 +158,7 @@ void add_balance(const Report& report, Document& document) {
   document.add(Heading{"Load balance"});
   document.add(std::move(bars));
   Table table{{{"Split"}, {"All ranks", true}, {"Time past the ideal", true}}};
-  for (const Result* result : results_of(report, "balance")) {
+  for (const Result* result : results_of(report, MetricKind::balance)) {
     if (!is_usable(*result)) continue;
     table.rows.push_back({text_of(result->params, "method"), format_quantity(speed_of(*result), result->unit),
                           format_percent(number_of(result->details, "over_ideal").value_or(0))});

@@ -153,7 +153,7 @@ void add_troubles(const Comparison& comparison, Document& document) {
     for (const Regression& found : *comparison.regressions) {
       table.rows.push_back(
           {found.machine, found.device, found.loss ? format_percent(*found.loss, 1) : "all",
-           found.benchmark == "inventory" ? "a card is gone" : found.benchmark + " " + describe_case(found.params)});
+           found.benchmark == kMissingCard ? "a card is gone" : found.benchmark + " " + describe_case(found.params)});
     }
     document.add(Heading{"Regressions"});
     add_cut(std::move(table), document);

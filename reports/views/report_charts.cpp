@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "reports/diagnosis/rate_checks.h"
+#include "reports/gpu/expected_rates.h"
+#include "reports/model/metrics.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -17,11 +19,11 @@ namespace {
 /// A link's bar is held against the link that the card should have, so that a narrow one shows.
 RateCheck as_shown(const Card& card, RateCheck check) {
   const PcieLink& link = card.gpu.pcie;
-  if (check.result->benchmark != "pcie" || !link.slot_width || !link.max_width) return check;
+  if (kind_of(*check.result) != MetricKind::host_copy || !link.slot_width || !link.max_width) return check;
   const int lanes =
       std::min({*link.slot_width, *link.max_width, card.spec != nullptr ? card.spec->pcie_width : *link.max_width});
   const double factor =
-      std::max(1.0, usual_copy_rate(std::max(link.gen, link.max_gen), lanes).value_or(0) / check.usual);
+      std::max(1.0, expected_copy_rate(std::max(link.gen, link.max_gen), lanes).value_or(0) / check.usual);
   return {check.title, check.result, check.peak * factor, check.usual * factor, check.least * factor};
 }
 
@@ -75,7 +77,9 @@ void add_soak_table(const Report& report, Document& document) {
 void add_memtest_coverage(const Report& report, Document& document) {
   Facts facts;
   for (const Card& card : cards_of(report)) {
-    const auto passed = [](const Result* result) { return result->benchmark == "memtest" && is_usable(*result); };
+    const auto passed = [](const Result* result) {
+      return kind_of(*result) == MetricKind::memtest && is_usable(*result);
+    };
     const auto first = std::ranges::find_if(card.results, passed);
     if (first == card.results.end()) continue;
     const auto detail = [&first](const char* key) { return number_of((*first)->details, key).value_or(0); };
@@ -118,29 +122,29 @@ Plot roofline(const std::vector<Card>& cards) {
             {"FLOP for each byte", Scale::plain, "", true},
             {"", Scale::quantity, "FLOP/s", true}};
   for (const Card& card : cards) {
-    const Result* gemm =
-        card.best([](const Result& r) { return r.benchmark == "gemm" && text_of(r.params, "dtype").ends_with("16"); });
-    const Result* memory = card.best([&card](const Result& r) { return card.is_past_cache(r); });
-    if (gemm == nullptr || memory == nullptr) continue;
-    const double top = speed_of(*gemm);
-    const double ridge = top / speed_of(*memory);
+    const auto gemm = half_precision_throughput(card);
+    const auto memory = value_of(memory_bandwidth(card));
+    if (!gemm || !memory) continue;
+    const double top = *gemm;
+    const double ridge = top / *memory;
     const double from = std::min(10.0, ridge);
     plot.series.push_back({card.gpu.id, {{from, top * from / ridge}, {ridge, top}, {std::max(1e4, ridge), top}}});
   }
   return plot;
 }
 
-/// A curve for each device, over the results that pass the test.
-template <class Test>
-Plot rate_by_size(const Report& report, const char* title, Test wanted) {
+/// A curve for each device.
+Plot rate_by_size(const Report& report, const Metric& metric, const SizeChart& chart) {
   std::map<std::string, std::map<double, double>> curves;
   for (const Result& result : report.results) {
+    const bool belongs = result.benchmark == metric.name && std::ranges::includes(result.params, chart.params);
+    if (!belongs || !is_usable(result) || result.unit != metric.unit || shared_the_link(result)) continue;
     const auto bytes = number_of(result.params, "bytes");
-    if (!bytes || *bytes < 1 || !is_usable(result) || result.unit != "B/s" || !wanted(result)) continue;
-    double& best = curves[result.device][*bytes];
-    best = std::max(best, speed_of(result));
+    if (!bytes || *bytes < 1) continue;
+    double& best = curves[result.device].try_emplace(*bytes, *result.value).first->second;
+    if (speed_of(result) > speed_of(best, result.unit)) best = *result.value;
   }
-  Plot plot{title, {"size", Scale::bytes, "", true}, {"", Scale::quantity, "B/s"}};
+  Plot plot{chart.title, {"size", Scale::bytes, "", true}, {"", Scale::quantity, metric.unit}};
   for (const auto& [device, curve] : curves) {
     if (curve.size() < 2) continue;
     Series& series = plot.series.emplace_back(Series{device});
@@ -225,18 +229,10 @@ void add_endurance(const Report& report, Document& document) {
 }
 
 void add_charts(const Report& report, Document& document) {
-  const auto copies = [](const char* direction) {
-    return [direction](const Result& r) {
-      return r.benchmark == "pcie" && r.params.size() == 3 && text_of(r.params, "direction") == direction &&
-             text_of(r.params, "host_memory") == "pinned";
-    };
-  };
-  std::vector<Plot> plots{
-      roofline(cards_of(report)), rate_by_size(report, "Pinned copies to the card", copies("h2d")),
-      rate_by_size(report, "Pinned copies from the card", copies("d2h")),
-      rate_by_size(report, "Copies within the card",
-                   [](const Result& r) { return r.benchmark == "memory" && text_of(r.params, "kernel") == "copy"; }),
-      rate_by_size(report, "All-reduce bus bandwidth", [](const Result& r) { return r.benchmark == "allreduce"; })};
+  std::vector<Plot> plots{roofline(cards_of(report))};
+  for (const Metric& metric : metrics()) {
+    for (const SizeChart& chart : metric.charts) plots.push_back(rate_by_size(report, metric, chart));
+  }
   std::erase_if(plots, [](const Plot& plot) { return plot.series.empty(); });
   if (!plots.empty()) document.add_to_page(Heading{"Limits"});
   for (Plot& plot : plots) document.add_to_page(std::move(plot));

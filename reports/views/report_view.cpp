@@ -10,6 +10,7 @@
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 #include "reports/views/communication_view.h"
+#include "reports/views/headline_view.h"
 #include "reports/views/report_charts.h"
 #include "reports/views/training_view.h"
 
@@ -72,87 +73,6 @@ Facts machine_facts(const Report& report) {
   add("RAM", {size(machine.memory_bytes, ""), size(machine.cgroup.memory_bytes, " cgroup limit")});
   if (const auto& disk = machine.disk) add("Disk", {disk->model, disk->device, disk->file_system, disk->directory});
   for (const Gpu& gpu : machine.gpus) add(gpu.id, {describe_gpu(gpu)});
-  return facts;
-}
-
-struct Headline {
-  const char* title;
-  const char* benchmark;
-  Params params;
-  const char* unit;
-  bool sustained = false;
-};
-
-std::vector<Headline> headlines() {
-  return {{"GEMM fp64", "gemm", {{"dtype", "fp64"}}, "FLOP/s"},
-          {"GEMM fp32", "gemm", {{"dtype", "fp32"}}, "FLOP/s"},
-          {"GEMM tf32", "gemm", {{"dtype", "tf32"}}, "FLOP/s"},
-          {"GEMM fp16", "gemm", {{"dtype", "fp16"}}, "FLOP/s"},
-          {"GEMM fp16 sustained", "gemm", {{"dtype", "fp16"}}, "FLOP/s", true},
-          {"GEMM bf16", "gemm", {{"dtype", "bf16"}}, "FLOP/s"},
-          {"GEMM bf16 sustained", "gemm", {{"dtype", "bf16"}}, "FLOP/s", true},
-          {"GEMM fp8", "gemm", {{"dtype", "fp8"}}, "FLOP/s"},
-          {"GEMM fp8 sustained", "gemm", {{"dtype", "fp8"}}, "FLOP/s", true},
-          {"GEMM mxfp8", "gemm", {{"dtype", "mxfp8"}}, "FLOP/s"},
-          {"GEMM fp4", "gemm", {{"dtype", "fp4"}}, "FLOP/s"},
-          {"GEMM int8", "gemm", {{"dtype", "int8"}}, "FLOP/s"},
-          {"Memory triad", "memory", {{"kernel", "triad"}}, "B/s"},
-          {"Host to GPU", "pcie", {{"direction", "h2d"}, {"host_memory", "pinned"}}, "B/s"},
-          {"GPU to host", "pcie", {{"direction", "d2h"}, {"host_memory", "pinned"}}, "B/s"},
-          {"Disk to GPU", "load", {}, "B/s"}};
-}
-
-std::optional<double> figure_of(const Report& report, const std::string& device, const Headline& headline) {
-  if (headline.sustained) return best_sustained(report, device, headline.params);
-  return best_value(report, device, headline.benchmark, headline.params);
-}
-
-/// What follows a figure of the benchmark that may be a cache's.
-const char* doubt_of(const Report& report, const std::string& device, const std::string& benchmark) {
-  const bool unproven = std::ranges::any_of(report.results, [&](const Result& result) {
-    return result.device == device && result.benchmark == benchmark && is_unproven(result);
-  });
-  return unproven ? " (unproven)" : "";
-}
-
-/// A column for each of the devices, and a row for each headline that any of them has.
-Table headline_table(const Report& report, const std::vector<std::string>& devices) {
-  Table table{{{"Best of"}}};
-  std::vector<std::vector<std::string>> rows;
-  for (const Headline& headline : headlines()) rows.push_back({headline.title});
-  for (const std::string& device : devices) {
-    std::vector<std::string> cells;
-    for (const Headline& headline : headlines()) {
-      const auto best = figure_of(report, device, headline);
-      cells.push_back(best ? format_quantity(*best, headline.unit) + doubt_of(report, device, headline.benchmark) : "");
-    }
-    if (join(cells, "").empty()) continue;
-    table.columns.push_back({device, true});
-    for (size_t i = 0; i < rows.size(); ++i) rows[i].push_back(cells[i]);
-  }
-  for (const auto& row : rows) {
-    if (join(row, "") != row.front()) table.rows.push_back(row);
-  }
-  return table;
-}
-
-Facts disk_rate_and_ratios(const Report& report) {
-  Facts facts;
-  if (const auto rate = best_value(report, "disk", "disk", {{"pattern", "sequential"}})) {
-    facts.rows.emplace_back("Disk read",
-                            format_quantity(*rate, "B/s") + " sequential" + doubt_of(report, "disk", "disk"));
-  }
-  for (const Gpu& gpu : report.machine.gpus) {
-    std::vector<std::string> ratios;
-    for (const Headline& headline : headlines()) {
-      const auto on_cpu = figure_of(report, "cpu", headline);
-      const auto on_gpu = figure_of(report, gpu.id, headline);
-      if (on_cpu && on_gpu)
-        ratios.push_back(
-            fmt::format("{} {}x", headline.title, format_short(*on_gpu / *on_cpu, *on_gpu < 10 * *on_cpu ? 1 : 0)));
-    }
-    if (!ratios.empty()) facts.rows.emplace_back(gpu.id + " to CPU ratio", join(ratios));
-  }
   return facts;
 }
 
@@ -238,21 +158,6 @@ Document opening(const std::string& kind, const Report& report, const Judgement&
   document.add(Heading{"Against the order"});
   document.add(std::move(table));
   return document;
-}
-
-void add_headlines(const Report& report, Document& document) {
-  // Five columns of figures fill a terminal.
-  constexpr size_t kDevicesPerTable = 5;
-  std::vector<std::string> devices;
-  devices.reserve(report.machine.gpus.size() + 1);
-  for (const Gpu& gpu : report.machine.gpus) devices.push_back(gpu.id);
-  devices.emplace_back("cpu");
-  for (auto first = devices.begin(); first != devices.end();) {
-    const auto last = first + std::min<ptrdiff_t>(kDevicesPerTable, devices.end() - first);
-    if (Table table = headline_table(report, {first, last}); !table.rows.empty()) document.add(std::move(table));
-    first = last;
-  }
-  if (Facts facts = disk_rate_and_ratios(report); !facts.rows.empty()) document.add(std::move(facts));
 }
 
 }  // namespace

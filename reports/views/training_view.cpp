@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/model/figures.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -20,15 +21,13 @@ std::string detail(const Result& result, const char* key, const char* unit) {
 std::string times(double ratio) { return format_short(ratio, ratio < 10 ? 1 : 0) + "x"; }
 
 /// What mixed precision gains, and the card beside the CPU.
-std::string ratios_of(const Report& report, const std::string& device, const std::string& model) {
-  const auto rate = [&](const std::string& on, const char* precision) {
-    return best_value(report, on, "train", {{"model", model}, {"precision", std::string(precision)}});
-  };
-  const auto plain = rate(device, "fp32");
-  const auto mixed = std::max(rate(device, "fp16"), rate(device, "bf16"));
-  const auto on_cpu = rate("cpu", "fp32");
-  const auto gemm = best_value(report, device, "gemm", {{"dtype", "fp32"}});
-  const auto cpu_gemm = best_value(report, "cpu", "gemm", {{"dtype", "fp32"}});
+std::string ratios_of(const Card& card, const Device& cpu, const std::string& model) {
+  const auto plain = value_of(training_throughput(card, model, "fp32"));
+  const auto mixed =
+      std::max(value_of(training_throughput(card, model, "fp16")), value_of(training_throughput(card, model, "bf16")));
+  const auto on_cpu = value_of(training_throughput(cpu, model, "fp32"));
+  const auto gemm = value_of(peak_gemm(card, "fp32"));
+  const auto cpu_gemm = value_of(peak_gemm(cpu, "fp32"));
   std::vector<std::string> words;
   if (plain && mixed) words.push_back("mixed precision runs at " + times(*mixed / *plain) + " fp32");
   if (plain && on_cpu) {
@@ -36,6 +35,24 @@ std::string ratios_of(const Report& report, const std::string& device, const std
                     (gemm && cpu_gemm ? ", where GEMM shows " + times(*gemm / *cpu_gemm) : ""));
   }
   return join(words, "; ");
+}
+
+Facts ratio_facts(const Report& report) {
+  // Each row reads all of a card's results, and no machine has more cards than this.
+  constexpr size_t kMaxRows = 64;
+  const Device cpu = host_device(report, "cpu");
+  Facts facts;
+  std::set<std::string> seen;
+  for (const Card& card : cards_of(report)) {
+    for (const Result* result : card.results) {
+      if (kind_of(*result) != MetricKind::training || !is_usable(*result)) continue;
+      const std::string model = text_of(result->params, "model");
+      const std::string name = card.id + " " + model;
+      if (seen.size() >= kMaxRows || !seen.insert(name).second) continue;
+      if (const std::string text = ratios_of(card, cpu, model); !text.empty()) facts.rows.emplace_back(name, text);
+    }
+  }
+  return facts;
 }
 
 void add_steps(const Report& report, Document& document) {
@@ -49,10 +66,8 @@ void add_steps(const Report& report, Document& document) {
                {"Update", true},
                {"Memory", true},
                {"Images/J", true}}};
-  Facts ratios;
-  std::set<std::string> compared;
   for (const Result& result : report.results) {
-    if (result.benchmark != "train" || !is_usable(result)) continue;
+    if (kind_of(result) != MetricKind::training || !is_usable(result)) continue;
     const std::string model = text_of(result.params, "model");
     const auto memory = number_of(result.details, "peak_memory_bytes");
     const auto per_joule = number_of(result.details, "items_per_joule");
@@ -60,16 +75,11 @@ void add_steps(const Report& report, Document& document) {
                           rate_of(result), detail(result, "forward_s", "s"), detail(result, "backward_s", "s"),
                           detail(result, "update_s", "s"), memory ? format_size(*memory) : "unknown",
                           per_joule ? format_short(*per_joule) : "unknown"});
-    const std::string name = result.device + " " + model;
-    // Each comparison reads all results, and no machine has more cards than this.
-    if (result.device == "cpu" || compared.size() >= 64 || !compared.insert(name).second) continue;
-    if (const std::string text = ratios_of(report, result.device, model); !text.empty())
-      ratios.rows.emplace_back(name, text);
   }
   if (table.rows.empty()) return;
   document.add(Heading{"Training"});
   document.add(std::move(table));
-  if (!ratios.rows.empty()) document.add(std::move(ratios));
+  if (Facts ratios = ratio_facts(report); !ratios.rows.empty()) document.add(std::move(ratios));
 }
 
 void add_pipeline(const Report& report, Document& document) {
@@ -77,7 +87,7 @@ void add_pipeline(const Report& report, Document& document) {
       {{"Loading"}, {"Prepared"}, {"Memory"}, {"Workers", true}, {"Images/s", true}, {"GPU waits", true}, {"For"}}};
   const Result* usual = nullptr;
   for (const Result& result : report.results) {
-    if (result.benchmark != "pipeline" || !is_usable(result)) continue;
+    if (kind_of(result) != MetricKind::pipeline || !is_usable(result)) continue;
     const bool live = text_of(result.params, "preprocessing") == "on_the_fly";
     table.rows.push_back({text_of(result.params, "method"), live ? "on the fly" : "beforehand",
                           text_of(result.params, "host_memory"), text_of(result.params, "workers"), rate_of(result),

@@ -33,7 +33,7 @@ def test_all_without_a_gpu_measures_the_rest(disk_folder):
     details = results(report, dtype="fp32")[0]["details"]
     libraries = {name: rate for name, rate in details.items() if name.startswith(("OpenBLAS", "oneDNN"))}
     assert details["library"] == max(libraries, key=libraries.get)
-    assert "no_gpu" in codes(report) and "skipped" in done.stderr and "Memory triad" in done.stderr
+    assert "no_gpu" in codes(report) and "skipped" in done.stderr and "Memory bandwidth" in done.stderr
     assert "\x1b" not in done.stderr
 
 

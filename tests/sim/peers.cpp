@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "reports/gpu/expected_rates.h"
 #include "reports/support/units.h"
 
 namespace sim {

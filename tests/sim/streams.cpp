@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "reports/gpu/expected_rates.h"
 #include "reports/support/units.h"
 #include "tests/sim/memory.h"
 

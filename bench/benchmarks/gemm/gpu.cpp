@@ -10,7 +10,7 @@
 #include "kernels/common/errors.h"
 #include "kernels/cuda/elements.h"
 #include "kernels/cuda/matmul.h"
-#include "reports/model/card.h"
+#include "reports/model/figures.h"
 #include "reports/support/units.h"
 
 namespace bench::gpu {

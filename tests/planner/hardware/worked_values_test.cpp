@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "reports/gpu/expected_rates.h"
 #include "reports/support/units.h"
 #include "tests/planner/builds.h"
 

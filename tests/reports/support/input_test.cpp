@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "reports/gpu/expected_rates.h"
 #include "reports/gpu/gpu_specs.h"
 #include "reports/support/encoding.h"
 #include "reports/support/json.h"

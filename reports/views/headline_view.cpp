@@ -1,0 +1,111 @@
+#include "reports/views/headline_view.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "reports/model/figures.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace reports {
+namespace {
+
+// Five columns of figures fill a terminal.
+constexpr size_t kDevicesPerTable = 5;
+
+/// Empty if the device lacks the figure.
+std::string cell_of(const Device& device, const Metric& metric, const Headline& headline) {
+  const auto value = headline_value(device, metric, headline);
+  if (!value) return "";
+  const std::string figure = format_quantity(*value, metric.unit);
+  return is_unproven(*headline_result(device, metric, headline)) ? figure + " (unproven)" : figure;
+}
+
+bool has_headline(const Device& device) {
+  return std::ranges::any_of(metrics(), [&](const Metric& metric) {
+    return std::ranges::any_of(metric.headlines, [&](const Headline& headline) {
+      return headline_result(device, metric, headline) != nullptr;
+    });
+  });
+}
+
+/// A column for each of the devices, and a row for each headline that any of them has.
+Table headline_table(std::span<const Device> devices) {
+  Table table{{{"Best result"}}};
+  for (const Device& device : devices) table.columns.push_back({device.id, true});
+  for (const Metric& metric : metrics()) {
+    for (const Headline& headline : metric.headlines) {
+      std::vector<std::string> row{headline.title};
+      for (const Device& device : devices) row.push_back(cell_of(device, metric, headline));
+      if (join(row, "") != headline.title) table.rows.push_back(row);
+    }
+  }
+  return table;
+}
+
+void add_disk_figures(const Device& disk, Facts& facts) {
+  for (const Metric& metric : metrics()) {
+    for (const Headline& headline : metric.headlines) {
+      const std::string cell = cell_of(disk, metric, headline);
+      if (!cell.empty()) facts.rows.emplace_back(headline.title, cell);
+    }
+  }
+}
+
+void add_ratios(const Device& gpu, const Device& cpu, Facts& facts) {
+  std::vector<std::string> ratios;
+  for (const Metric& metric : metrics()) {
+    // A ratio of times would read the wrong way round beside those of rates.
+    if (metric.unit == "s") continue;
+    for (const Headline& headline : metric.headlines) {
+      const auto on_gpu = headline_value(gpu, metric, headline);
+      const auto on_cpu = headline_value(cpu, metric, headline);
+      if (!on_gpu || !on_cpu) continue;
+      const double ratio = *on_gpu / *on_cpu;
+      ratios.push_back(fmt::format("{} {}x", headline.title, format_short(ratio, ratio < 10 ? 1 : 0)));
+    }
+  }
+  if (!ratios.empty()) facts.rows.emplace_back(gpu.id + " to CPU ratio", join(ratios));
+}
+
+/// Otherwise a run of small cases alone would show no figure, and no reason.
+void explain_small_cases(const std::vector<Device>& devices, Document& document) {
+  std::vector<std::string> names;
+  for (const Metric& metric : metrics()) {
+    const auto has_only_small_cases = [&metric](const Device& device) {
+      return best_result(device, metric) == nullptr &&
+             device.best([&metric](const Result& result) { return result.benchmark == metric.name; }) != nullptr;
+    };
+    if (metric.minimum_size != MinimumSize::none && std::ranges::any_of(devices, has_only_small_cases))
+      names.push_back(metric.name);
+  }
+  if (names.empty()) return;
+  document.add(
+      Paragraph{fmt::format("No headline figure for {}: no case was large enough to show the hardware's own rate. The "
+                            "results list every case.",
+                            join(names))});
+}
+
+}  // namespace
+
+void add_headlines(const Report& report, Document& document) {
+  const std::vector<Card> cards = cards_of(report);
+  const Device cpu = host_device(report, "cpu");
+  std::vector<Device> devices(cards.begin(), cards.end());
+  devices.push_back(cpu);
+
+  std::vector<Device> shown = devices;
+  std::erase_if(shown, [](const Device& device) { return !has_headline(device); });
+  for (size_t first = 0; first < shown.size(); first += kDevicesPerTable)
+    document.add(headline_table(std::span(shown).subspan(first, std::min(kDevicesPerTable, shown.size() - first))));
+
+  Facts facts;
+  add_disk_figures(host_device(report, "disk"), facts);
+  for (const Card& card : cards) add_ratios(card, cpu, facts);
+  if (!facts.rows.empty()) document.add(std::move(facts));
+  explain_small_cases(devices, document);
+}
+
+}  // namespace reports
