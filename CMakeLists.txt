@@ -57,6 +57,7 @@ include(cmake/Folders.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Benchmarks.cmake)
 
 add_subdirectory(reports)
 add_subdirectory(kernels)

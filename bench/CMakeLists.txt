@@ -1,37 +1,61 @@
-find_sources(harness_sources system/*.cpp worker/*.cpp leases/*.cpp cluster/cluster_plan.cpp benchmarks/disk/*.cpp
-  benchmarks/gemm/settling.cpp benchmarks/soak/soak_plan.cpp)
+find_sources(harness_sources system/*.cpp worker/*.cpp leases/*.cpp cluster/cluster_plan.cpp)
 add_library(harness STATIC ${harness_sources})
 expose_folder(harness bench)
 set_source_files_properties(system/layout.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUBENCH_BIN_TO_WORKERS=\"${bin_to_workers}\";GPUBENCH_WORKERS_TO_BIN=\"${workers_to_bin}\"")
 target_link_libraries(harness
-  PUBLIC reports cpu_kernels Threads::Threads
-  PRIVATE benchmark::benchmark PkgConfig::hwloc PkgConfig::liburing)
+  PUBLIC command_line cpu_kernels Threads::Threads
+  PRIVATE benchmark::benchmark PkgConfig::hwloc)
 
-find_sources(gpubench_sources runner/*.cpp cli/*.cpp benchmarks/*.cpp benchmarks/*/cpu.cpp)
-list(FILTER gpubench_sources EXCLUDE REGEX "/(rank_placement[a-z_]*|[a-z]+_worker).cpp$")
-add_executable(gpubench ${gpubench_sources})
-target_link_libraries(gpubench PRIVATE harness command_line)
-use_precompiled_header(common_header harness gpubench)
-
+# In a benchmark's folder, a file's name says which programs get it: NAME.cpp all of them, gpu*.cpp the CUDA worker,
+# and onednn*.cpp the training worker. Any other file is linked where it is used.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+find_benchmarks(${generated})
+find_sources(gpu_sources benchmarks/*/gpu*.cpp)
+find_sources(onednn_sources benchmarks/*/onednn*.cpp)
+# A library of their own, so that gpubench links neither libjpeg nor OpenMP.
 find_sources(training_sources benchmarks/pipeline/*.cpp benchmarks/train/*.cpp)
-list(FILTER training_sources EXCLUDE REGEX "/(gpu|onednn)[a-z_]*.cpp$")
+list(FILTER training_sources EXCLUDE REGEX "/options.cpp$")
+list(REMOVE_ITEM training_sources ${descriptors} ${gpu_sources} ${onednn_sources})
+find_sources(common_sources benchmarks/*/*.cpp)
+list(REMOVE_ITEM common_sources ${descriptors} ${gpu_sources} ${onednn_sources} ${training_sources})
+list(APPEND descriptors benchmarks/benchmark.cpp ${generated}/describe_benchmarks.cpp)
+
+add_library(benchmarks STATIC ${common_sources})
+target_link_libraries(benchmarks PUBLIC harness PRIVATE PkgConfig::liburing)
+
 add_library(training STATIC ${training_sources})
 set_source_files_properties(benchmarks/pipeline/jpeg.cpp PROPERTIES COMPILE_OPTIONS -O3)
-target_link_libraries(training PUBLIC harness cpu_layers PRIVATE JPEG::JPEG)
+target_link_libraries(training PUBLIC benchmarks cpu_layers PRIVATE JPEG::JPEG)
 
-add_executable(gpubench-train cli/train_worker.cpp benchmarks/train/onednn_engine.cpp)
+find_sources(gpubench_sources runner/*.cpp cli/*.cpp)
+list(FILTER gpubench_sources EXCLUDE REGEX "/(rank_placement[a-z_]*|[a-z]+_worker).cpp$")
+add_executable(gpubench ${gpubench_sources} ${descriptors})
+target_link_libraries(gpubench PRIVATE benchmarks)
+use_precompiled_header(common_header harness benchmarks gpubench)
+
+add_library(train_descriptors OBJECT ${descriptors})
+target_compile_definitions(train_descriptors PRIVATE GPUBENCH_TRAIN_WORKER)
+target_link_libraries(train_descriptors PRIVATE benchmarks)
+use_precompiled_header(common_header train_descriptors)
+add_executable(gpubench-train cli/train_worker.cpp ${onednn_sources})
 target_include_directories(gpubench-train SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_link_libraries(gpubench-train PRIVATE training OpenMP::OpenMP_CXX ${DNNL_LIBRARY})
+target_link_libraries(gpubench-train PRIVATE train_descriptors training OpenMP::OpenMP_CXX ${DNNL_LIBRARY})
 add_dependencies(gpubench gpubench-train)
 
 if(GPUBENCH_HAS_CUDA)
   find_sources(cuda_sources cuda/*.cpp)
   add_library(gpu_harness STATIC ${cuda_sources})
   target_link_libraries(gpu_harness PUBLIC harness cuda_kernels)
-  find_sources(gpu_benchmark_sources benchmarks/*/gpu*.cpp)
-  add_executable(gpubench-cuda cli/cuda_worker.cpp ${gpu_benchmark_sources})
-  target_link_libraries(gpubench-cuda PRIVATE gpu_harness training)
+  add_library(benchmark_kernels STATIC ${generated}/benchmark_kernels.cu)
+  target_link_libraries(benchmark_kernels PRIVATE cuda_kernels)
+  expose_folder(benchmark_kernels bench)
+  if(GPUBENCH_WERROR)
+    target_compile_options(benchmark_kernels PRIVATE --Werror=all-warnings)
+  endif()
+  add_executable(gpubench-cuda cli/cuda_worker.cpp ${gpu_sources} ${descriptors})
+  target_compile_definitions(gpubench-cuda PRIVATE GPUBENCH_CUDA_WORKER)
+  target_link_libraries(gpubench-cuda PRIVATE benchmark_kernels gpu_harness training)
   use_precompiled_header(common_header gpu_harness gpubench-cuda)
   add_dependencies(gpubench gpubench-cuda)
 endif()

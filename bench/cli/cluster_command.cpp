@@ -46,7 +46,7 @@ Job parse_job(const Arguments& arguments, const Launch& launch) {
                  launch.ranks,
                  !devices.host,
                  devices.named,
-                 parse_timeout(arguments),
+                 job.settings.timeout,
                  arguments.get("--suite"),
                  suite_arguments(arguments)};
   if (launch.ranks < 2 || launch.ranks > kMaxRanks) {

@@ -21,44 +21,6 @@ namespace {
 using namespace reports;
 
 constexpr size_t kMaxLabelLength = 200;
-constexpr size_t kMaxShapes = 64;
-
-void parse_training(const Arguments& arguments, Settings& settings) {
-  const std::vector<std::string> models{"resnet50", "resnet152"};
-  for (std::string model : arguments.items("--model")) {
-    std::erase_if(model, [](char c) { return c == '-' || c == '_' || c == ' '; });
-    settings.models.push_back(models.at(parse_choice(model, "--model", models)));
-  }
-  settings.precisions = arguments.items("--precision");
-  for (const std::string& precision : settings.precisions)
-    parse_choice(precision, "--precision", {"fp32", "tf32", "fp16", "bf16"});
-  if (const auto text = arguments.get("--batch")) settings.batch = parse_count(*text, "--batch", 1, 1 << 20);
-  for (const std::string& count : arguments.items("--workers"))
-    settings.workers.push_back(parse_count(count, "--workers", 1, 1024));
-  if (const auto text = arguments.get("--step-ms"))
-    settings.step_seconds =
-        parse_number(text->ends_with("ms") ? text->substr(0, text->size() - 2) : *text, "--step-ms", 0.1, 60'000) / 1e3;
-  settings.cached = arguments.has("--cached");
-  settings.images = arguments.get("--images");
-  if (!settings.images) return;
-  if (std::error_code error;
-      std::filesystem::directory_iterator(*settings.images, error) == std::filesystem::directory_iterator()) {
-    throw InputError(fmt::format("--images: {} {}. Give a folder of JPEG files.", in_quotes(*settings.images),
-                                 error ? "cannot be read: " + error.message() : "is empty"));
-  }
-  if (!is_utf8(*settings.images)) throw InputError("--images: the folder's name is not UTF-8. Give a link to it.");
-}
-
-Shape parse_shape(const std::string& text) {
-  std::vector<int64_t> sides;
-  for (const std::string& side : split(text, 'x')) sides.push_back(parse_count(side, "--shape", 16, 65536));
-  if (sides.size() == 1) sides.resize(3, sides.front());
-  if (sides.size() != 3 || std::ranges::any_of(sides, [](int64_t side) { return side % 16 != 0; })) {
-    throw InputError(fmt::format("--shape: cannot use {}. Give N or MxNxK in multiples of 16, such as 4096x1024x512.",
-                                 in_quotes(text)));
-  }
-  return {sides[0], sides[1], sides[2]};
-}
 
 /// Minutes of measuring must not be lost with the place that they were to go to.
 void save(const Document& document, const Output& output) {
@@ -103,28 +65,16 @@ Settings parse_settings(const Arguments& arguments) {
   if (arguments.has("--quick") && arguments.has("--thorough"))
     throw InputError("--quick and --thorough exclude each other. Give one.");
   Settings settings;
-  settings.mode = arguments.has("--quick")      ? Mode::quick
-                  : arguments.has("--thorough") ? Mode::thorough
-                                                : Mode::standard;
+  if (arguments.has("--quick")) settings.mode = Mode::quick;
+  if (arguments.has("--thorough")) settings.mode = Mode::thorough;
   settings.identify = arguments.has("--identify");
-  settings.dtypes = arguments.items("--dtype");
-  for (const std::string& dtype : settings.dtypes) parse_choice(dtype, "--dtype", kDtypes);
-  for (const std::string& shape : arguments.items("--shape")) settings.shapes.push_back(parse_shape(shape));
-  if (settings.shapes.size() > kMaxShapes) throw InputError("--shape: past the limit of 64 shapes. Give fewer.");
+  if (const auto text = arguments.get("--timeout")) settings.timeout = parse_seconds(*text, "--timeout");
   if (const auto size = arguments.get("--size")) {
     settings.bytes = parse_bytes(*size, "--size");
     if (*settings.bytes < kMiB)
       throw InputError(fmt::format("--size: {} is too small. Give 1M or more.", in_quotes(*size)));
   }
-  settings.io_engine = static_cast<IoEngine>(
-      parse_choice(arguments.get("--io-engine").value_or("auto"), "--io-engine", names_of(IoEngine{})));
-  parse_training(arguments, settings);
   return settings;
-}
-
-std::optional<double> parse_timeout(const Arguments& arguments) {
-  const auto text = arguments.get("--timeout");
-  return text ? std::optional(parse_seconds(*text, "--timeout")) : std::nullopt;
 }
 
 std::optional<std::string> parse_label(const Arguments& arguments) {

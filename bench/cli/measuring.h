@@ -6,11 +6,8 @@
 // What the commands that measure share. Each parser throws InputError.
 namespace bench {
 
-inline const std::vector<std::string> kDtypes{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "mxfp8", "fp4", "int8"};
-
 DeviceChoice parse_devices(const reports::Arguments& arguments);
 Settings parse_settings(const reports::Arguments& arguments);
-std::optional<double> parse_timeout(const reports::Arguments& arguments);
 std::optional<std::string> parse_label(const reports::Arguments& arguments);
 
 /// Writes the report of a run that was killed. It does not replace an earlier file.

@@ -29,7 +29,7 @@ constexpr double kMaxWindowSeconds = 5;
 std::vector<std::string> ask_cuda() {
   if (const auto worker = cuda_worker()) {
     const leases::DriverDeadline deadline;
-    Child child(*worker, {"--worker", encode(Job{"probe"})}, {}, -1);
+    Child child(*worker, {"--worker", encode(Job{kProbeTask})}, {}, -1);
     while (child.output() >= 0) {
       pollfd output{child.output(), POLLIN, 0};
       poll(&output, 1, -1);

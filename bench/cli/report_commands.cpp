@@ -6,7 +6,7 @@
 #include <iterator>
 #include <set>
 
-#include "bench/benchmarks/benchmarks.h"
+#include "bench/benchmarks/benchmark.h"
 #include "bench/cli/commands.h"
 #include "bench/system/process.h"
 #include "reports/diagnosis/diagnosis.h"

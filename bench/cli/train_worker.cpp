@@ -1,67 +1,6 @@
 // The worker for training and the input pipeline on the CPU. It links oneDNN and libjpeg, so that gpubench need not.
-
-#include <omp.h>
-#include <sys/resource.h>
-
-#include <cstdio>
-
-#include "bench/benchmarks/pipeline/run_pipeline.h"
-#include "bench/benchmarks/train/checks.h"
-#include "bench/benchmarks/train/onednn_engine.h"
-#include "bench/benchmarks/train/training.h"
-#include "bench/system/limits.h"
-#include "bench/system/topology.h"
-#include "kernels/common/errors.h"
-
-namespace bench::train {
-namespace {
-
-// Rounding, and the odd ReLU that it switches.
-constexpr double kTolerance = 0.02;
-
-std::unique_ptr<Engine> engine_for(const std::string& precision) {
-  if (precision != "fp32") throw kernels::Unavailable("the CPU trains in fp32 only");
-  return make_onednn_engine();
-}
-
-std::string check(const std::string& precision) {
-  const std::string problem = check_against_reference(*engine_for(precision), kTolerance);
-  return problem.empty() ? check_by_differences(*engine_for(precision)) : problem;
-}
-
-void train_on_cpu(const Job& job) {
-  const Topology topology;
-  const std::vector<unsigned> cores = topology.usable_cores();
-  require_threads(cores.size());
-  omp_set_num_threads(static_cast<int>(cores.size()));
-#pragma omp parallel
-  topology.pin_this_thread(cores.at(static_cast<size_t>(omp_get_thread_num())));
-  const auto measure_on_cpu = [&](const Sampling& sampling, const Step& step) {
-    Measurement measurement = measure(sampling, step);
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    measurement.details = {{"library", onednn_version()},
-                           {"threads", std::ssize(cores)},
-                           {"peak_memory_bytes", int64_t{usage.ru_maxrss} * 1024}};
-    return measurement;
-  };
-  run_training(job, {{"fp32"},
-                     job.settings.mode == Mode::quick || job.settings.brief ? 8 : 16,
-                     engine_for,
-                     check,
-                     [](const Network& network) { return network.largest_tensor() * sizeof(float); },
-                     [] { return static_cast<size_t>(available_memory()) / 10 * 8; },
-                     measure_on_cpu});
-}
-
-void pipeline_on_cpu(const Job& job) { pipeline::run_pipeline(job, nullptr); }
-
-}  // namespace
-}  // namespace bench::train
+#include "bench/benchmarks/benchmark.h"
 
 int main(int argc, char** argv) {
-  if (argc == 3 && argv[1] == std::string_view("--worker"))
-    return bench::serve(argv[2], {{"train", bench::train::train_on_cpu}, {"pipeline", bench::train::pipeline_on_cpu}});
-  std::fputs("gpubench-train is a helper that gpubench starts. Run `gpubench --help`.\n", stderr);
-  return static_cast<int>(reports::Exit::bad_input);
+  return bench::worker_main(argc, argv, [](const bench::Job& job) { bench::benchmark_of(job).run_on_host(job); });
 }

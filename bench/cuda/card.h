@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
+#include <type_traits>
 #include <vector>
 
 #include "bench/system/nvml.h"
@@ -36,6 +38,16 @@ class Card {
   bool bind_to_numa_node() const;
   /// Device memory that a benchmark may take.
   size_t usable_memory() const;
+
+  /// Queues a GPUBENCH_KERNEL on the card's stream.
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+              std::type_identity_t<Parameters>... arguments) const {
+    std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
+    const cudaError_t code =
+        cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, threads, addresses.data(), 0, stream_.get());
+    kernels::cuda::check(code, "cudaLaunchKernel");
+  }
 
   /// The first time only, repeats the operation for `seconds`, so that a power limit has taken hold before anything is
   /// timed.

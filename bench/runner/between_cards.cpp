@@ -98,7 +98,7 @@ std::vector<Outcome> run_between_cards(const Stage& stage, const Settings& setti
   if (const auto stop = supervisor.stop_reason()) {
     skip("gpu", "the run ended first: " + stop->code);
     outcomes.push_back({.findings = {*stop}, .incomplete = true});
-  } else if (stage.benchmark.cards == Take::pairs) {
+  } else if (stage.benchmark.gpus == GpuSchedule::pairs) {
     run_pairs(job, supervisor, outcomes);
   } else {
     // After a fault of the direct path, what matters is how the workaround does.

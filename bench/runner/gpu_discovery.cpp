@@ -95,7 +95,7 @@ void keep_visible(std::vector<FoundGpu>& gpus, const Probe& driver, const std::o
 }
 
 Outcome run_probe(Supervisor& supervisor, const Settings& settings, bool with_cuda) {
-  return supervisor.run({{Job{"probe", {}, settings}, with_cuda}}).front();
+  return supervisor.run({{Job{kProbeTask, {}, settings}, with_cuda}}).front();
 }
 
 void block_all(Discovery& discovery, const std::vector<Finding>& obstacles) {

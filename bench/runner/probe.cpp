@@ -1,7 +1,8 @@
+#include "bench/runner/probe.h"
+
 #include <poll.h>
 #include <unistd.h>
 
-#include "bench/benchmarks/host_tasks.h"
 #include "bench/leases/survey.h"
 #include "bench/worker/worker.h"
 

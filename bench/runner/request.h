@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/benchmarks/benchmarks.h"
+#include "bench/benchmarks/benchmark.h"
 #include "bench/worker/job.h"
 
 namespace bench {
@@ -24,7 +24,6 @@ struct Request {
   std::vector<Benchmark> benchmarks;
   DeviceChoice devices;
   Settings settings;
-  std::optional<double> timeout;
   std::optional<std::string> directory;
   std::optional<std::string> file;
   std::optional<std::string> label;

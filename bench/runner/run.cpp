@@ -4,13 +4,13 @@
 #include <cmath>
 #include <ctime>
 
-#include "bench/benchmarks/soak/soak_plan.h"
 #include "bench/runner/between_cards.h"
 #include "bench/runner/data_source.h"
 #include "bench/runner/journal.h"
 #include "bench/runner/report_keeper.h"
 #include "bench/runner/run_leases.h"
 #include "bench/system/host_inventory.h"
+#include "bench/system/stopwatch.h"
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/model/figures.h"
 #include "reports/model/repeats.h"
@@ -53,7 +53,7 @@ Finding read_only_finding() {
 class Run {
  public:
   Run(const Request& request, const Rescue& rescue)
-      : request_(request), rescue_(rescue), supervisor_(request.settings.mode, request.timeout, progress_) {
+      : request_(request), rescue_(rescue), supervisor_(request.settings.mode, request.settings.timeout, progress_) {
     if (request.file) user_file_ = open_user_file(*request.file);
     const bool needs_scratch =
         std::ranges::any_of(request.benchmarks, [&](const Benchmark& b) { return uses_scratch(b); });
@@ -83,7 +83,7 @@ class Run {
     absorb({.results = schedule.skipped});
     for (const Stage& stage : schedule.stages) {
       // Its results belong to all cards together.
-      if (stage.benchmark.cards == Take::jointly) continue;
+      if (stage.benchmark.gpus == GpuSchedule::jointly) continue;
       for (const Target& target : stage.targets) require_a_result(target.id);
     }
     conclude();
@@ -115,7 +115,7 @@ class Run {
   }
 
   bool uses_scratch(const Benchmark& benchmark) const {
-    return benchmark.reads == Reads::scratch || (benchmark.reads == Reads::scratch_or_file && !request_.file);
+    return benchmark.input == InputFile::scratch || (benchmark.input == InputFile::scratch_or_users && !request_.file);
   }
 
   void take_inventory(const Discovery& discovery) {
@@ -163,24 +163,26 @@ class Run {
     // A sick card would take the other cards' results down with it.
     const auto of_target = [&](const Result& result) { return result.device == target.id; };
     const auto faulty = [&](const Result& result) { return of_target(result) && reports::has_failed(result); };
-    const auto copied = [&](const Result& result) {
-      return of_target(result) && result.benchmark == "pcie" && reports::is_usable(result);
+    const auto passed = [&](const Result& result) {
+      return of_target(result) && result.benchmark == stage.benchmark.name && reports::is_usable(result);
     };
     if (stage.joint &&
-        (std::ranges::any_of(report_.results, faulty) || std::ranges::none_of(report_.results, copied))) {
-      return "left out of the copies on all cards at once, because it did not pass on its own";
+        (std::ranges::any_of(report_.results, faulty) || std::ranges::none_of(report_.results, passed))) {
+      return "left out of the run on all cards at once, because it did not pass on its own";
     }
     return "";
   }
 
   void run_stage(const Stage& stage) {
-    const bool reads_user_file = stage.benchmark.reads == Reads::scratch_or_file && user_file_;
-    const Scratch images = stage.benchmark.reads == Reads::images ? open_scratch(request_.directory) : Scratch();
+    const bool reads_user_file = stage.benchmark.input == InputFile::scratch_or_users && user_file_;
+    const Scratch images = stage.benchmark.input == InputFile::images ? open_scratch(request_.directory) : Scratch();
     const int data_fd =
         reads_user_file ? user_file_.get() : (uses_scratch(stage.benchmark) ? scratch_ : images).file.get();
-    Settings settings = request_.settings;
-    settings.gemm_part = stage.gemm_part;
-    settings.timeout = request_.timeout;
+    Job job{.task = stage.benchmark.name,
+            .settings = request_.settings,
+            .user_file = reads_user_file,
+            .reads_file = stage.benchmark.input != InputFile::none};
+    job.settings.cases = stage.cases;
     std::vector<Assignment> assignments;
     for (const Target& target : stage.targets) {
       if (const std::string reason = reason_to_skip(stage, target); !reason.empty()) {
@@ -188,14 +190,14 @@ class Run {
             {.benchmark = stage.benchmark.name, .device = target.id, .status = Status::skipped, .reason = reason});
         continue;
       }
-      if (assignments.empty() || !stage.joint)
-        assignments.push_back({{stage.benchmark.name, {}, settings, reads_user_file}, stage.on_gpu, data_fd});
+      if (assignments.empty() || !stage.joint) assignments.push_back({job, stage.on_gpu, data_fd});
       assignments.back().job.targets.push_back(target);
     }
     if (assignments.empty() || (stage.joint && assignments.front().job.targets.size() < 2)) return;
     progress_.begin_stage(stage.title(), stage.expected_seconds);
     std::optional<Journal> journal;
-    if (stage.benchmark.cards == Take::together) prepare_soak(assignments, journal.emplace(report_.simulated));
+    if (stage.benchmark.gpus == GpuSchedule::simultaneous)
+      prepare_simultaneous(stage.benchmark, assignments, journal.emplace(report_.simulated));
     for (const Outcome& outcome : supervisor_.run(assignments)) absorb(outcome);
   }
 
@@ -204,9 +206,10 @@ class Run {
     for (const Outcome& outcome : run_between_cards(stage, request_.settings, report_, supervisor_)) absorb(outcome);
   }
 
-  void prepare_soak(std::vector<Assignment>& assignments, const Journal& journal) {
+  void prepare_simultaneous(const Benchmark& benchmark, std::vector<Assignment>& assignments, const Journal& journal) {
     if (journal.fd() < 0) {
-      const Finding finding{"no_journal", request_.settings.burst ? Severity::warning : Severity::note, std::nullopt,
+      const bool hazardous = benchmark.hazard != nullptr && !benchmark.hazard(request_.settings).empty();
+      const Finding finding{"no_journal", hazardous ? Severity::warning : Severity::note, std::nullopt,
                             "No journal can be kept (" + journal.problem() + "), so a power cut would leave no trace.",
                             "Set XDG_STATE_HOME to a folder on a disk."};
       progress_.print_line(finding.message);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "bench/benchmarks/soak/soak_plan.h"
 #include "bench/leases/policy.h"
 #include "bench/system/topology.h"
 #include "reports/support/text.h"
@@ -100,7 +99,7 @@ std::vector<Target> choose_gpus(const Request& request, const Discovery& discove
     }
   }
   // A soak or a memory test vouches for every card.
-  const bool needs_all = std::ranges::any_of(request.benchmarks, &Benchmark::on_request);
+  const bool needs_all = std::ranges::any_of(request.benchmarks, &Benchmark::runs_only_by_name);
   schedule.incomplete = schedule.incomplete || (left_busy && (targets.empty() || needs_all));
   return targets;
 }
@@ -114,11 +113,11 @@ std::vector<Target> whole_cards(std::vector<Target> gpus) {
 void add_gpu_stages(const Benchmark& benchmark, const std::vector<Target>& gpus, Mode mode, double seconds,
                     Schedule& schedule) {
   // A worker spins while it waits, so each needs a core.
-  const size_t at_once = mode == Mode::quick && benchmark.cards == Take::independently
+  const size_t at_once = mode == Mode::quick && benchmark.gpus == GpuSchedule::independent
                              ? std::min(kMaxCardsAtOnce, Topology().usable_cores().size())
                              : 1;
   for (size_t i = 0; i < gpus.size(); ++i) {
-    if (mode == Mode::quick && benchmark.reads == Reads::scratch_or_file && i >= kMaxCardsAtOnce) {
+    if (mode == Mode::quick && benchmark.input == InputFile::scratch_or_users && i >= kMaxCardsAtOnce) {
       schedule.skipped.push_back({.benchmark = benchmark.name,
                                   .device = gpus[i].id,
                                   .status = reports::Status::skipped,
@@ -128,7 +127,7 @@ void add_gpu_stages(const Benchmark& benchmark, const std::vector<Target>& gpus,
     if (i % at_once == 0) schedule.stages.push_back({benchmark, {}, true, false, seconds});
     schedule.stages.back().targets.push_back(gpus[i]);
   }
-  if (benchmark.cards == Take::in_turn_then_jointly && whole_cards(gpus).size() > 1)
+  if (benchmark.gpus == GpuSchedule::one_at_a_time_then_jointly && whole_cards(gpus).size() > 1)
     schedule.stages.push_back({benchmark, whole_cards(gpus), true, true, seconds});
 }
 
@@ -136,7 +135,7 @@ void add_stage_between(const Benchmark& benchmark, const Request& request, const
                        double seconds, Schedule& schedule) {
   const bool alone = request.benchmarks.size() == 1;
   if (gpus.size() >= 2) {
-    const size_t parts = benchmark.cards == Take::pairs ? gpus.size() * (gpus.size() - 1) / 2 : 1;
+    const size_t parts = benchmark.gpus == GpuSchedule::pairs ? gpus.size() * (gpus.size() - 1) / 2 : 1;
     schedule.stages.push_back({benchmark, gpus, true, true, seconds * static_cast<double>(parts), !alone});
   } else if (alone && schedule.skipped.empty()) {
     skip(request, "gpu", "it needs two or more whole cards", schedule);
@@ -148,18 +147,18 @@ void add_stage_between(const Benchmark& benchmark, const Request& request, const
   }
 }
 
-/// Starting CUDA for every card and benchmark may use up the time of --quick. So every card gets a first GEMM, memory
-/// and PCIe before anything else is measured.
+/// Starting CUDA for every card and benchmark may use up the time of --quick. So every card gets the essential
+/// benchmarks before anything else is measured.
 void put_essentials_first(const Settings& settings, size_t cards, std::vector<Stage>& stages) {
   std::vector<Stage> essentials;
   std::vector<Stage> others;
   for (Stage stage : stages) {
-    const std::string& name = stage.benchmark.name;
-    const bool essential = stage.on_gpu && !stage.joint && (name == "gemm" || name == "memory" || name == "pcie");
-    if (essential && name == "gemm" && cards > 1 && settings.dtypes.empty()) {
+    const bool essential = stage.on_gpu && !stage.joint && stage.benchmark.essential;
+    const auto first_case_suffices = stage.benchmark.first_case_suffices;
+    if (essential && cards > 1 && first_case_suffices != nullptr && first_case_suffices(settings)) {
       stage.expected_seconds /= 2;
-      others.emplace_back(stage).gemm_part = GemmPart::rest;
-      stage.gemm_part = GemmPart::first;
+      others.emplace_back(stage).cases = CaseSelection::rest;
+      stage.cases = CaseSelection::first;
     }
     (essential ? essentials : others).push_back(stage);
   }
@@ -174,10 +173,10 @@ std::string Stage::title() const {
   ids.reserve(targets.size());
   for (const Target& target : targets) ids.push_back(target.id);
   if (ids.front() == benchmark.name) return benchmark.name;
-  return fmt::format("{}{} on {}", gemm_part == GemmPart::rest ? "more " : "", benchmark.name,
-                     benchmark.cards == Take::pairs ? "every pair of cards"
-                     : joint                        ? "all cards at once"
-                                                    : reports::join(ids));
+  return fmt::format("{}{} on {}", cases == CaseSelection::rest ? "more " : "", benchmark.name,
+                     benchmark.gpus == GpuSchedule::pairs ? "every pair of cards"
+                     : joint                              ? "all cards at once"
+                                                          : reports::join(ids));
 }
 
 bool would_measure(const Request& request, const Discovery& discovery, const FoundGpu& found) {
@@ -193,18 +192,19 @@ Schedule make_schedule(const Request& request, const Discovery& discovery) {
   for (const Benchmark& benchmark : request.benchmarks) {
     const double stretch = by_mode(mode, 0.4, 1.0, 7.0);
     const double seconds = benchmark.seconds * stretch;
-    const bool card_replaces_host = benchmark.cards == Take::first && !gpus.empty();
+    const bool card_replaces_host = benchmark.gpus == GpuSchedule::first_only && !gpus.empty();
     if (request.devices.host && !benchmark.host_device.empty() && !card_replaces_host)
       schedule.stages.push_back({benchmark, {{benchmark.host_device}}, false, false, seconds});
-    if (benchmark.cards == Take::together && !gpus.empty()) {
-      const SoakPlan plan{request.settings.soak_seconds, request.settings.burst, static_cast<int>(gpus.size())};
-      schedule.stages.push_back({benchmark, gpus, true, false, plan.total_seconds()});
+    if (benchmark.gpus == GpuSchedule::simultaneous && !gpus.empty()) {
+      const auto cards = static_cast<int>(gpus.size());
+      const double duration = benchmark.duration != nullptr ? benchmark.duration(request.settings, cards) : seconds;
+      schedule.stages.push_back({benchmark, gpus, true, false, duration});
     } else if (card_replaces_host) {
       schedule.stages.push_back({benchmark, {gpus.front()}, true, false, seconds});
     } else if (benchmark.between_cards()) {
       add_stage_between(benchmark, request, whole_cards(gpus), seconds, schedule);
     } else if (benchmark.on_gpu()) {
-      add_gpu_stages(benchmark, gpus, mode, seconds + benchmark.more_seconds_on_gpu * stretch, schedule);
+      add_gpu_stages(benchmark, gpus, mode, seconds + benchmark.extra_seconds_on_gpu * stretch, schedule);
     }
   }
   if (mode == Mode::quick && request.benchmarks.size() > 1)

@@ -18,7 +18,7 @@ struct Stage {
   double expected_seconds = 0;
   /// If the time of --quick runs out here, the run is still complete.
   bool optional = false;
-  GemmPart gemm_part = GemmPart::whole;
+  CaseSelection cases = CaseSelection::all;
 
   std::string title() const;
 };

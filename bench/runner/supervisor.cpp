@@ -9,8 +9,7 @@
 #include <deque>
 #include <utility>
 
-#include "bench/benchmarks/benchmarks.h"
-#include "bench/benchmarks/soak/soak_plan.h"
+#include "bench/benchmarks/benchmark.h"
 #include "bench/system/layout.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -39,13 +38,20 @@ void catch_signals() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
-bool trains(const Job& job) {
+bool needs_train_worker(const Job& job) {
   const Benchmark* benchmark = find_benchmark(job.task);
-  return benchmark != nullptr && benchmark->trains;
+  return benchmark != nullptr && benchmark->needs_train_worker;
+}
+
+/// Nothing unless the job lasts a set time.
+std::optional<double> duration_of(const Job& job) {
+  const Benchmark* benchmark = find_benchmark(job.task);
+  if (benchmark == nullptr || benchmark->duration == nullptr) return std::nullopt;
+  return benchmark->duration(job.settings, job.cards);
 }
 
 std::filesystem::path program_for(const Assignment& assignment) {
-  if (!assignment.needs_cuda && !trains(assignment.job)) return this_program();
+  if (!assignment.needs_cuda && !needs_train_worker(assignment.job)) return this_program();
   const char* name = assignment.needs_cuda ? "gpubench-cuda" : "gpubench-train";
   return find_worker(name).value_or(this_program().replace_filename(name));
 }
@@ -121,9 +127,7 @@ class Supervisor::Worker {
   }
 
   double share_done() const {
-    if (child && job.task == "soak")
-      return std::min(
-          1.0, seconds_running() / SoakPlan{job.settings.soak_seconds, job.settings.burst, job.cards}.total_seconds());
+    if (child && duration_) return std::min(1.0, seconds_running() / *duration_);
     const auto done = static_cast<double>(outcome.results.size());
     return child ? done / std::max(1.0, done + static_cast<double>(pending_.size())) : 1;
   }
@@ -162,6 +166,7 @@ class Supervisor::Worker {
   }
 
   const AwakeClock& clock_;
+  std::optional<double> duration_ = duration_of(job);
   double start_;
   double last_message_;
   std::deque<reports::Result> pending_;
@@ -176,7 +181,7 @@ Supervisor::Supervisor(Mode mode, std::optional<double> timeout, Progress& progr
 
 void Supervisor::keep_driver_awake() {
   try {
-    driver_holder_.emplace(this_program(), std::vector<std::string>{"--worker", encode(Job{"hold"})},
+    driver_holder_.emplace(this_program(), std::vector<std::string>{"--worker", encode(Job{kHoldTask})},
                            std::vector<std::string>(), -1);
   } catch (const std::system_error&) {
     // It only saves time.
@@ -212,22 +217,20 @@ double Supervisor::silence_limit(const Worker& worker) const {
   const Job& job = worker.job;
   const bool has_hung =
       std::ranges::any_of(job.targets, [&](const Target& target) { return hung_devices_.contains(target.id); });
-  if (job.task == "probe") return by_mode(mode_, 12, 60, 60);
+  if (job.task == kProbeTask) return by_mode(mode_, 12, 60, 60);
   // --timeout asks for patience, but under --quick the other cards must still get their turn.
   if (timeout_ && mode_ != Mode::quick) return *timeout_;
-  // cuDNN loads its engines, and times algorithms, in silence.
-  if (trains(job)) return has_hung ? by_mode(mode_, 4, 20, 60) : by_mode(mode_, 15, 120, 120);
-  // NCCL makes its connections in silence, and for many cards that may take all the time of --quick.
-  if (job.task == "allreduce")
-    return worker.has_announced_cases() ? by_mode(mode_, job.targets.size() > 4 ? 120 : 10, 60, 120) : 120;
-  if (job.task == "p2p" && worker.has_announced_cases()) return by_mode(mode_, pair_has_hung_ ? 1.5 : 3.0, 10.0, 30.0);
+  if (const auto own_limit = benchmark_of(job).silence_limit) {
+    const WorkerState state{mode_, job.targets.size(), worker.has_announced_cases(), has_hung, pair_has_hung_};
+    if (const auto seconds = own_limit(state)) return *seconds;
+  }
   // Starting CUDA and loading its libraries take long, and give no sign of life.
   if (!worker.has_announced_cases()) return has_hung ? by_mode(mode_, 4, 20, 60) : by_mode(mode_, 12, 60, 120);
   return has_hung ? by_mode(mode_, 1.5, 5.0, 30.0) : by_mode(mode_, timeout_ ? 10 : 6, 30, 120);
 }
 
 std::string Supervisor::why_overdue(const Worker& worker) const {
-  if (timeout_ && worker.job.task != "probe" && worker.seconds_running() > *timeout_)
+  if (timeout_ && worker.job.task != kProbeTask && worker.seconds_running() > *timeout_)
     return "not done within the --timeout of " + reports::format_short(*timeout_, 3) + " s";
   const double limit = silence_limit(worker) / core_share_;
   return worker.seconds_silent() > limit ? "no progress for " + reports::format_short(limit) + " s" : "";

@@ -21,6 +21,11 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+/// Seconds on a clock that all processes of the machine share.
+inline double machine_clock() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 inline void sleep_seconds(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 
 }  // namespace bench

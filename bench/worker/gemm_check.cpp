@@ -39,11 +39,6 @@ std::string check_element(const Position& position, double found, int64_t k,
 
 double summation_tolerance(double epsilon, int64_t k) { return 16 * epsilon * std::sqrt(static_cast<double>(k)); }
 
-bool is_wanted(const Settings& settings, const std::string& dtype) {
-  return settings.dtypes.empty() ||
-         std::find(settings.dtypes.begin(), settings.dtypes.end(), dtype) != settings.dtypes.end();
-}
-
 reports::Params gemm_params(const std::string& dtype, const Shape& shape) {
   return {{"dtype", dtype}, {"m", shape.m}, {"n", shape.n}, {"k", shape.k}};
 }

@@ -11,6 +11,12 @@
 // What the CPU's and the GPU's matrix products share.
 namespace bench {
 
+struct Shape {
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+};
+
 struct Position {
   int64_t row = 0;
   int64_t column = 0;
@@ -49,9 +55,6 @@ std::string check_host_product(const Shape& shape, const T* a, const T* b, const
   }
   return "";
 }
-
-/// Whether --dtype, if given, asks for it.
-bool is_wanted(const Settings& settings, const std::string& dtype);
 
 reports::Params gemm_params(const std::string& dtype, const Shape& shape);
 double gemm_flop(const Shape& shape);

@@ -5,32 +5,14 @@
 
 namespace bench {
 
-void fields(auto& field, Shape& shape) {
-  field("m", shape.m);
-  field("n", shape.n);
-  field("k", shape.k);
-}
-
 void fields(auto& field, Settings& settings) {
   field("mode", settings.mode);
   field("identify", settings.identify);
-  field("dtypes", settings.dtypes);
-  field("shapes", settings.shapes);
-  field("gemm_part", settings.gemm_part);
   field("timeout", settings.timeout);
   field("bytes", settings.bytes);
-  field("io_engine", settings.io_engine);
-  field("soak_seconds", settings.soak_seconds);
-  field("burst", settings.burst);
-  field("max_temperature_c", settings.max_temperature_c);
-  field("models", settings.models);
-  field("precisions", settings.precisions);
-  field("batch", settings.batch);
-  field("workers", settings.workers);
   field("brief", settings.brief);
-  field("images", settings.images);
-  field("step_seconds", settings.step_seconds);
-  field("cached", settings.cached);
+  field("cases", settings.cases);
+  field("flags", settings.arguments.flags);
 }
 
 void fields(auto& field, Target& target) {
@@ -74,6 +56,7 @@ void fields(auto& field, Job& job) {
   field("clock_start", job.clock_start);
   field("place", job.place);
   field("cards", job.cards);
+  field("reads_file", job.reads_file);
   field("pairs", job.pairs);
   field("cluster", job.cluster);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/cli/arguments.h"
 #include "reports/model/report.h"
 
 // What passes between gpubench and its workers: a job one way, and a line for each message the other.
@@ -18,44 +19,22 @@ T by_mode(Mode mode, T quick, T standard, T thorough) {
   return mode == Mode::quick ? quick : mode == Mode::standard ? standard : thorough;
 }
 
-enum class IoEngine { automatic, io_uring, pread };
-inline std::vector<std::string> names_of(IoEngine /*tag*/) { return {"auto", "io_uring", "pread"}; }
-
-struct Shape {
-  int64_t m = 0;
-  int64_t n = 0;
-  int64_t k = 0;
-};
-
-/// Which of its cases GEMM runs. The first is the large square in the precision that the card trains in.
-enum class GemmPart { whole, first, rest };
-inline std::vector<std::string> names_of(GemmPart /*tag*/) { return {"whole", "first", "rest"}; }
+/// Which of a benchmark's cases a job runs.
+enum class CaseSelection { all, first, rest };
+inline std::vector<std::string> names_of(CaseSelection /*tag*/) { return {"all", "first", "rest"}; }
 
 /// The user's choices that workers act on.
 struct Settings {
   Mode mode = Mode::standard;
   bool identify = false;
-  /// Empty for all.
-  std::vector<std::string> dtypes;
-  std::vector<Shape> shapes;
-  GemmPart gemm_part = GemmPart::whole;
   std::optional<double> timeout;
-  /// The size of memory arrays, the largest PCIe copy, and the scratch file.
+  /// From --size, for a benchmark that has that flag.
   std::optional<int64_t> bytes;
-  IoEngine io_engine = IoEngine::automatic;
-  double soak_seconds = 0;
-  bool burst = false;
-  std::optional<double> max_temperature_c;
-  /// For training and the pipeline. Empty for the usual ones.
-  std::vector<std::string> models;
-  std::vector<std::string> precisions;
-  std::optional<int> batch;
-  std::vector<int> workers;
-  /// Training is one benchmark among many, and keeps to its main cases.
+  /// The benchmark is one among many, and should keep to its main cases.
   bool brief = false;
-  std::optional<std::string> images;
-  std::optional<double> step_seconds;
-  bool cached = false;
+  CaseSelection cases = CaseSelection::all;
+  /// The values of the benchmarks' own flags, as typed.
+  reports::Arguments arguments;
 };
 
 struct Target {
@@ -110,7 +89,12 @@ struct ClusterNews {
 /// The descriptor on which a worker finds the file to read.
 inline constexpr int kDataFd = 3;
 
+/// The tasks that are no benchmark: listing the cards, and holding them open.
+inline constexpr const char* kProbeTask = "probe";
+inline constexpr const char* kHoldTask = "hold";
+
 struct Job {
+  /// A benchmark's name, or one of the tasks above.
   std::string task;
   std::vector<Target> targets;
   Settings settings;
@@ -121,6 +105,8 @@ struct Job {
   double clock_start = 0;
   int place = 0;
   int cards = 1;
+  /// The benchmark reads the file on kDataFd.
+  bool reads_file = false;
   /// For copies between cards.
   std::vector<TargetPair> pairs;
   ClusterOptions cluster;

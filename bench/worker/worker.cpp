@@ -4,12 +4,15 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
 #include "bench/system/process.h"
 #include "bench/system/stopwatch.h"
 #include "kernels/common/errors.h"
+#include "reports/model/metrics.h"
+#include "reports/support/errors.h"
 #include "reports/support/files.h"
 
 namespace bench {
@@ -77,18 +80,19 @@ std::vector<reports::Result> run_cases(const std::vector<NamedCase>& cases) {
   return plan;
 }
 
-void run_cases(const Job& job, const std::string& benchmark, const std::string& unit, const std::vector<Case>& cases) {
+void run_cases(const Job& job, const std::vector<Case>& cases) {
+  const std::string& unit = reports::metric_named(job.task).unit;
   std::vector<NamedCase> named;
   named.reserve(cases.size());
   for (const Case& item : cases) {
     named.push_back(
-        {{.benchmark = benchmark, .device = job.targets.at(item.target).id, .params = item.params, .unit = unit},
+        {{.benchmark = job.task, .device = job.targets.at(item.target).id, .params = item.params, .unit = unit},
          item.run});
   }
   run_cases(named);
 }
 
-int serve(const std::string& encoded_job, const std::map<std::string, Task>& tasks) {
+int serve(const std::string& encoded_job, Task task) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   forbid_core_files();
   std::signal(SIGXFSZ, SIG_IGN);
@@ -101,7 +105,7 @@ int serve(const std::string& encoded_job, const std::map<std::string, Task>& tas
   };
   try {
     job = decode_job(encoded_job);
-    tasks.at(job.task)(job);
+    task(job);
   } catch (const kernels::Unavailable& error) {
     give_up(Status::skipped, error);
   } catch (const std::exception& error) {
@@ -109,6 +113,12 @@ int serve(const std::string& encoded_job, const std::map<std::string, Task>& tas
     return EXIT_FAILURE;
   }
   return EXIT_SUCCESS;
+}
+
+int worker_main(int argc, char** argv, Task task) {
+  if (argc == 3 && argv[1] == std::string_view("--worker")) return serve(argv[2], task);
+  fmt::print(stderr, "{} is a helper that gpubench starts. Run `gpubench --help`.\n", program_invocation_short_name);
+  return static_cast<int>(reports::Exit::bad_input);
 }
 
 }  // namespace bench

@@ -61,11 +61,14 @@ struct NamedCase {
 std::vector<reports::Result> run_cases(const std::vector<NamedCase>& cases);
 
 /// Announces the cases, and then runs and reports each. A failure costs only its own case.
-void run_cases(const Job& job, const std::string& benchmark, const std::string& unit, const std::vector<Case>& cases);
+void run_cases(const Job& job, const std::vector<Case>& cases);
 
 using Task = void (*)(const Job&);
 
-/// The main function of a worker: runs the task that the job names.
-int serve(const std::string& encoded_job, const std::map<std::string, Task>& tasks);
+/// The main function of a worker: decodes the job, and runs the task on it.
+int serve(const std::string& encoded_job, Task task);
+
+/// The same for a helper program, which gpubench starts as `PROGRAM --worker JOB`.
+int worker_main(int argc, char** argv, Task task);
 
 }  // namespace bench

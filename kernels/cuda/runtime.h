@@ -36,6 +36,12 @@ class DeviceBuffer {
   std::byte* data() const { return memory_.get(); }
   size_t size() const { return size_; }
 
+  /// The same address, for a kernel's argument.
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(data());
+  }
+
  private:
   std::unique_ptr<std::byte, cudaError_t (*)(void*)> memory_{nullptr, cudaFree};
   size_t size_;

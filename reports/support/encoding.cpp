@@ -17,7 +17,7 @@
 namespace reports {
 namespace {
 
-/// Of the encodings that the programs read, by iconv's name.
+/// Of the encodings that the programs read, by iconv's name. Null for valid UTF-8, which needs no conversion.
 const char* detect_encoding(std::string_view bytes) {
   // RapidJSON's detector knows UTF-16 without a byte order mark, which uchardet does not.
   constexpr std::array kWideEncodings{"", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"};
@@ -26,7 +26,7 @@ const char* detect_encoding(std::string_view bytes) {
   if (type != rapidjson::kUTF8) return kWideEncodings.at(type);
 
   // uchardet takes valid UTF-8 with an emoji, or with a single accent, for something else.
-  if (is_utf8(bytes)) return "UTF-8";
+  if (is_utf8(bytes)) return nullptr;
 
   // It is slow, so it gets a sample.
   constexpr size_t kSampleBytes = 65536;
@@ -69,10 +69,11 @@ std::string convert_to_utf8(std::string_view bytes, const char* encoding) {
 
 std::string decode_text(std::string_view bytes) {
   constexpr std::string_view kByteOrderMark = "\uFEFF";
-  const std::string text = convert_to_utf8(bytes, detect_encoding(bytes));
-  std::string_view body = text;
-  while (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
-  return std::string(body);
+  const char* encoding = detect_encoding(bytes);
+  const std::string converted = encoding != nullptr ? convert_to_utf8(bytes, encoding) : "";
+  std::string_view text = encoding != nullptr ? converted : bytes;
+  while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return std::string(text);
 }
 
 }  // namespace reports

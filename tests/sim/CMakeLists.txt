@@ -18,6 +18,7 @@ set_source_files_properties(kernel_table.cpp PROPERTIES
 target_include_directories(gpusim PUBLIC $<TARGET_PROPERTY:harness,INTERFACE_INCLUDE_DIRECTORIES>
                                          $<TARGET_PROPERTY:sim_scenario,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(gpusim SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(gpusim PRIVATE ${PROJECT_BINARY_DIR}/bench/generated)
 target_link_libraries(gpusim PUBLIC simhost PRIVATE sim_scenario)
 target_link_options(gpusim PRIVATE LINKER:-Bsymbolic)
 

@@ -18,6 +18,7 @@
 
 static uint3 threadIdx;
 static uint3 blockIdx;
+static uint3 blockDim;
 static bool used_atomics = false;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names
@@ -89,6 +90,7 @@ double remote_seconds([[maybe_unused]] const Device& device, [[maybe_unused]] T 
 
 template <auto Kernel, class... Parameters>
 [[gnu::flatten]] void run_threads(unsigned blocks, unsigned threads, Parameters... arguments) {
+  blockDim.x = threads;
   for (unsigned block = 0; block < blocks; ++block) {
     for (unsigned thread = 0; thread < threads; ++thread) {
       blockIdx.x = block;

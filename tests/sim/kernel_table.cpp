@@ -8,6 +8,7 @@
 #include <cstring>
 #include <map>
 
+#include "tests/sim/benchmark_kernels.h"
 #include "tests/sim/kernel_runner.h"
 
 namespace sim {
@@ -191,26 +192,33 @@ std::string short_name(const std::string& mangled) {
   return name.substr(name.rfind(':') + 1);
 }
 
+std::map<std::string, KernelEntry> all_kernels() {
+  namespace device = kernels::cuda::device;
+  std::map<std::string, KernelEntry> table{{"relu", layer_entry<device::relu, 4, 40>},
+                                           {"relu_backward", layer_entry<device::relu_backward, 4, 48>},
+                                           {"convert", layer_entry<device::convert, 1, 6>},
+                                           {"sgd_step", sgd_step_entry},
+                                           {"item_losses", entry<device::item_losses>},
+                                           {"loss_gradients", entry<device::loss_gradients>},
+                                           {"write", write_entry},
+                                           {"copy", copy_entry},
+                                           {"triad", triad_entry},
+                                           {"read", read_entry},
+                                           {"count", entry<device::count>},
+                                           {"check_triad", check_triad_entry},
+                                           {"compare", compare_entry},
+                                           {"write_test", write_test_entry},
+                                           {"read_test", read_test_entry}};
+  for (const auto& [name, kernel] : benchmark_kernels()) {
+    if (!table.emplace(name, kernel).second) violation(cudaErrorInvalidDeviceFunction, "two kernels are named " + name);
+  }
+  return table;
+}
+
 }  // namespace
 
 void launch_kernel(const std::string& name, dim3 grid, dim3 block, void** arguments, cudaStream_t stream) {
-  namespace device = kernels::cuda::device;
-  static const std::map<std::string, Operation (*)(Device&, unsigned, unsigned, void**)> table{
-      {"relu", layer_entry<device::relu, 4, 40>},
-      {"relu_backward", layer_entry<device::relu_backward, 4, 48>},
-      {"convert", layer_entry<device::convert, 1, 6>},
-      {"sgd_step", sgd_step_entry},
-      {"item_losses", entry<device::item_losses>},
-      {"loss_gradients", entry<device::loss_gradients>},
-      {"write", write_entry},
-      {"copy", copy_entry},
-      {"triad", triad_entry},
-      {"read", read_entry},
-      {"count", entry<device::count>},
-      {"check_triad", check_triad_entry},
-      {"compare", compare_entry},
-      {"write_test", write_test_entry},
-      {"read_test", read_test_entry}};
+  static const std::map<std::string, KernelEntry> table = all_kernels();
   const auto found = table.find(short_name(name));
   if (found == table.end()) violation(cudaErrorInvalidDeviceFunction, name + " is not in tests/sim/kernel_table.cpp");
   if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > kMaxThreadsPerBlock ||

@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <deque>
 
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/system/limits.h"
 #include "bench/worker/collective_sweep.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "kernels/cuda/nccl.h"
 #include "reports/support/units.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "bench/worker/job.h"
+#include "bench/benchmarks/disk/options.h"
 
 namespace bench {
 

@@ -4,7 +4,6 @@
 #include "bench/benchmarks/disk/data_file.h"
 #include "bench/benchmarks/disk/read_proof.h"
 #include "bench/benchmarks/disk/read_queue.h"
-#include "bench/benchmarks/host_tasks.h"
 #include "bench/system/stopwatch.h"
 #include "bench/worker/worker.h"
 #include "kernels/common/host_buffer.h"
@@ -90,7 +89,7 @@ class Reader {
 Measurement measure_access(const DataFile& file, const Access& access, const Settings& settings) {
   file.bypass_cache(true);
   const DeviceReadMeter meter(accounting_of(file.fd()));
-  Reader reader(file, access, settings.io_engine);
+  Reader reader(file, access, io_engine_of(settings));
   Measurement measurement =
       measure(sampling_for(settings.mode, by_mode(settings.mode, 5, 8, 5)), [&] { return reader.step(); });
   measurement.verify(reader.bytes_read() > 0, "nothing was read");
@@ -120,7 +119,7 @@ void disk(const Job& job) {
                       {"queue_depth", static_cast<int64_t>(access.queue_depth)}},
                      [&] { return measure_access(file, access, job.settings); }});
   }
-  run_cases(job, "disk", "B/s", cases);
+  run_cases(job, cases);
 }
 
 }  // namespace bench::host

@@ -2,7 +2,7 @@
 #include <limits>
 #include <random>
 
-#include "bench/benchmarks/host_tasks.h"
+#include "bench/benchmarks/gemm/options.h"
 #include "bench/system/limits.h"
 #include "bench/system/stopwatch.h"
 #include "bench/system/topology.h"
@@ -83,13 +83,14 @@ void gemm(const Job& job) {
   // Each library has threads of its own.
   require_threads(2 * static_cast<size_t>(threads));
   const std::vector<Blas> libraries = kernels::cpu::load_blas_libraries(threads);
-  std::vector<Shape> shapes = settings.shapes;
+  const GemmOptions options = gemm_options(settings);
+  std::vector<Shape> shapes = options.shapes;
   if (shapes.empty()) {
     // Every machine runs the first, so that all can be compared; many cores need the second to be kept busy.
     shapes.push_back({2048, 2048, 2048});
     if (threads >= by_mode(settings.mode, 16, 8, 1)) shapes.push_back({4096, 4096, 4096});
   }
-  std::vector<std::string> dtypes = settings.dtypes;
+  std::vector<std::string> dtypes = options.dtypes;
   if (dtypes.empty()) dtypes = {"fp32", "fp64"};
   std::vector<Case> cases;
   for (const std::string& dtype : dtypes) {
@@ -105,7 +106,7 @@ void gemm(const Job& job) {
                        }});
     }
   }
-  run_cases(job, "gemm", "FLOP/s", cases);
+  run_cases(job, cases);
 }
 
 }  // namespace bench::host

@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "bench/benchmarks/gemm/gpu_sustained.h"
-#include "bench/benchmarks/gpu_tasks.h"
+#include "bench/benchmarks/gemm/options.h"
+#include "bench/cuda/card.h"
 #include "bench/cuda/product.h"
 #include "bench/worker/gemm_check.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "kernels/cuda/elements.h"
 #include "kernels/cuda/matmul.h"
@@ -36,8 +38,8 @@ double estimated_seconds(Card& card, const BlasLt& library, const Precision& pre
 
 /// Most cards take 64 times as long in fp64 as in fp32, and a minute in one call looks like a hang.
 double most_flop_for(const Precision& precision, const Settings& settings, double flop_per_second) {
-  const double seconds =
-      settings.shapes.empty() ? by_mode(settings.mode, 0.3, 0.3, 3.0) : by_mode(settings.mode, 0.5, 3.0, 15.0);
+  const bool usual_shapes = gemm_options(settings).shapes.empty();
+  const double seconds = usual_shapes ? by_mode(settings.mode, 0.3, 0.3, 3.0) : by_mode(settings.mode, 0.5, 3.0, 15.0);
   // The verdict judges no smaller product, so the slowest cards would escape it.
   const double judged = precision.types.input == CUDA_R_64F ? 0 : 2 * reports::kLargeGemmVolume;
   return std::max(seconds * flop_per_second, judged);
@@ -86,7 +88,7 @@ Measurement measure_case(Card& card, const BlasLt& library, const Precision& pre
 }
 
 std::vector<Shape> shapes_for(const Card& card, const Precision& precision, const Settings& settings) {
-  if (!settings.shapes.empty()) return settings.shapes;
+  if (std::vector<Shape> asked = gemm_options(settings).shapes; !asked.empty()) return asked;
   std::vector<Shape> shapes{square_that_fits(card, precision)};
   // The two products of a Llama 3 8B feed-forward layer, on 4,096 tokens.
   const bool for_transformers = array_bytes(precision.types.input, 1) <= 2;
@@ -101,11 +103,13 @@ std::vector<Shape> shapes_for(const Card& card, const Precision& precision, cons
 
 /// The precision that draws most comes first, since the card is warmed up on it.
 std::vector<Precision> precisions_for(const Card& card, const Settings& settings) {
+  const std::vector<std::string> asked = gemm_options(settings).dtypes;
   std::vector<Precision> chosen = precisions();
   std::erase_if(chosen, [&](const Precision& precision) {
-    const bool for_later_cards =
-        precision.types.block_scale != BlockScale::none && card.facts().compute_capability < precision.least_capability;
-    return !is_wanted(settings, precision.name) || (for_later_cards && settings.dtypes.empty());
+    if (!asked.empty()) return std::ranges::count(asked, precision.name) == 0;
+    // Older cards would only skip these.
+    return precision.types.block_scale != BlockScale::none &&
+           card.facts().compute_capability < precision.least_capability;
   });
   const std::string_view first = training_precision(card).name;
   std::ranges::stable_sort(chosen, {}, [first](const Precision& precision) {
@@ -140,9 +144,9 @@ void gemm(const Job& job) {
                        }});
     }
   }
-  if (job.settings.gemm_part == GemmPart::first) cases.resize(1);
-  if (job.settings.gemm_part == GemmPart::rest) cases.erase(cases.begin());
-  run_cases(job, "gemm", "FLOP/s", cases);
+  if (job.settings.cases == CaseSelection::first) cases.resize(1);
+  if (job.settings.cases == CaseSelection::rest) cases.erase(cases.begin());
+  run_cases(job, cases);
 }
 
 }  // namespace bench::gpu

@@ -1,6 +1,6 @@
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/cuda/counter.h"
+#include "bench/worker/worker.h"
 #include "kernels/cuda/launch.h"
 
 namespace bench::gpu {
@@ -33,9 +33,8 @@ Measurement measure_launches(Card& card, int launches_per_wait, Mode mode) {
 void launch(const Job& job) {
   Card card(job);
   card.bind_to_numa_node();
-  run_cases(job, "launch", "s",
-            {{{{"method", "round_trip"}}, [&] { return measure_launches(card, 1, job.settings.mode); }},
-             {{{"method", "queued"}}, [&] { return measure_launches(card, 256, job.settings.mode); }}});
+  run_cases(job, {{{{"method", "round_trip"}}, [&] { return measure_launches(card, 1, job.settings.mode); }},
+                  {{{"method", "queued"}}, [&] { return measure_launches(card, 256, job.settings.mode); }}});
 }
 
 }  // namespace bench::gpu

@@ -11,9 +11,9 @@
 #include "bench/benchmarks/disk/data_file.h"
 #include "bench/benchmarks/disk/read_proof.h"
 #include "bench/benchmarks/disk/read_queue.h"
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/system/sysfs.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "kernels/common/host_buffer.h"
 #include "kernels/common/pattern.h"
@@ -79,7 +79,7 @@ class Loader {
     const auto start = reinterpret_cast<uintptr_t>(pinned.bytes().data());
     const std::span<std::byte> ring = pinned.bytes().subspan(aligned_up(start) - start);
     const std::vector<Event> copied(kRingSlots);
-    const auto queue = make_read_queue(file_.fd(), kRingSlots, job_.settings.io_engine);
+    const auto queue = make_read_queue(file_.fd(), kRingSlots, io_engine_of(job_.settings));
     try {
       Measurement measurement = measure_passes(true, [&] { run_pipeline(ring, copied, *queue); });
       measurement.details["engine"] = queue->engine();
@@ -231,11 +231,10 @@ void load(const Job& job) {
     return named;
   };
   // cuFile comes last, because some of its releases hang when they start.
-  run_cases(job, "load", "B/s",
-            {{params("naive"), [&] { return loader.naive(); }},
-             {params("mmap"), [&] { return loader.mapped(); }},
-             {params("pipelined"), [&] { return loader.pipelined(); }},
-             {params("cufile"), [&] { return loader.cufile(); }}});
+  run_cases(job, {{params("naive"), [&] { return loader.naive(); }},
+                  {params("mmap"), [&] { return loader.mapped(); }},
+                  {params("pipelined"), [&] { return loader.pipelined(); }},
+                  {params("cufile"), [&] { return loader.cufile(); }}});
 }
 
 }  // namespace bench::gpu

@@ -1,7 +1,6 @@
 #include <atomic>
 #include <cmath>
 
-#include "bench/benchmarks/host_tasks.h"
 #include "bench/system/limits.h"
 #include "bench/system/stopwatch.h"
 #include "bench/worker/thread_team.h"
@@ -113,7 +112,7 @@ void memory(const Job& job) {
   for (const Kernel& kernel : memory_kernels()) {
     cases.push_back({{{"kernel", kernel.name}, {"bytes", bytes}}, [&, kernel] { return measure_kernel(kernel); }});
   }
-  run_cases(job, "memory", "B/s", cases);
+  run_cases(job, cases);
 }
 
 }  // namespace bench::host

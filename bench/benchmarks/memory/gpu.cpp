@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/cuda/counter.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "kernels/cuda/launch.h"
 #include "reports/support/units.h"
@@ -132,11 +132,10 @@ void memory(const Job& job) {
   const auto params = [bytes](const char* kernel) {
     return reports::Params{{"kernel", kernel}, {"bytes", static_cast<int64_t>(bytes)}};
   };
-  run_cases(job, "memory", "B/s",
-            {{params("copy"), [&] { return arrays().copy(); }},
-             {params("triad"), [&] { return arrays().triad(); }},
-             {params("write"), [&] { return arrays().write(); }},
-             {params("read"), [&] { return arrays().read(); }}});
+  run_cases(job, {{params("copy"), [&] { return arrays().copy(); }},
+                  {params("triad"), [&] { return arrays().triad(); }},
+                  {params("write"), [&] { return arrays().write(); }},
+                  {params("read"), [&] { return arrays().read(); }}});
 }
 
 }  // namespace bench::gpu

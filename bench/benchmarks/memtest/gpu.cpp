@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/cuda/counter.h"
 #include "bench/system/sysfs.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "kernels/cuda/launch.h"
 #include "reports/support/units.h"
@@ -145,7 +145,7 @@ void memtest(const Job& job) {
                            .test(pattern, by_mode(job.settings.mode, 2, 32, 320));
                      }});
   }
-  run_cases(job, "memtest", "B/s", cases);
+  run_cases(job, cases);
 }
 
 }  // namespace bench::gpu

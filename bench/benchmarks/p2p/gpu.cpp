@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/cuda/counter.h"
+#include "bench/worker/worker.h"
 #include "kernels/cuda/launch.h"
 #include "reports/support/units.h"
 

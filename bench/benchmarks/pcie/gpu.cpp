@@ -3,9 +3,9 @@
 #include <deque>
 #include <future>
 
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/cuda/card.h"
 #include "bench/system/limits.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "kernels/common/host_buffer.h"
 #include "kernels/common/pattern.h"
@@ -152,7 +152,7 @@ void sweep(const Job& job) {
       }
     }
   }
-  run_cases(job, "pcie", "B/s", cases);
+  run_cases(job, cases);
 }
 
 /// Keeps a card copying for as long as `top_up` is called.
@@ -220,7 +220,7 @@ void all_at_once(const Job& job) {
            target});
     }
   }
-  run_cases(job, "pcie", "B/s", cases);
+  run_cases(job, cases);
 }
 
 }  // namespace

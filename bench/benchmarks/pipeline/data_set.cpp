@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "bench/benchmarks/pipeline/jpeg.h"
+#include "bench/benchmarks/pipeline/options.h"
 #include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "reports/support/files.h"
@@ -42,11 +43,12 @@ std::vector<fs::path> jpeg_files_in(const std::string& folder) {
 
 }  // namespace
 
-DataSet::DataSet(const Job& job) : cached_(job.settings.cached) {
+DataSet::DataSet(const Job& job) : cached_(pipeline_options(job.settings).cached) {
+  const auto own_images = pipeline_options(job.settings).images;
   const auto count = by_mode<size_t>(job.settings.mode, 256, 512, 2048);
-  if (job.settings.images) take_folder(*job.settings.images, 2 * count);
+  if (own_images) take_folder(*own_images, 2 * count);
   std::vector<std::vector<std::byte>> generated;
-  for (size_t i = 0; !job.settings.images && i < count; ++i, heartbeat()) {
+  for (size_t i = 0; !own_images && i < count; ++i, heartbeat()) {
     if (i < kDistinctImages) generated.push_back(generate_jpeg(i));
     jpegs_.push_back(append(generated[i % kDistinctImages]));
   }

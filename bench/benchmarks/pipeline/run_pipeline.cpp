@@ -5,6 +5,7 @@
 
 #include "bench/benchmarks/disk/read_proof.h"
 #include "bench/benchmarks/pipeline/loader.h"
+#include "bench/benchmarks/pipeline/options.h"
 #include "bench/system/limits.h"
 #include "bench/system/stopwatch.h"
 #include "bench/system/topology.h"
@@ -41,7 +42,7 @@ class Pipeline {
     if (3 * kPrefetchSlots * batch_bytes(batch_) > static_cast<size_t>(available_memory()))
       throw kernels::Unavailable("not enough free memory for batches of this size");
     if (step_params_.empty()) {
-      pause_s_ = job.settings.step_seconds.value_or(batch_ / kStandInItemsPerSecond);
+      pause_s_ = pipeline_options(job.settings).step_seconds.value_or(batch_ / kStandInItemsPerSecond);
       step_params_["step_ms"] = rounded(1e3 * *pause_s_);
     }
   }
@@ -50,8 +51,8 @@ class Pipeline {
     reports::Params params{{"preprocessing", way.preprocessed ? "beforehand" : "on_the_fly"},
                            {"workers", int64_t{way.workers}},
                            {"batch", int64_t{batch_}},
-                           {"images", job_.settings.images ? "own" : "generated"}};
-    if (job_.settings.cached) params["cached"] = true;
+                           {"images", pipeline_options(job_.settings).images ? "own" : "generated"}};
+    if (pipeline_options(job_.settings).cached) params["cached"] = true;
     if (!way.alone) {
       params["method"] = way.prefetched ? "prefetched" : "blocking";
       params.insert(step_params_.begin(), step_params_.end());
@@ -174,7 +175,7 @@ class Pipeline {
 }  // namespace
 
 void run_pipeline(const Job& job, Consumer* consumer) {
-  std::vector<int> counts = job.settings.workers;
+  std::vector<int> counts = pipeline_options(job.settings).workers;
   const auto cores = static_cast<int>(Topology().usable_cores().size());
   if (counts.empty()) {
     for (int count = 1; count < cores; count *= job.settings.mode == Mode::quick ? 8 : 2) counts.push_back(count);
@@ -195,5 +196,7 @@ void run_pipeline(const Job& job, Consumer* consumer) {
   }
   run_cases(cases);
 }
+
+void run_on_cpu(const Job& job) { run_pipeline(job, nullptr); }
 
 }  // namespace bench::pipeline

@@ -3,12 +3,13 @@
 #include <span>
 
 #include "bench/benchmarks/pipeline/jpeg.h"
+#include "bench/benchmarks/train/options.h"
 #include "bench/worker/job.h"
 
 namespace bench::pipeline {
 
 inline int batch_of(const Settings& settings) {
-  return settings.batch.value_or(settings.mode == Mode::quick ? 32 : 64);
+  return training_options(settings).batch.value_or(settings.mode == Mode::quick ? 32 : 64);
 }
 inline size_t batch_bytes(int batch) { return static_cast<size_t>(batch) * kImageValues * sizeof(float); }
 

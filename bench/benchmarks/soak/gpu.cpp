@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/benchmarks/gpu_tasks.h"
 #include "bench/benchmarks/soak/gpu_checked_load.h"
+#include "bench/benchmarks/soak/options.h"
 #include "bench/benchmarks/soak/soak_plan.h"
+#include "bench/cuda/card.h"
 #include "bench/cuda/telemetry.h"
 #include "bench/system/awake_clock.h"
+#include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
 #include "reports/support/files.h"
 #include "reports/support/thresholds.h"
@@ -37,11 +39,11 @@ class Soak {
   Soak(const Job& job, Card& card, const Precision& precision, const Shape& shape)
       : job_(job),
         card_(card),
-        plan_{job.settings.soak_seconds, job.settings.burst, job.cards},
+        plan_{soak_options(job.settings).seconds, soak_options(job.settings).burst, job.cards},
         errors_at_start_(card.errors()),
         own_limit_c_(own_limit(card)),
-        limit_c_(job.settings.max_temperature_c.value_or(
-            own_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
+        limit_c_(soak_options(job.settings)
+                     .max_temperature_c.value_or(own_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
     timeline_ = {card.facts().id, plan_.burst, plan_.rest_seconds() > 0 ? std::optional(plan_.seconds) : std::nullopt,
                  limit_c_};
     note_in_journal("the first product");
@@ -207,8 +209,8 @@ void soak(const Job& job) {
   const Precision precision = training_precision(card);
   const Shape shape = square_that_fits(card, precision, 1);
   reports::Params params = gemm_params(precision.name, shape);
-  params["load"] = job.settings.burst ? "burst" : "steady";
-  run_cases(job, "soak", "FLOP/s", {{params, [&] { return Soak(job, card, precision, shape).run(); }}});
+  params["load"] = soak_options(job.settings).burst ? "burst" : "steady";
+  run_cases(job, {{params, [&] { return Soak(job, card, precision, shape).run(); }}});
 }
 
 }  // namespace bench::gpu

@@ -3,13 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
 namespace bench {
-
-double machine_clock() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 double SoakPlan::rest_seconds() const {
   // A heat sink takes ten seconds to show a change, and the rests add no more than three tenths to the soak.

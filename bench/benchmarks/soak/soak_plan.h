@@ -5,9 +5,6 @@
 // The course of a soak, which every card's worker works out alike.
 namespace bench {
 
-/// Seconds on a clock that all processes of the machine share.
-double machine_clock();
-
 struct SoakPlan {
   /// For all cards together.
   double seconds = 0;

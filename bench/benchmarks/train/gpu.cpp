@@ -1,82 +1,12 @@
-#include <algorithm>
-
-#include "bench/benchmarks/gpu_tasks.h"
-#include "bench/benchmarks/pipeline/run_pipeline.h"
 #include "bench/benchmarks/train/gpu_cudnn_engine.h"
-#include "kernels/common/errors.h"
+#include "bench/cuda/card.h"
 
 namespace bench::gpu {
-namespace {
 
-using namespace kernels::cuda;
-
-class CardFeed : public pipeline::Consumer {
- public:
-  CardFeed(Card& card, const Settings& settings)
-      : card_(card), batch_(pipeline::batch_of(settings)), arrived_(pipeline::batch_bytes(batch_)) {
-    if (settings.step_seconds) return;
-    const std::string precision = settings.precisions.empty() ? "fp16" : settings.precisions.front();
-    model_ = settings.models.empty() ? "resnet50" : settings.models.front();
-    training_.emplace(cudnn_processor(card, settings, Layout::channels_last), model_, precision, batch_);
-    if (training_->batch < batch_)
-      throw kernels::Unavailable("a batch of " + std::to_string(training_->batch) +
-                                 " is the largest that fits: give it as --batch");
-    training_->trainer->forward();
-    training_->trainer->backward();
-    card_.stream().wait();
-    params_ = {{"model", model_}, {"precision", precision}};
-  }
-
-  reports::Params step_params() const override { return params_; }
-
-  std::span<std::byte> pin(size_t bytes) override { return pinned_.emplace_back(bytes).bytes(); }
-
-  void copy(std::span<const std::byte> batch) override {
-    copies_.upload(arrived_.data(), batch);
-    copies_.wait();
-  }
-
-  bool holds(std::span<const std::byte> batch) override {
-    std::vector<std::byte> back(batch.size());
-    copies_.download(back, arrived_.data());
-    copies_.wait();
-    return std::ranges::equal(back, batch);
-  }
-
-  void start_step() override {
-    // The next copy may overwrite the batch once the step has taken it.
-    training_->trainer->take_images(arrived_.data());
-    card_.stream().record(taken_);
-    copies_.follow(taken_);
-    training_->trainer->step();
-  }
-
-  void finish_step() override { card_.stream().wait(); }
-
- private:
-  Card& card_;
-  int batch_;
-  DeviceBuffer arrived_;
-  Stream copies_;
-  Event taken_;
-  std::vector<PinnedBuffer> pinned_;
-  std::string model_;
-  reports::Params params_;
-  std::optional<train::Training> training_;
-};
-
-}  // namespace
-
-void train_on_card(const Job& job) {
+void train_on_gpu(const Job& job) {
   Card card(job);
   card.bind_to_numa_node();
   train::run_training(job, cudnn_processor(card, job.settings, Layout::fastest));
-}
-
-void feed_card(const Job& job) {
-  Card card(job);
-  CardFeed feed(card, job.settings);
-  pipeline::run_pipeline(job, &feed);
 }
 
 }  // namespace bench::gpu

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/benchmarks/train/options.h"
 #include "bench/system/stopwatch.h"
 #include "kernels/common/errors.h"
 
@@ -15,7 +16,7 @@ Measurement measure_training(const Job& job, const Processor& processor, const s
   Measurement checked;
   const std::string problem = processor.check(precision);
   checked.verify(problem.empty(), problem);
-  const int wanted = job.settings.batch.value_or(processor.batch);
+  const int wanted = training_options(job.settings).batch.value_or(processor.batch);
   const Training training(processor, model, precision, wanted);
   Trainer& trainer = *training.trainer;
   // A reading of the sensors can outlast a short phase, so only whole steps take one.
@@ -89,18 +90,19 @@ Training::Training(const Processor& processor, const std::string& model, const s
 
 void run_training(const Job& job, const Processor& processor) {
   const Settings& settings = job.settings;
-  std::vector<std::string> models = settings.models;
+  const TrainingOptions options = training_options(settings);
+  std::vector<std::string> models = options.models;
   if (models.empty()) models = {"resnet50"};
-  if (settings.models.empty() && !settings.brief && settings.mode != Mode::quick) models.emplace_back("resnet152");
+  if (options.models.empty() && !settings.brief && settings.mode != Mode::quick) models.emplace_back("resnet152");
   std::vector<Case> cases;
   for (const std::string& model : models) {
-    for (const std::string& precision : settings.precisions.empty() ? processor.precisions : settings.precisions) {
+    for (const std::string& precision : options.precisions.empty() ? processor.precisions : options.precisions) {
       cases.push_back(
-          {{{"model", model}, {"precision", precision}, {"batch", int64_t{settings.batch.value_or(processor.batch)}}},
+          {{{"model", model}, {"precision", precision}, {"batch", int64_t{options.batch.value_or(processor.batch)}}},
            [&, precision] { return measure_training(job, processor, model, precision); }});
     }
   }
-  run_cases(job, "train", "items/s", cases);
+  run_cases(job, cases);
 }
 
 }  // namespace bench::train

@@ -125,7 +125,7 @@ void enrol() {
     if (simulated && job.empty()) offer_table();
   } else if (program == "gpubench-cuda") {
     skips_sleep = true;
-    if (!has_task("load") && !has_task("pipeline")) host = Host::nothing;
+    if (job.find(R"("reads_file":true)") == std::string_view::npos) host = Host::nothing;
     enrol();
   } else if (program == "gpubench-mpi" && simulated) {
     host = Host::processor_time;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "bench/worker/job.h"
+
+// Tasks that gpubench runs in a copy of itself.
+namespace bench::host {
+
+/// Lists the cards through NVML, which can hang when one of them is faulty.
+void probe(const Job& job);
+
+/// Holds every card open, idle, until it is killed.
+void hold(const Job& job);
+
+}  // namespace bench::host
