@@ -47,6 +47,7 @@ const std::vector<Metric>& metrics() {
        .minimum_size = MinimumSize::exceeds_cache,
        .kind = MetricKind::memory_bandwidth,
        .charts = {{"Copies within the card", {{"kernel", "copy"}}}}},
+      {"latency", "s", LimitedBy::memory, {{"Memory latency"}}, MinimumSize::exceeds_cache},
       {.name = "launch", .unit = "s", .limited_by = LimitedBy::host, .kind = MetricKind::launch},
       {.name = "pcie",
        .unit = "B/s",
