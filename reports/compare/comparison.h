@@ -5,10 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "reports/compare/configuration.h"
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/model/report.h"
 
 namespace reports {
+
+/// The index of the baseline: the first report, with which the others are compared.
+inline constexpr int kBaselineReport = 0;
+
+/// Up to this many reports are each shown beside the baseline. More are shown as a fleet.
+inline constexpr size_t kMaxSideBySide = 4;
+
+/// Keeps a change that is exactly at a limit from passing it through a rounding error.
+inline constexpr double kShareTolerance = 1e-9;
 
 struct NamedReport {
   std::string file;
@@ -26,7 +36,7 @@ struct ComparedMachine {
   bool complete = true;
   Verdict verdict = Verdict::pass;
   /// The codes of its errors and warnings, each with its device.
-  std::vector<std::string> troubles;
+  std::vector<std::string> problems;
 };
 
 struct ComparisonEntry {
@@ -35,38 +45,38 @@ struct ComparisonEntry {
   std::string machine;
   std::string device;
   double value = 0;
-  /// Unknown when the first report lacks the case.
+  /// The value divided by the baseline's. Empty if the baseline lacks the case.
   std::optional<double> ratio;
   std::optional<Change> change;
   std::optional<std::string> baseline_device;
-  /// The share of the first report's speed that it has lost beyond doubt.
-  double clear_loss = 0;
-  /// The same by the two intervals alone, which do not show how runs differ.
+  /// The share of the baseline's speed that was lost. Zero if the loss is within the noise.
+  double significant_loss = 0;
+  /// The loss if only the two confidence intervals are considered, and not the noise from run to run.
   double apparent_loss = 0;
-  /// The least share that would have counted as a change.
+  /// The smallest share that would have counted as a change.
   std::optional<double> resolution;
-  /// It is the same only in that a large change could not have been told.
+  /// `change` is "same", but the noise could hide a large change.
   bool too_noisy = false;
 };
 
-/// A case that was tried and gave no figure.
+/// A case that was tried and gave no value.
 struct MissingEntry {
   int report = 0;
   std::string machine;
   std::string device;
   Status status = Status::failed;
   std::string reason;
-  bool first_has_figure = false;
+  bool baseline_has_value = false;
 };
 
-/// One case over all like devices: cards of a model, CPUs of a model, or drives of a model.
+/// The values of one case over all GPUs, CPUs or drives of one model.
 struct FleetSpread {
   std::string hardware;
   int count = 0;
   double min = 0;
   double median = 0;
   double max = 0;
-  /// Not written: the entries hold them.
+  /// Sorted. Left out of the JSON, where the entries have them.
   std::vector<double> values;
 };
 
@@ -88,56 +98,47 @@ struct Outlier {
   double share_of_median = 0;
 };
 
-struct Unreadable {
+struct UnreadableFile {
   std::string file;
   std::string reason;
 };
 
-/// A fact about a machine that differs from the first report's.
-struct Difference {
-  int report = 0;
-  std::string machine;
-  std::string what;
-  std::string before;
-  std::string after;
-};
-
-/// Reports with the same cards.
+/// Reports with the same GPUs.
 struct HardwareGroup {
   std::string hardware;
   std::vector<int> reports;
 };
 
-/// The `benchmark` of the regression that a card is gone.
-inline constexpr const char* kMissingCard = "inventory";
+/// The `benchmark` of a `Regression` that stands for a missing GPU.
+inline constexpr const char* kMissingGpu = "inventory";
 
 struct Regression {
   std::string machine;
   std::string device;
   std::string benchmark;
   Params params;
-  /// Nothing if the case gave no figure at all.
+  /// Empty if the case gave no value at all.
   std::optional<double> loss;
 };
-
-/// Up to so many reports are each shown against the first. More make a fleet.
-inline constexpr size_t kMaxSideBySide = 4;
 
 struct Comparison {
   bool simulated = false;
   std::vector<ComparedMachine> machines;
   std::vector<ComparisonRow> rows;
   std::vector<Outlier> outliers;
-  std::vector<Unreadable> unreadable;
+  std::vector<UnreadableFile> unreadable;
   std::vector<HardwareGroup> groups;
   /// Empty for a fleet.
-  std::vector<Difference> changes;
-  /// Nothing unless they were asked for.
+  std::vector<ConfigurationChange> changes;
+  /// Set only for --fail-on-regression.
   std::optional<std::vector<Regression>> regressions;
+
+  bool is_fleet() const { return machines.size() > kMaxSideBySide; }
+  bool has_regressions() const { return regressions && !regressions->empty(); }
 };
 
-/// Joins results of equal benchmark, params, unit and kind of device, and holds each against the first report's.
-/// It keeps only the figures of a report, so that thousands fit in memory.
+/// Groups the results that have the same benchmark, params, unit and kind of device, and compares each with the
+/// baseline. It keeps only a few values of each result, so that thousands of reports fit in memory.
 class Comparer {
  public:
   Comparer();
@@ -151,9 +152,5 @@ class Comparer {
 };
 
 Comparison compare(const std::vector<NamedReport>& reports);
-
-/// The cases that lost more than `share` of the first report's speed or no longer give a figure, and the cards that are
-/// gone.
-std::vector<Regression> regressions_of(const Comparison& comparison, double share);
 
 }  // namespace reports

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "reports/support/units.h"
 
@@ -14,18 +13,26 @@ using Text = std::optional<std::string>;
 
 template <class T>
 Text text(const std::optional<T>& value, const char* pattern = "{}") {
-  return value ? Text(fmt::format(fmt::runtime(pattern), *value)) : std::nullopt;
+  if (!value) return std::nullopt;
+  return fmt::format(fmt::runtime(pattern), *value);
 }
 
-/// Whole GiB, because what the kernel and the driver keep varies from boot to boot.
+/// In whole GiB, because the memory that the kernel and the driver reserve varies from boot to boot.
 Text size(const std::optional<int64_t>& bytes) {
-  return bytes ? Text(fmt::format("{:.0f} GiB", static_cast<double>(*bytes) / kGiB)) : std::nullopt;
+  if (!bytes) return std::nullopt;
+  return fmt::format("{:.0f} GiB", static_cast<double>(*bytes) / kGiB);
 }
 
-Text detail(const Report& report, const char* key) {
-  const auto found =
-      std::ranges::find_if(report.results, [key](const Result& result) { return result.details.contains(key); });
-  return found == report.results.end() ? std::nullopt : Text(text_of(found->details, key));
+Text first_detail(const Report& report, const char* key) {
+  for (const Result& result : report.results) {
+    if (result.details.contains(key)) return text_of(result.details, key);
+  }
+  return std::nullopt;
+}
+
+Text driver_version(const Machine& machine) {
+  if (machine.gpus.empty()) return std::nullopt;
+  return machine.gpus.front().driver;
 }
 
 using Settings = std::vector<std::pair<const char*, Text>>;
@@ -37,8 +44,8 @@ Settings settings_of(const Report& report) {
           {"mode", report.mode},
           {"system", machine.os},
           {"kernel", machine.kernel},
-          {"driver", machine.gpus.empty() ? std::nullopt : machine.gpus.front().driver},
-          {"cuBLASLt", detail(report, "cublaslt")},
+          {"driver", driver_version(machine)},
+          {"cuBLASLt", first_detail(report, "cublaslt")},
           {"virtual machine", text(machine.virtual_machine)},
           {"CPU", machine.cpu.name},
           {"cores", text(machine.cpu.cores)},
@@ -70,29 +77,37 @@ void add_changes(const std::string& prefix, const Settings& before, const Settin
   }
 }
 
+bool has_same_uuid(const Gpu& first, const Gpu& second) { return first.uuid && first.uuid == second.uuid; }
+
+bool has_same_id(const Gpu& first, const Gpu& second) { return first.id == second.id; }
+
+/// Adds the changes of the GPUs that `is_same` pairs up, and removes those GPUs from both lists.
+void compare_gpus(std::vector<Gpu>& before, std::vector<Gpu>& after, bool (*is_same)(const Gpu&, const Gpu&),
+                  std::vector<ConfigurationChange>& changes) {
+  for (auto gpu = after.begin(); gpu != after.end();) {
+    const auto match = std::ranges::find_if(before, [&](const Gpu& old) { return is_same(old, *gpu); });
+    if (match == before.end()) {
+      ++gpu;
+      continue;
+    }
+    add_changes(gpu->id + " ", settings_of(*match), settings_of(*gpu), changes);
+    before.erase(match);
+    gpu = after.erase(gpu);
+  }
+}
+
 }  // namespace
 
 std::vector<ConfigurationChange> configuration_changes(const Report& before, const Report& after) {
   std::vector<ConfigurationChange> changes;
   add_changes("", settings_of(before), settings_of(after), changes);
-  std::vector<Gpu> old = before.machine.gpus;
-  std::vector<Gpu> now = after.machine.gpus;
-  // A card is followed by its UUID, so that one that is gone does not look like a change in all after it.
-  for (const bool by_uuid : {true, false}) {
-    for (auto gpu = now.begin(); gpu != now.end();) {
-      const auto same = std::ranges::find_if(
-          old, [&](const Gpu& other) { return by_uuid ? gpu->uuid && other.uuid == gpu->uuid : other.id == gpu->id; });
-      if (same == old.end()) {
-        ++gpu;
-        continue;
-      }
-      add_changes(gpu->id + " ", settings_of(*same), settings_of(*gpu), changes);
-      old.erase(same);
-      gpu = now.erase(gpu);
-    }
-  }
-  for (const Gpu& gpu : old) changes.push_back({gpu.id, gpu.name.value_or("unknown GPU"), "absent"});
-  for (const Gpu& gpu : now) changes.push_back({gpu.id, "absent", gpu.name.value_or("unknown GPU")});
+  std::vector<Gpu> old_gpus = before.machine.gpus;
+  std::vector<Gpu> new_gpus = after.machine.gpus;
+  // UUIDs come first: removing a GPU shifts the ids of those after it, which would all look changed.
+  compare_gpus(old_gpus, new_gpus, has_same_uuid, changes);
+  compare_gpus(old_gpus, new_gpus, has_same_id, changes);
+  for (const Gpu& gpu : old_gpus) changes.push_back({gpu.id, gpu.name.value_or("unknown GPU"), "absent"});
+  for (const Gpu& gpu : new_gpus) changes.push_back({gpu.id, "absent", gpu.name.value_or("unknown GPU")});
   return changes;
 }
 

@@ -11,9 +11,12 @@ struct ConfigurationChange {
   std::string what;
   std::string before;
   std::string after;
+  /// The report that has the new value. `Comparer` fills these in.
+  int report = 0;
+  std::string machine;
 };
 
-/// The facts that both reports know and that differ, and the cards that only one has.
+/// The settings that both reports record and that differ, and the GPUs that only one of them has.
 std::vector<ConfigurationChange> configuration_changes(const Report& before, const Report& after);
 
 }  // namespace reports

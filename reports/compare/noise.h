@@ -4,28 +4,29 @@
 
 #include "reports/model/report.h"
 
-// How far two figures must lie apart before the difference is more than chance.
+// How large a difference between two results must be before it is more than measurement noise.
 namespace reports {
 
-/// What one result says about its own scatter.
-struct Scatter {
+/// A result's value, and what is known about its noise.
+struct ResultNoise {
   double value = 0;
-  Interval range;
-  /// Of its samples, as a share of the value. Zero where they are whole runs, since the range then covers it all.
+  Interval interval;
+  /// The deviation of its samples, as a share of the value. Zero if each sample is a whole run, because the interval
+  /// then includes all noise.
   double deviation = 0;
-  /// The share by which runs are known to differ on its kind of machine, unseen by the samples of any one.
-  double between_runs = 0;
+  /// The share by which whole runs differ on this kind of machine. The samples of one run do not show it.
+  double run_to_run = 0;
 };
 
 /// `result` must be usable.
-Scatter scatter_of(const Result& result, const Machine& machine);
+ResultNoise noise_of(const Result& result, const Machine& machine);
 
-/// The least change that counts on any machine, as a share.
+/// The smallest change that counts on any machine, as a share.
 double noise_floor(const std::string& benchmark, const std::string& device);
 
-bool ranges_overlap(const Scatter& first, const Scatter& second);
+bool intervals_overlap(const ResultNoise& first, const ResultNoise& second);
 
-/// The share by which the lower figure must fall short of the higher, given the scatter of both.
-double least_gap(const Scatter& first, const Scatter& second);
+/// The share by which the lower value must be below the higher one for the difference to be significant.
+double min_significant_gap(const ResultNoise& first, const ResultNoise& second);
 
 }  // namespace reports

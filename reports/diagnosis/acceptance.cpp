@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/diagnosis/rate_checks.h"
 #include "reports/diagnosis/rules.h"
 #include "reports/support/text.h"
 #include "reports/support/thresholds.h"
@@ -13,231 +14,309 @@
 namespace reports {
 namespace {
 
-// The kernel and the firmware keep some RAM, and ECC and the driver some of a card's memory.
+// The kernel and the firmware reserve some RAM, and ECC and the driver some VRAM.
 constexpr double kMinRamShare = 0.9;
 constexpr double kMinVramShare = 0.8;
 constexpr double kWattsTolerance = 0.05;
 
-bool is_model(const Card& card, const OrderedCards& wanted) {
-  const Gpu& gpu = card.gpu;
-  if (!gpu.name || gpu.mig == true) return false;
-  const bool same =
-      wanted.spec != nullptr ? identify_gpu(*gpu.name) == wanted.spec : match_name(wanted.name, {{*gpu.name}}).exact;
-  const double gb = wanted.gb.value_or(wanted.spec != nullptr ? wanted.spec->vram_gb : 0);
-  return same &&
-         (gpu.memory_bytes <= 0 || static_cast<double>(gpu.memory_bytes.value_or(0)) >= kMinVramShare * gb * kGiB);
+bool has_enough_vram(const Gpu& gpu, const ExpectedGpus& expected) {
+  const auto bytes = static_cast<double>(gpu.memory_bytes.value_or(0));
+  if (bytes <= 0) return true;  // The size is unknown.
+  const double catalog_gb = expected.spec != nullptr ? expected.spec->vram_gb : 0;
+  return bytes >= kMinVramShare * expected.vram_gb.value_or(catalog_gb) * kGiB;
+}
+
+bool is_expected_model(const Gpu& gpu, const ExpectedGpus& expected) {
+  if (!gpu.name || gpu.mig == true || !has_enough_vram(gpu, expected)) return false;
+  if (expected.spec != nullptr) return identify_gpu(*gpu.name) == expected.spec;
+  return match_name(expected.name, {{*gpu.name}}).exact;
 }
 
 std::string describe(const Card& card) {
-  return card.model() + (card.gpu.memory_bytes ? " with " + format_bytes(*card.gpu.memory_bytes) : "");
+  if (!card.gpu.memory_bytes) return card.model();
+  return card.model() + " with " + format_bytes(*card.gpu.memory_bytes);
 }
 
-class Inspection {
+std::string format_throughput(double value) {
+  const int decimals = value < 100 ? 1 : 0;
+  return format_number(value, decimals);
+}
+
+std::string power_limit_remedy(double watts) {
+  return fmt::format("Run `sudo nvidia-smi -pl {:.0f}` after every boot.", watts);
+}
+
+Finding power_limit_too_low(const std::string& id, double limit_w, double planned_w) {
+  return {.code = "power_limited",
+          .severity = Severity::warning,
+          .device = id,
+          .message = fmt::format("{} is limited to {:.0f} W, but {:.0f} W is expected.", id, limit_w, planned_w),
+          .remedy = power_limit_remedy(planned_w) + " On a rented machine, ask the host.",
+          .cause = "Someone lowered the limit.",
+          .cost = cost_of_power_limit(limit_w / planned_w),
+          .measured = limit_w,
+          .expected = planned_w,
+          .unit = "W"};
+}
+
+Finding power_cap_missing(const std::string& id, double limit_w, double planned_w) {
+  return {.code = "power_cap_missing",
+          .severity = Severity::warning,
+          .device = id,
+          .message = fmt::format("{} may draw {:.0f} W, but the plan caps it at {:.0f} W.", id, limit_w, planned_w),
+          .remedy = power_limit_remedy(planned_w),
+          .cause = "The cap was not set, or a reboot cleared it.",
+          .cost = "With all cards busy, the breaker or the PSU may trip.",
+          .measured = limit_w,
+          .expected = planned_w,
+          .unit = "W"};
+}
+
+class AcceptanceTest {
  public:
-  Inspection(const Order& order, const Report& report, Delivery& delivery)
-      : order_(order), report_(report), cards_(cards_of(report)), delivery_(delivery) {}
+  AcceptanceTest(const ExpectedMachine& expected, const Report& report, Delivery& result)
+      : expected_(expected), report_(report), cards_(cards_of(report)), result_(result) {}
 
   void run() {
-    check_cards();
-    for (const auto& [card, wanted] : matched_) {
-      check_link(*card);
-      check_power(*card, *wanted);
+    check_gpus();
+    for (const auto& [card, gpus] : matched_) {
+      if (expected_.lanes_per_gpu) check_link_width(*card, *expected_.lanes_per_gpu);
+      check_power_limit(*card, *gpus);
     }
-    check_host();
-    if (order_.speed) check_speed(*order_.speed);
+    if (expected_.ram_gb) check_ram(*expected_.ram_gb);
+    if (expected_.cpu_cores) check_cpu_cores(*expected_.cpu_cores);
+    if (expected_.speed) check_speed(*expected_.speed);
   }
 
  private:
-  void add(Finding finding) { delivery_.findings.push_back(std::move(finding)); }
+  void add_finding(Finding finding) { result_.findings.push_back(std::move(finding)); }
 
-  void add_line(const std::string& item, const std::string& ordered, const std::optional<std::string>& found,
-                bool met) {
-    delivery_.lines.push_back(
-        {item, ordered, found.value_or("not in the report"), found ? std::optional(met) : std::nullopt});
+  /// The check stays "not in the report" unless `record_outcome` follows.
+  void begin_check(const std::string& item, const std::string& expected) { result_.checks.push_back({item, expected}); }
+
+  void record_outcome(const std::string& found, bool met) {
+    result_.checks.back().found = found;
+    result_.checks.back().met = met;
   }
 
-  void check_cards() {
-    std::vector<const Card*> spare;
+  void check_gpus() {
+    std::vector<const Card*> unmatched;
     for (const Card& card : cards_) {
-      if (card.gpu.name) spare.push_back(&card);
+      if (card.gpu.name) unmatched.push_back(&card);
     }
-    const size_t named = spare.size();
-    std::vector<const OrderedCards*> lacking;
-    for (const OrderedCards& wanted : order_.cards) {
-      int found = 0;
-      for (auto card = spare.begin(); card != spare.end();) {
-        const bool takes = found < wanted.count && is_model(**card, wanted);
-        if (takes) matched_.emplace_back(*card, &wanted);
-        found += takes ? 1 : 0;
-        card = takes ? spare.erase(card) : card + 1;
-      }
-      lacking.insert(lacking.end(), static_cast<size_t>(wanted.count - found), &wanted);
-      add_line("Cards", fmt::format("{}x {}", wanted.count, wanted.name),
-               can_count() ? std::optional(std::to_string(found)) : std::nullopt, found == wanted.count);
+    const size_t installed = unmatched.size();
+    std::vector<const ExpectedGpus*> missing;  // One for each GPU that was not found.
+    for (const ExpectedGpus& gpus : expected_.gpus) {
+      const int found = match_cards(gpus, unmatched);
+      missing.insert(missing.end(), static_cast<size_t>(gpus.count - found), &gpus);
+      begin_check("Cards", fmt::format("{}x {}", gpus.count, gpus.name));
+      if (can_count_gpus()) record_outcome(std::to_string(found), found == gpus.count);
     }
-    for (size_t i = 0; i < spare.size(); ++i) {
-      const std::string& id = spare[i]->gpu.id;
-      if (i >= lacking.size()) {
-        add({"gpu_extra", Severity::note, id,
-             fmt::format("{} ({}) is beyond what {} names.", id, describe(*spare[i]), order_.origin), ""});
-        continue;
-      }
-      add({"gpu_mismatch", Severity::error, id,
-           fmt::format("{} is {}, where {} names {}.", id, describe(*spare[i]), order_.origin, lacking[i]->name),
-           "Ask the seller or the host for the card that was agreed."});
-    }
-    if (lacking.size() <= spare.size() || !can_count()) return;
-    const size_t ordered = matched_.size() + lacking.size();
-    add({"gpu_missing", Severity::error, std::nullopt,
-         fmt::format("The machine shows {}, where {} names {}.", counted(static_cast<long long>(named), "working GPU"),
-                     order_.origin, ordered),
-         "See whether `lspci` lists them all. Check each card's power cables and seating, and Above 4G Decoding in the "
-         "firmware.",
-         report_.machine.cards_on_bus.size() > named ? "The PCI bus has more cards than the driver lists."
-                                                     : "A card is absent, has no power or has lost its contact.",
-         "", static_cast<double>(named), static_cast<double>(ordered), "GPUs"});
+    report_unmatched(unmatched, missing);
+    if (missing.size() > unmatched.size() && can_count_gpus())
+      report_missing(installed, matched_.size() + missing.size());
   }
 
-  /// Without a driver, or from a log that names no card, the cards are unknown and not missing.
-  bool can_count() const {
-    const auto is_driver = [](const Finding& finding) { return finding.code.starts_with("driver_"); };
-    const bool unnamed = !cards_.empty() && report_.mode == "import" &&
-                         std::ranges::none_of(cards_, [](const Card& card) { return card.gpu.name.has_value(); });
-    return !unnamed && (!cards_.empty() || std::ranges::none_of(report_.findings, is_driver));
+  /// Moves up to `gpus.count` cards of that model from `unmatched` to `matched_`, and returns how many.
+  int match_cards(const ExpectedGpus& gpus, std::vector<const Card*>& unmatched) {
+    int found = 0;
+    for (auto card = unmatched.begin(); card != unmatched.end() && found < gpus.count;) {
+      if (is_expected_model((*card)->gpu, gpus)) {
+        matched_.emplace_back(*card, &gpus);
+        card = unmatched.erase(card);
+        ++found;
+      } else {
+        ++card;
+      }
+    }
+    return found;
   }
 
-  void check_link(const Card& card) {
-    if (!order_.lanes || card.is_integrated()) return;
+  /// An unmatched card is the wrong model if an expected GPU is missing, and otherwise an extra one.
+  void report_unmatched(const std::vector<const Card*>& unmatched, const std::vector<const ExpectedGpus*>& missing) {
+    for (size_t i = 0; i < unmatched.size(); ++i) {
+      const std::string& id = unmatched[i]->gpu.id;
+      const std::string model = describe(*unmatched[i]);
+      if (i < missing.size()) {
+        add_finding(
+            {.code = "gpu_mismatch",
+             .severity = Severity::error,
+             .device = id,
+             .message = fmt::format("{} is {}, but {} lists {}.", id, model, expected_.source, missing[i]->name),
+             .remedy = "Ask the seller or the host for the card that was agreed."});
+      } else {
+        add_finding(
+            {.code = "gpu_extra",
+             .severity = Severity::note,
+             .device = id,
+             .message = fmt::format("{} ({}) is an extra GPU that {} does not list.", id, model, expected_.source)});
+      }
+    }
+  }
+
+  void report_missing(size_t installed, size_t expected) {
+    const char* cause = "A card is absent, has no power or is badly seated.";
+    if (report_.machine.cards_on_bus.size() > installed) cause = "The PCI bus has more cards than the driver lists.";
+    add_finding(
+        {.code = "gpu_missing",
+         .severity = Severity::error,
+         .message = fmt::format("The machine shows {}, but {} lists {}.",
+                                counted(static_cast<long long>(installed), "working GPU"), expected_.source, expected),
+         .remedy = "See whether `lspci` lists them all. Check each card's power cables and seating, and Above "
+                   "4G Decoding in the firmware.",
+         .cause = cause,
+         .measured = static_cast<double>(installed),
+         .expected = static_cast<double>(expected),
+         .unit = "GPUs"});
+  }
+
+  /// Without a driver, or in an imported log that names no GPU, the GPUs are unknown rather than missing.
+  bool can_count_gpus() const {
+    if (cards_.empty()) return std::ranges::none_of(report_.findings, is_driver_finding);
+    const auto has_name = [](const Card& card) { return card.gpu.name.has_value(); };
+    return report_.mode != "import" || std::ranges::any_of(cards_, has_name);
+  }
+
+  void check_link_width(const Card& card, int planned_lanes) {
+    if (card.is_integrated()) return;
     const Gpu& gpu = card.gpu;
-    const int lanes = std::min(*order_.lanes, card.spec != nullptr ? card.spec->pcie_width : *order_.lanes);
-    const auto& width = gpu.pcie.width;
-    add_line(gpu.id + " link", fmt::format("x{}", lanes),
-             width ? std::optional(fmt::format("x{}", *width)) : std::nullopt, width >= lanes);
-    // A link that is narrower than its own slot has its finding already.
-    if (!width || *width >= lanes || (width < gpu.pcie.slot_width && width < gpu.pcie.max_width)) return;
-    add({"pcie_narrow", Severity::warning, gpu.id,
-         fmt::format("{} runs at x{}, where the plan gives it x{}.", gpu.id, *width, lanes),
-         "Put it in the slot that the plan's layout shows, and reseat it.",
-         "It sits in another slot, or the board is not the planned one.", "", *width, lanes, "lanes"});
+    const int lanes = usable_lanes(card, planned_lanes);
+    begin_check(gpu.id + " link", fmt::format("x{}", lanes));
+    if (!gpu.pcie.width) return;
+    const int width = *gpu.pcie.width;
+    record_outcome(fmt::format("x{}", width), width >= lanes);
+    // `check_link` already reports a link that is narrower than its own slot.
+    const bool narrower_than_slot = width < gpu.pcie.slot_width && width < gpu.pcie.max_width;
+    if (width >= lanes || narrower_than_slot) return;
+    add_finding({.code = "pcie_narrow",
+                 .severity = Severity::warning,
+                 .device = gpu.id,
+                 .message = fmt::format("{} runs at x{}, but the plan gives it x{}.", gpu.id, width, lanes),
+                 .remedy = "Put it in the slot that the plan's layout shows, and reseat it.",
+                 .cause = "It sits in another slot, or the motherboard is not the planned one.",
+                 .measured = width,
+                 .expected = lanes,
+                 .unit = "lanes"});
   }
 
-  void check_power(const Card& card, const OrderedCards& wanted) {
-    const Gpu& gpu = card.gpu;
-    const double limit = gpu.power_limit_w.value_or(0);
-    // Partner cards differ in their default, so only a limit below the card's own counts against it.
-    const double planned =
-        wanted.power_cap_w.value_or(std::min(wanted.watts.value_or(INFINITY), limit / card.power_share()));
-    const bool low = limit > 0 && limit < planned * (1 - kWattsTolerance);
-    const bool high = wanted.power_cap_w && limit > planned * (1 + kWattsTolerance / 2);
-    add_line(gpu.id + " power limit", wanted.power_cap_w ? fmt::format("{:.0f} W", planned) : "not lowered",
-             limit > 0 ? std::optional(fmt::format("{:.0f} W", limit)) : std::nullopt, !low && !high);
-    const std::string remedy = fmt::format("Run `sudo nvidia-smi -pl {:.0f}` after every boot.", planned);
-    if (low) {
-      add({"power_limited", Severity::warning, gpu.id,
-           fmt::format("{} is limited to {:.0f} W, where {:.0f} W is expected.", gpu.id, limit, planned),
-           remedy + " On a rented machine, ask the host.", "Someone lowered the limit.",
-           fmt::format("Large matrix products lose up to {}. Generating tokens loses little.",
-                       format_percent(1 - limit / planned)),
-           limit, planned, "W"});
-    }
-    if (high) {
-      add({"power_cap_missing", Severity::warning, gpu.id,
-           fmt::format("{} may draw {:.0f} W, where the plan caps it at {:.0f} W.", gpu.id, limit, planned), remedy,
-           "The cap was not set, or a reboot cleared it.", "With all cards busy, the breaker or the PSU may trip.",
-           limit, planned, "W"});
-    }
+  void check_power_limit(const Card& card, const ExpectedGpus& expected) {
+    const std::string& id = card.gpu.id;
+    const double limit = card.gpu.power_limit_w.value_or(0);
+    // Board partners ship different default limits, so without a cap only a limit below the card's default is wrong.
+    const double default_limit = limit / card.power_share();
+    const double planned = expected.power_cap_w.value_or(std::min(expected.watts.value_or(INFINITY), default_limit));
+    const bool too_low = limit > 0 && limit < planned * (1 - kWattsTolerance);
+    const bool too_high = expected.power_cap_w && limit > planned * (1 + kWattsTolerance / 2);
+
+    std::string requirement = "not lowered";
+    if (expected.power_cap_w) requirement = fmt::format("{:.0f} W", planned);
+    begin_check(id + " power limit", requirement);
+    if (limit > 0) record_outcome(fmt::format("{:.0f} W", limit), !too_low && !too_high);
+    if (too_low) add_finding(power_limit_too_low(id, limit, planned));
+    if (too_high) add_finding(power_cap_missing(id, limit, planned));
   }
 
-  void check_host() {
-    const Machine& machine = report_.machine;
-    if (order_.ram_gb) {
-      const auto bytes = static_cast<double>(machine.memory_bytes.value_or(0));
-      const bool met = bytes >= kMinRamShare * *order_.ram_gb * kGiB;
-      add_line("RAM", fmt::format("{:g} GB", *order_.ram_gb),
-               bytes > 0 ? std::optional(format_size(bytes)) : std::nullopt, met);
-      if (bytes > 0 && !met) {
-        add({"ram_missing", Severity::error, std::nullopt,
-             fmt::format("The machine has {} of RAM, where the plan has {:g} GB.", format_size(bytes), *order_.ram_gb),
-             "Reseat the modules, and see whether `sudo dmidecode -t memory` lists them all.",
-             "A module is absent or badly seated.", "", bytes, *order_.ram_gb * kGiB, "B"});
-      }
-    }
-    if (!order_.cores) return;
-    const auto& cores = machine.cpu.cores;
-    add_line("CPU cores", std::to_string(*order_.cores), cores ? std::optional(std::to_string(*cores)) : std::nullopt,
-             cores >= order_.cores);
-    if (cores && cores < order_.cores) {
-      add({"cpu_mismatch", Severity::warning, std::nullopt,
-           fmt::format("The machine has {}, where the plan has {}.", counted(*cores, "CPU core"), *order_.cores),
-           "Check the CPU's model, and that the firmware has all cores on.", "",
-           "Loading data may keep the cards waiting.", *cores, *order_.cores, "cores"});
-    }
+  void check_ram(double expected_gb) {
+    begin_check("RAM", fmt::format("{:g} GB", expected_gb));
+    const auto bytes = static_cast<double>(report_.machine.memory_bytes.value_or(0));
+    if (bytes <= 0) return;
+    const bool met = bytes >= kMinRamShare * expected_gb * kGiB;
+    record_outcome(format_size(bytes), met);
+    if (met) return;
+    add_finding({.code = "ram_missing",
+                 .severity = Severity::error,
+                 .message = fmt::format("The machine has {} of RAM, but the plan has {:g} GB.", format_size(bytes),
+                                        expected_gb),
+                 .remedy = "Reseat the modules, and see whether `sudo dmidecode -t memory` lists them all.",
+                 .cause = "A module is absent or badly seated.",
+                 .measured = bytes,
+                 .expected = expected_gb * kGiB,
+                 .unit = "B"});
   }
 
-  /// How many times as long a planned step takes on this card. Nothing without a GEMM or a memory rate.
-  static std::optional<double> step_factor(const Card& card, const PlannedSpeed& plan) {
-    const auto gemm = half_precision_throughput(card);
-    const auto memory = value_of(memory_bandwidth(card));
-    if (!gemm && !memory) return std::nullopt;
-    const auto more = [](double share, const std::optional<double>& planned, const std::optional<double>& found) {
-      return found && planned ? share * (*planned / *found - 1) : 0;
-    };
-    // A measured GEMM has the power cap in it, and a soak the heat.
-    double factor = 1 + more(plan.compute_share, plan.gemm, gemm) + more(plan.memory_share, plan.memory, memory) +
-                    more(plan.communication_share, plan.link, value_of(host_to_gpu_copy(card))) -
-                    (gemm ? plan.cap_share : 0);
-    if (const auto soak = card.soak != nullptr && !card.soak->burst ? summary_of(*card.soak) : std::nullopt)
-      factor = (factor - plan.heat_share) / (1 - std::max(soak->slowdown(), 0.0));
-    return std::max(factor, 1e-9);
+  void check_cpu_cores(int expected) {
+    begin_check("CPU cores", std::to_string(expected));
+    if (!report_.machine.cpu.cores) return;
+    const int cores = *report_.machine.cpu.cores;
+    record_outcome(std::to_string(cores), cores >= expected);
+    if (cores >= expected) return;
+    add_finding(
+        {.code = "cpu_mismatch",
+         .severity = Severity::warning,
+         .message = fmt::format("The machine has {}, but the plan has {}.", counted(cores, "CPU core"), expected),
+         .remedy = "Check the CPU's model, and that all cores are enabled in the firmware.",
+         .cost = "The GPUs may have to wait for data loading.",
+         .measured = cores,
+         .expected = expected,
+         .unit = "cores"});
+  }
+
+  struct SlowestGpu {
+    std::string id;
+    std::optional<double> time_ratio;
+  };
+
+  SlowestGpu slowest_gpu(const PlannedSpeed& plan) const {
+    SlowestGpu slowest;
+    for (const auto& [card, gpus] : matched_) {
+      const auto ratio = step_time_ratio(*card, plan);
+      if (ratio > slowest.time_ratio) slowest = {card->gpu.id, ratio};
+    }
+    return slowest;
   }
 
   void check_speed(const PlannedSpeed& plan) {
-    std::optional<double> factor;
-    std::string slowest;
-    double ordered = 0;
-    for (const OrderedCards& wanted : order_.cards) ordered += wanted.count;
-    for (const auto& match : matched_) {
-      if (const auto own = step_factor(*match.first, plan); own > factor)
-        std::tie(factor, slowest) = std::pair(own, match.first->gpu.id);
-    }
-    const double speed = factor ? plan.throughput / *factor * static_cast<double>(matched_.size()) / ordered : 0;
-    const auto number = [](double value) { return format_number(value, value < 100 ? 1 : 0); };
-    // The model's error is in both figures, so the low end of a wide range would excuse slow cards.
-    const double least = std::max(plan.low, plan.throughput * threshold("planned_speed_share"));
-    const std::string range = fmt::format("{} to {} {}", number(least), number(plan.high), plan.unit);
-    add_line("Speed on " + plan.model, range,
-             factor ? std::optional("about " + number(speed) + ", from the measured rates") : std::nullopt,
-             speed >= least);
-    if (!factor || speed >= least) return;
-    add({"slower_than_planned", Severity::warning, std::nullopt,
-         fmt::format("At its measured rates the machine runs {} at about {} {}, where the plan calls for {}.",
-                     plan.model, number(speed), plan.unit, range),
-         "Mend the other findings first. `gpuplan check PLAN --from REPORT` shows where a step's time goes.",
-         static_cast<double>(matched_.size()) < ordered ? "Not all planned cards are there."
-                                                        : slowest + " is the slowest card, and sets the pace.",
-         "", speed, least, plan.unit});
+    // Both throughputs share the speed model's error, so the low end of a wide range alone would let slow GPUs pass.
+    const double minimum = std::max(plan.low, plan.throughput * threshold("planned_speed_share"));
+    const std::string range =
+        fmt::format("{} to {} {}", format_throughput(minimum), format_throughput(plan.high), plan.unit);
+    begin_check("Speed on " + plan.model, range);
+    const SlowestGpu slowest = slowest_gpu(plan);
+    if (!slowest.time_ratio) return;
+
+    double planned_gpus = 0;
+    for (const ExpectedGpus& gpus : expected_.gpus) planned_gpus += gpus.count;
+    const auto found_gpus = static_cast<double>(matched_.size());
+    const double speed = plan.throughput / *slowest.time_ratio * found_gpus / planned_gpus;
+    record_outcome("about " + format_throughput(speed) + ", from the measured rates", speed >= minimum);
+    if (speed >= minimum) return;
+
+    std::string cause = slowest.id + " is the slowest GPU, and the others wait for it.";
+    if (found_gpus < planned_gpus) cause = "Some of the planned GPUs are missing.";
+    add_finding(
+        {.code = "slower_than_planned",
+         .severity = Severity::warning,
+         .message = fmt::format("At its measured rates the machine runs {} at about {} {}, but the plan calls for {}.",
+                                plan.model, format_throughput(speed), plan.unit, range),
+         .remedy = "Fix the other findings first. `gpuplan check PLAN --from REPORT` shows where a step's time goes.",
+         .cause = cause,
+         .measured = speed,
+         .expected = minimum,
+         .unit = plan.unit});
   }
 
-  const Order& order_;
+  const ExpectedMachine& expected_;
   const Report& report_;
   std::vector<Card> cards_;
-  Delivery& delivery_;
-  std::vector<std::pair<const Card*, const OrderedCards*>> matched_;
+  Delivery& result_;
+  std::vector<std::pair<const Card*, const ExpectedGpus*>> matched_;
 };
 
 }  // namespace
 
-void check_delivery(const Order& order, const Report& report, Delivery& delivery) {
-  Inspection(order, report, delivery).run();
-  std::vector<std::string> unknown;
-  for (const OrderLine& line : delivery.lines) {
-    if (!line.met) unknown.push_back(line.item);
+void check_delivery(const ExpectedMachine& expected, const Report& report, Delivery& result) {
+  AcceptanceTest(expected, report, result).run();
+  std::vector<std::string> unchecked;
+  for (const AcceptanceCheck& check : result.checks) {
+    if (!check.met.has_value()) unchecked.push_back(check.item);
   }
-  std::erase_if(delivery.findings, [](const Finding& finding) { return finding.code == "not_checked"; });
-  if (unknown.empty()) return;
-  delivery.findings.push_back({"not_checked", Severity::note, std::nullopt,
-                               "The report does not tell: " + join(unknown) + ".",
-                               "Run `gpubench all` on the machine."});
+  // One note lists them all, also those of an earlier call.
+  std::erase_if(result.findings, [](const Finding& finding) { return finding.code == "not_checked"; });
+  if (unchecked.empty()) return;
+  result.findings.push_back({.code = "not_checked",
+                             .severity = Severity::note,
+                             .message = "The report has no data to check: " + join(unchecked) + ".",
+                             .remedy = "Run `gpubench all` on the machine."});
 }
 
 }  // namespace reports

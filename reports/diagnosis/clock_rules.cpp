@@ -10,79 +10,114 @@
 namespace reports {
 namespace {
 
-// Partner cards round their limits differently.
-constexpr double kLoweredLimit = 0.97;
-
-/// Against the healthy rate if the card has one, else against its boost clock.
-std::string cost_of_low_clock(const Card& card, const Telemetry& seen) {
-  const std::vector<RateCheck> checks = gemm_checks(card);
-  double share = card.spec != nullptr && seen.sm_clock_mhz ? seen.sm_clock_mhz->median / card.spec->boost_mhz : 0;
-  if (!checks.empty()) {
+/// The throttled speed as a share of the expected GEMM rate, or else of the boost clock. Zero if unknown.
+double throttled_speed_share(const Card& card, const Telemetry& telemetry) {
+  if (const std::vector<RateCheck> checks = gemm_checks(card); !checks.empty()) {
     const RateCheck& check = checks.front();
-    share = number_of(check.result->details, "sustained").value_or(check.value()) / check.usual;
+    return number_of(check.result->details, "sustained").value_or(check.value()) / check.expected;
   }
-  return share > 0 ? cost_of_slow_gemm(card, share) : "";
+  if (card.spec == nullptr || !telemetry.sm_clock_mhz) return 0;
+  return telemetry.sm_clock_mhz->median / card.spec->boost_mhz;
 }
 
-void judge_reasons(const Card& card, const Telemetry& seen, const std::vector<std::string>& reasons,
-                   Findings& findings) {
+/// " to 1500 MHz (its boost clock is 2520)", as far as that is known.
+std::string describe_lowest_clock(const Card& card, const Telemetry& telemetry) {
+  if (!telemetry.sm_clock_mhz) return "";
+  std::string text = fmt::format(" to {:.0f} MHz", telemetry.sm_clock_mhz->min);
+  if (card.spec != nullptr) text += fmt::format(" (its boost clock is {})", card.spec->boost_mhz);
+  return text;
+}
+
+void report_throttling(const Card& card, const Telemetry& telemetry, Findings& findings) {
   const std::string& id = card.gpu.id;
-  std::string clock = seen.sm_clock_mhz ? fmt::format(" to {:.0f} MHz", seen.sm_clock_mhz->min) : "";
-  if (seen.sm_clock_mhz && card.spec != nullptr) clock += fmt::format(" (its boost clock is {})", card.spec->boost_mhz);
-  const std::string cost = cost_of_low_clock(card, seen);
-  const bool braked = std::ranges::count(reasons, "power_brake") > 0;
-  const bool hot = std::ranges::any_of(reasons, is_thermal);
-  if (braked) {
-    findings.push_back({"power_brake", Severity::error, id,
-                        fmt::format("{} is held{} by the machine's power brake.", id, clock),
-                        "Check the power supplies and the card's cables, then the board's firmware log.",
-                        "A power supply has failed or is unplugged, or the board misreads one.", cost});
+  const std::string clock = describe_lowest_clock(card, telemetry);
+  std::string cost;
+  if (const double share = throttled_speed_share(card, telemetry); share > 0) cost = cost_of_slow_gemm(card, share);
+  const bool power_brake = std::ranges::count(*telemetry.throttle_reasons, "power_brake") > 0;
+  const bool thermal = std::ranges::any_of(*telemetry.throttle_reasons, is_thermal);
+  if (power_brake) {
+    findings.push_back({.code = "power_brake",
+                        .severity = Severity::error,
+                        .device = id,
+                        .message = fmt::format("{} is throttled{} by the machine's power brake.", id, clock),
+                        .remedy = "Check the power supplies and the card's cables, then the board's firmware log.",
+                        .cause = "A power supply has failed or is unplugged, or the board misreads one.",
+                        .cost = cost});
   }
-  if (hot) {
-    const std::string heat = seen.temperature_c ? fmt::format(" at {:.0f} C", seen.temperature_c->max) : "";
-    findings.push_back({"thermal_throttle", Severity::warning, id,
-                        fmt::format("{} slowed{}{} to protect itself from heat.", id, clock, heat), kCoolingRemedy,
-                        "Too little air reaches it, or its cooler has lost contact.", cost});
+  if (thermal) {
+    std::string temperature;
+    if (telemetry.temperature_c) temperature = fmt::format(" at {:.0f} C", telemetry.temperature_c->max);
+    findings.push_back({.code = "thermal_throttle",
+                        .severity = Severity::warning,
+                        .device = id,
+                        .message = fmt::format("{} slowed{}{} to protect itself from heat.", id, clock, temperature),
+                        .remedy = kCoolingRemedy,
+                        .cause = "Too little air reaches it, or its cooler has lost contact.",
+                        .cost = cost});
   }
-  if (!braked && !hot) {
-    findings.push_back({"hw_slowdown", Severity::warning, id,
-                        fmt::format("{} was slowed{} by its hardware protection.", id, clock),
-                        "Check its power cables and its cooling, and run `gpubench soak`.",
-                        "A dip in its power supply, or a hot spot.", cost});
+  if (!power_brake && !thermal) {
+    findings.push_back({.code = "hw_slowdown",
+                        .severity = Severity::warning,
+                        .device = id,
+                        .message = fmt::format("{} was slowed{} by its hardware protection.", id, clock),
+                        .remedy = "Check its power cables and its cooling, and run `gpubench soak`.",
+                        .cause = "A dip in its power supply, or a hot spot.",
+                        .cost = cost});
   }
+}
+
+/// Reports each combination of throttle reasons once.
+void check_throttling(const Card& card, Findings& findings) {
+  constexpr size_t kMaxCombinations = 64;
+  std::set<std::vector<std::string>> reported;
+  for (const Result* result : card.results) {
+    if (!was_throttled(*result)) continue;
+    const Telemetry& telemetry = *result->telemetry;
+    if (reported.size() < kMaxCombinations && reported.insert(*telemetry.throttle_reasons).second)
+      report_throttling(card, telemetry, findings);
+  }
+}
+
+void check_power_limit(const Card& card, Findings& findings) {
+  // Board partners round their default limits differently.
+  constexpr double kMinShareOfDefault = 0.97;
+  const double share = card.power_share();
+  if (share >= kMinShareOfDefault) return;
+  const double limit = card.gpu.power_limit_w.value_or(0);
+  const double default_limit = limit / share;
+  findings.push_back(
+      {.code = "power_limited",
+       .severity = Severity::note,
+       .device = card.gpu.id,
+       .message = fmt::format("{} is limited to {:.0f} W of its {:.0f} W. The checks allow for that.", card.gpu.id,
+                              limit, default_limit),
+       .remedy = fmt::format("If the PSU and the circuit allow, `sudo nvidia-smi -pl {:.0f}` lifts it.", default_limit),
+       .cause = "Someone set this limit. It is not a fault.",
+       .cost = cost_of_power_limit(share),
+       .measured = limit,
+       .expected = default_limit,
+       .unit = "W"});
 }
 
 }  // namespace
 
-bool was_held_back(const Result& result) {
+std::string cost_of_power_limit(double share) {
+  return fmt::format("Large GEMMs run up to {} slower. Token generation is hardly affected.",
+                     format_percent(1 - share));
+}
+
+bool was_throttled(const Result& result) {
   if (!result.telemetry || !result.telemetry->throttle_reasons) return false;
-  // Healthy cards raise these flags for a moment.
-  const bool lasted = result.telemetry->readings != 1;
-  return std::ranges::any_of(*result.telemetry->throttle_reasons, [lasted](const std::string& reason) {
-    return reason == "power_brake" || (lasted && (is_thermal(reason) || reason == "hw_slowdown"));
+  // Healthy GPUs raise the thermal and slowdown flags for a moment, so a single reading does not count.
+  const bool persisted = result.telemetry->readings != 1;
+  return std::ranges::any_of(*result.telemetry->throttle_reasons, [persisted](const std::string& reason) {
+    return reason == "power_brake" || (persisted && (is_thermal(reason) || reason == "hw_slowdown"));
   });
 }
 
-void judge_clocks(const Card& card, Findings& findings) {
-  std::set<std::vector<std::string>> judged;
-  for (const Result* result : card.results) {
-    const auto& seen = result->telemetry;
-    if (!seen || !seen->throttle_reasons || !was_held_back(*result)) continue;
-    constexpr size_t kMaxKinds = 64;
-    if (judged.size() < kMaxKinds && judged.insert(*seen->throttle_reasons).second)
-      judge_reasons(card, *seen, *seen->throttle_reasons, findings);
-  }
-  const double share = card.power_share();
-  if (share >= kLoweredLimit) return;
-  const double limit = card.gpu.power_limit_w.value_or(0);
-  findings.push_back(
-      {"power_limited", Severity::note, card.gpu.id,
-       fmt::format("{} is limited to {:.0f} W of its {:.0f} W, and is judged at that.", card.gpu.id, limit,
-                   limit / share),
-       fmt::format("If the PSU and the circuit allow, `sudo nvidia-smi -pl {:.0f}` lifts it.", limit / share),
-       "Someone set this limit. It is no fault.",
-       fmt::format("Large matrix products lose up to {}. Generating tokens loses little.", format_percent(1 - share)),
-       limit, limit / share, "W"});
+void check_clocks(const Card& card, Findings& findings) {
+  check_throttling(card, findings);
+  check_power_limit(card, findings);
 }
 
 }  // namespace reports

@@ -3,12 +3,16 @@
 #include <string>
 #include <vector>
 
+#include "reports/model/metrics.h"
 #include "reports/model/report.h"
 
 // Everything here reads the report, and never the hardware.
 namespace reports {
 
-/// The findings that the report holds, plus those that follow from its results.
+/// The results of one kind of metric that have a valid value, in the report's order.
+std::vector<const Result*> usable_results(const Report& report, MetricKind kind);
+
+/// The findings saved in the report, plus those that follow from its results.
 std::vector<Finding> diagnose(const Report& report);
 
 enum class Verdict { pass, warn, fail, incomplete };
@@ -21,13 +25,13 @@ struct Judgement {
   std::vector<Finding> findings;
 };
 
-/// `more` are findings from outside the report, such as those against a plan.
-Judgement judge(const Report& report, const std::vector<Finding>& more = {});
+/// `extra_findings` come from outside the report, such as from checking it against a plan.
+Judgement judge(const Report& report, const std::vector<Finding>& extra_findings = {});
 
 /// Writes the findings and the verdict into the report.
 void embed_judgement(Report& report);
 
-/// An error of the machine's. A driver that does not work is none: the cards could not be tested.
+/// Whether the finding fails the machine. A driver error does not: it only means that the GPUs could not be tested.
 bool is_fault(const Finding& finding);
 
 Exit exit_status(Verdict verdict, bool strict);

@@ -1,8 +1,9 @@
+#include "reports/diagnosis/expected_machine.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "reports/diagnosis/acceptance.h"
 #include "reports/support/encoding.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
@@ -11,144 +12,144 @@
 namespace reports {
 namespace {
 
-constexpr int kMaxOrdered = 256;
+constexpr int kMaxCount = 256;
 constexpr size_t kMaxExpectationLength = 1000;
+constexpr const char* kDigits = "0123456789";
 
-/// Takes the count from "4x NAME", "4 NAME" or "NAME x4". A bare "4090" has none.
-int take_count(std::string& name) {
-  const std::string digits = "0123456789";
-  if (const size_t end = name.find_first_not_of(digits); end > 0 && end != std::string::npos) {
-    const std::string rest = trim(name.substr(end));
-    // In "4090 x2" the count comes last.
-    const bool times = end <= 3 && (lower(rest).starts_with('x') || rest.starts_with('*'));
-    if (times || (end <= 2 && name[end] == ' ')) {
-      const int count = parse_count(name.substr(0, end), "--expect", 1, kMaxOrdered);
-      name = trim(rest.substr(times ? 1 : 0));
-      return count;
-    }
-  }
-  const size_t last = name.find_last_not_of(digits);
-  const std::string before = trim(name.substr(0, last + 1));
-  if (last + 1 == name.size() || !lower(before).ends_with(" x")) return 1;
-  const int count = parse_count(name.substr(last + 1), "--expect", 1, kMaxOrdered);
-  name = trim(before.substr(0, before.size() - 2));
-  return count;
+int parse_gpu_count(const std::string& digits) { return parse_count(digits, "--expect", 1, kMaxCount); }
+
+/// "4x NAME" or "4 NAME". The limits on the digits keep "4090 x2" and "4090 Ti" from being read as a count.
+std::optional<ExpectedGpus> parse_leading_count(const std::string& text) {
+  const size_t digits = text.find_first_not_of(kDigits);
+  if (digits == 0 || digits == std::string::npos) return std::nullopt;
+  std::string name = trim(text.substr(digits));
+  const bool has_times_sign = digits <= 3 && (lower(name).starts_with('x') || name.starts_with('*'));
+  const bool has_space = digits <= 2 && text[digits] == ' ';
+  if (!has_times_sign && !has_space) return std::nullopt;
+  if (has_times_sign) name = trim(name.substr(1));
+  return ExpectedGpus{.name = name, .count = parse_gpu_count(text.substr(0, digits))};
 }
 
+/// "NAME x4".
+std::optional<ExpectedGpus> parse_trailing_count(const std::string& text) {
+  const size_t first_digit = text.find_last_not_of(kDigits) + 1;
+  const std::string before = trim(text.substr(0, first_digit));
+  if (first_digit == text.size() || !lower(before).ends_with(" x")) return std::nullopt;
+  return ExpectedGpus{.name = trim(before.substr(0, before.size() - 2)),
+                      .count = parse_gpu_count(text.substr(first_digit))};
+}
+
+ExpectedGpus parse_name_and_count(const std::string& text) {
+  if (const auto gpus = parse_leading_count(text)) return *gpus;
+  return parse_trailing_count(text).value_or(ExpectedGpus{.name = text});
+}
+
+bool has_gpu_named(const Machine& machine, const std::string& name) {
+  std::vector<Names> installed;
+  installed.reserve(machine.gpus.size());
+  for (const Gpu& gpu : machine.gpus) installed.push_back({gpu.name.value_or("")});
+  return match_name(name, installed).exact;
+}
+
+/// Finds the model in the catalog, and replaces the user's spelling with the catalog's.
+void resolve_model(ExpectedGpus& gpus, const Machine& machine) {
+  gpus.spec = identify_gpu(gpus.name);
+  if (gpus.spec == nullptr) {
+    if (has_gpu_named(machine, gpus.name)) return;
+    if (lower(gpus.name).ends_with("ram"))
+      throw InputError("--expect takes only cards. To check the RAM, give a plan with --plan.");
+    gpus.spec = gpu_within(gpus.name);
+    gpus.vram_gb = stated_gb(gpus.name);
+    if (gpus.spec == nullptr) gpus.spec = &require_gpu(gpus.name, "--expect");
+  }
+  gpus.name = gpus.spec->name;
+  if (gpus.vram_gb > gpus.spec->vram_gb) gpus.name += fmt::format(" with {:g} GB", *gpus.vram_gb);
+}
+
+/// An item of a plan's build.parts.
 struct PlannedPart {
   std::string kind;
-  OrderedCards facts;
+  std::string name;
+  int count = 1;
+  std::optional<double> gb;
+  std::optional<double> watts;
+  std::optional<double> power_cap_w;
   std::optional<std::string> chip;
   std::optional<int> cores;
 };
 
 void fields(auto& field, PlannedPart& part) {
   field.required("kind", part.kind);
-  field("name", part.facts.name);
-  field("count", part.facts.count);
-  field("gb", part.facts.gb);
-  field("watts", part.facts.watts);
-  field("power_cap_w", part.facts.power_cap_w);
+  field("name", part.name);
+  field("count", part.count);
+  field("gb", part.gb);
+  field("watts", part.watts);
+  field("power_cap_w", part.power_cap_w);
   field("chip", part.chip);
   field("cores", part.cores);
 }
 
-/// The number at a JSON pointer such as "/gemm/value", if it is there and above zero.
-std::optional<double> figure_at(const Json& json, const std::string& pointer) {
-  const Json::json_pointer place(pointer);
-  if (!json.contains(place) || !json.at(place).is_number() || json.at(place) <= 0) return std::nullopt;
-  return json.at(place).get<double>();
+std::vector<PlannedPart> read_parts(const Json& plan, const std::string& path) {
+  const auto build = plan.find("build");
+  if (build == plan.end() || !build->is_object())
+    throw InputError(path + ": has no build. Give a plan from `gpuplan --format json` or `gpuplan check`.");
+  auto parts = read_key<std::vector<PlannedPart>>(*build, path, "parts");
+  for (const PlannedPart& part : parts) {
+    if (part.count < 1 || part.count > kMaxCount)
+      throw InputError(path + ": a part's count must be from 1 to 256. Correct it in the file.");
+  }
+  return parts;
 }
 
-std::optional<PlannedSpeed> read_speed(const Json& work, const std::string& path) {
-  const auto throughput = figure_at(work, "/throughput");
-  const auto gemm = figure_at(work, "/gemm/value");
-  const auto memory = figure_at(work, "/memory/value");
-  if (!throughput || !gemm || !memory) return std::nullopt;
-  const auto range = read_key<std::vector<double>>(work, path, "range");
-  if (range.size() != 2) throw InputError(path + ": workload.range must hold two numbers. Save the plan again.");
-  PlannedSpeed speed{read_key<std::string>(work, path, "model"),
-                     read_key<std::string>(work, path, "unit"),
-                     *throughput,
-                     range[0],
-                     range[1],
-                     *gemm,
-                     *memory,
-                     figure_at(work, "/link/value")};
-  const auto total = figure_at(work, "/step_s/total");
-  if (!total) {
-    // Earlier plans name only the bottleneck.
-    (work.value("bottleneck", Json()) == "compute" ? speed.compute_share : speed.memory_share) = 1;
-    return speed;
-  }
-  const auto share = [&](const std::string& key) { return figure_at(work, "/step_s/" + key).value_or(0) / *total; };
-  speed.compute_share = share("compute");
-  speed.memory_share = share("memory");
-  speed.communication_share = share("exchange");
-  speed.cap_share = share("power_cap");
-  speed.heat_share = share("heat");
-  return speed;
+ExpectedGpus expected_gpus(const PlannedPart& part) {
+  ExpectedGpus gpus{.name = part.name,
+                    .spec = identify_gpu(part.chip.value_or(part.name)),
+                    .count = part.count,
+                    .vram_gb = part.gb,
+                    .watts = part.watts,
+                    .power_cap_w = part.power_cap_w};
+  if (gpus.spec == nullptr) gpus.spec = gpu_within(part.name);
+  if (gpus.spec != nullptr) gpus.name = gpus.spec->name;
+  return gpus;
+}
+
+void add_part(const PlannedPart& part, ExpectedMachine& expected) {
+  if (part.kind == "ram" && part.gb) expected.ram_gb = expected.ram_gb.value_or(0) + *part.gb * part.count;
+  if (part.kind == "cpu" && part.cores) expected.cpu_cores = std::clamp(*part.cores, 0, 4096) * part.count;
+  if (part.kind == "gpu") expected.gpus.push_back(expected_gpus(part));
 }
 
 }  // namespace
 
-Order parse_expectation(const std::string& text, const Machine& machine) {
+ExpectedMachine parse_expectation(const std::string& text, const Machine& machine) {
   if (text.size() > kMaxExpectationLength)
     throw InputError("--expect: past the limit of 1,000 bytes. Give the cards as in '4x RTX 4090'.");
-  std::string plain = replace_all(decode_text(text), "×", "x");
-  for (const std::string_view separator : {"+", ";", " and "}) plain = replace_all(plain, separator, ",");
-  Order order{"--expect"};
-  for (const std::string& piece : split(plain, ',')) {
-    OrderedCards cards{trim(piece)};
-    cards.count = take_count(cards.name);
-    if (cards.name.empty())
+  std::string list = replace_all(decode_text(text), "×", "x");
+  for (const std::string_view separator : {"+", ";", " and "}) list = replace_all(list, separator, ",");
+  ExpectedMachine expected{.source = "--expect"};
+  for (const std::string& item : split(list, ',')) {
+    ExpectedGpus gpus = parse_name_and_count(trim(item));
+    if (gpus.name.empty())
       throw InputError(fmt::format("--expect: {} names no card. Write it as in '4x RTX 4090'.", in_quotes(text)));
-    cards.spec = identify_gpu(cards.name);
-    std::vector<Names> present;
-    present.reserve(machine.gpus.size());
-    for (const Gpu& gpu : machine.gpus) present.push_back({gpu.name.value_or("")});
-    if (cards.spec == nullptr && !match_name(cards.name, present).exact) {
-      if (lower(cards.name).ends_with("ram"))
-        throw InputError("--expect takes only cards. To check the RAM, give a plan with --plan.");
-      cards.spec = gpu_within(cards.name);
-      cards.gb = stated_gb(cards.name);
-      if (cards.spec == nullptr) cards.spec = &require_gpu(cards.name, "--expect");
-    }
-    if (cards.spec != nullptr) {
-      cards.name = cards.spec->name;
-      if (cards.gb > cards.spec->vram_gb) cards.name += fmt::format(" with {:g} GB", cards.gb.value_or(0));
-    }
-    order.cards.push_back(cards);
+    resolve_model(gpus, machine);
+    expected.gpus.push_back(gpus);
   }
-  return order;
+  return expected;
 }
 
-Order read_plan(const std::string& path) {
+ExpectedMachine read_plan(const std::string& path) {
   if (lower(path).ends_with(".csv"))
     throw InputError(path + ": is a parts list. Make a plan of it with `gpuplan check LIST --output plan.json`.");
   const Json plan = read_json_file(path);
   require_schema(plan, path, "gpuplan", 1);
-  const auto build = plan.find("build");
-  if (build == plan.end() || !build->is_object())
-    throw InputError(path + ": has no build. Give a plan from `gpuplan --format json` or `gpuplan check`.");
-  Order order{"the plan"};
-  for (PlannedPart& part : read_key<std::vector<PlannedPart>>(*build, path, "parts")) {
-    OrderedCards& facts = part.facts;
-    if (facts.count < 1 || facts.count > kMaxOrdered)
-      throw InputError(path + ": a part's count must be from 1 to 256. Correct it in the file.");
-    if (part.kind == "ram" && facts.gb) order.ram_gb = order.ram_gb.value_or(0) + *facts.gb * facts.count;
-    if (part.kind == "cpu" && part.cores) order.cores = std::clamp(*part.cores, 0, 4096) * facts.count;
-    if (part.kind != "gpu") continue;
-    facts.spec = identify_gpu(part.chip.value_or(facts.name));
-    if (facts.spec == nullptr) facts.spec = gpu_within(facts.name);
-    if (facts.spec != nullptr) facts.name = facts.spec->name;
-    order.cards.push_back(facts);
-  }
-  if (order.cards.size() > kMaxOrdered)
+  ExpectedMachine expected{.source = "the plan"};
+  for (const PlannedPart& part : read_parts(plan, path)) add_part(part, expected);
+  if (expected.gpus.size() > kMaxCount)
     throw InputError(path + ": is past the limit of 256 kinds of card. Check that it is the right file.");
-  if (const auto lanes = figure_at(plan, "/cpu/lanes_per_gpu")) order.lanes = static_cast<int>(std::min(*lanes, 16.0));
-  if (plan.contains("workload")) order.speed = read_speed(plan.at("workload"), path);
-  return order;
+  if (const auto lanes = positive_number_at(plan, "/cpu/lanes_per_gpu"))
+    expected.lanes_per_gpu = static_cast<int>(std::min(*lanes, 16.0));
+  if (plan.contains("workload")) expected.speed = read_planned_speed(plan.at("workload"), path);
+  return expected;
 }
 
 }  // namespace reports

@@ -13,115 +13,166 @@
 namespace reports {
 namespace {
 
-bool is_collective_on_cards(const Result& result) {
-  return bus_factor(result.benchmark, 2) && device_kind(result.device) == "gpu" &&
-         text_of(result.params, "backend") != "mpi";
+bool is_gpu_collective(const Result& result) {
+  const bool is_collective = bus_factor(result.benchmark, 2).has_value();
+  return is_collective && device_kind(result.device) == "gpu" && text_of(result.params, "backend") != "mpi";
 }
 
-/// A copy through the host uses no peer access, so its faults have other causes. A collective may hang for many, and
-/// is laid to peer access only if it ran without.
-bool is_peer_fault(const Result& result) {
-  if (is_collective_on_cards(result))
-    return result.status == Status::timeout && text_of(result.details, "runs_without_p2p") == "true";
+/// A copy that is staged through host memory uses no peer access.
+bool is_direct_peer_copy(const Result& result) {
   const MetricKind kind = kind_of(result);
-  const bool copy = (kind == MetricKind::peer_copy || kind == MetricKind::peer_latency) &&
-                    result.params.contains("peer") && text_of(result.params, "method") != "staged";
-  return copy && (result.status == Status::timeout || result.verified == false);
+  return (kind == MetricKind::peer_copy || kind == MetricKind::peer_latency) && result.params.contains("peer") &&
+         text_of(result.params, "method") != "staged";
 }
 
-Finding peer_finding(const Result& result, const std::string& device, const std::vector<std::string>& peers) {
+/// Whether peer-to-peer (P2P) access is the likely cause of the failure.
+bool is_p2p_failure(const Result& result) {
   const bool hung = result.status == Status::timeout;
-  return {
-      hung ? "p2p_hang" : "p2p_corrupt",
-      Severity::error,
-      device,
-      fmt::format("{} {}{}",
-                  peers.empty() ? "An exchange between the cards" : "Copies between " + device + " and " + join(peers),
-                  hung ? "hung" : "gave wrong data", result.reason.empty() ? "." : ": " + result.reason + "."),
-      "Turn off ACS and the IOMMU in the firmware, or return to the stock driver. Until then, set NCCL_P2P_DISABLE=1.",
-      "ACS or the IOMMU redirects the cards' traffic, or a patched driver allows peer copies that the board cannot "
-      "carry.",
-      hung ? "Jobs on several cards hang." : "Training on several cards goes wrong in silence."};
+  // A collective can hang for many reasons. P2P is the cause only if it ran with P2P turned off.
+  if (is_gpu_collective(result)) return hung && text_of(result.details, "runs_without_p2p") == "true";
+  return is_direct_peer_copy(result) && (hung || result.verified == false);
 }
 
-/// Lays each failed pair to the card that has most of them, so that one bad card makes one finding.
-void judge_pairs(const std::vector<const Result*>& failed, Findings& findings) {
-  std::map<std::string, std::map<std::string, const Result*>> partners;
+/// Ends the sentence with the result's reason, if it has one.
+std::string with_reason(const std::string& text, const Result& result) {
+  if (result.reason.empty()) return text + ".";
+  return text + ": " + result.reason + ".";
+}
+
+Finding p2p_finding(const Result& result, const std::string& device, const std::vector<std::string>& peers) {
+  std::string subject = "A collective between the GPUs";
+  if (!peers.empty()) subject = "Copies between " + device + " and " + join(peers);
+  Finding finding{.severity = Severity::error,
+                  .device = device,
+                  .remedy =
+                      "Turn off ACS and the IOMMU in the firmware, or return to the stock driver. Until then, set "
+                      "NCCL_P2P_DISABLE=1.",
+                  .cause =
+                      "ACS or the IOMMU redirects the cards' traffic, or a patched driver allows peer copies that the "
+                      "motherboard does not support."};
+  if (result.status == Status::timeout) {
+    finding.code = "p2p_hang";
+    finding.message = with_reason(subject + " hung", result);
+    finding.cost = "Multi-GPU jobs hang.";
+  } else {
+    finding.code = "p2p_corrupt";
+    finding.message = with_reason(subject + " gave wrong data", result);
+    finding.cost = "Multi-GPU training gives wrong results without any error.";
+  }
+  return finding;
+}
+
+/// Reports each failed pair on the GPU that has the most failures, so that one bad GPU gives one finding.
+void report_p2p_failures(const std::vector<const Result*>& failed, Findings& findings) {
+  std::map<std::string, std::map<std::string, const Result*>> failures;  // by device, then by peer
   for (const Result* result : failed) {
     const std::string peer = text_of(result->params, "peer");
     if (peer.empty()) {
-      findings.push_back(peer_finding(*result, result->device, {}));
+      findings.push_back(p2p_finding(*result, result->device, {}));
       continue;
     }
-    partners[result->device].try_emplace(peer, result);
-    partners[peer].try_emplace(result->device, result);
+    failures[result->device].try_emplace(peer, result);
+    failures[peer].try_emplace(result->device, result);
   }
-  std::vector<std::string> order;
-  order.reserve(partners.size());
-  for (const auto& entry : partners) order.push_back(entry.first);
-  std::ranges::stable_sort(order, std::greater(), [&](const std::string& device) { return partners[device].size(); });
-  for (const std::string& device : order) {
-    const auto own = std::exchange(partners[device], {});
+  std::vector<std::string> devices;
+  devices.reserve(failures.size());
+  for (const auto& [device, by_peer] : failures) devices.push_back(device);
+  std::ranges::stable_sort(devices, std::greater(), [&](const std::string& device) { return failures[device].size(); });
+  for (const std::string& device : devices) {
+    const auto by_peer = std::exchange(failures[device], {});
+    if (by_peer.empty()) continue;
     std::vector<std::string> peers;
-    for (const auto& entry : own) {
-      peers.push_back(entry.first);
-      partners[entry.first].erase(device);
+    for (const auto& [peer, result] : by_peer) {
+      peers.push_back(peer);
+      failures[peer].erase(device);
     }
-    if (!own.empty()) findings.push_back(peer_finding(*own.begin()->second, device, peers));
+    findings.push_back(p2p_finding(*by_peer.begin()->second, device, peers));
   }
 }
 
+std::string describe_test(const Result& result) {
+  if (result.benchmark == result.device) return "The disk test";
+  return result.benchmark + " on " + result.device;
+}
+
+std::string dmesg_remedy(const Result& result) {
+  if (device_kind(result.device) != "gpu") return "Look for errors in `sudo dmesg`, and run it again.";
+  return "Look for Xid lines in `sudo dmesg`, check the card's power cables, and run it again.";
+}
+
+Finding wrong_result_finding(const Result& result) {
+  return {.code = "wrong_result",
+          .severity = Severity::error,
+          .device = result.device,
+          .message = with_reason(describe_test(result) + " gave wrong data", result),
+          .remedy =
+              "Do not trust work done on it. Remove any overclock or undervolt and run it again; if it repeats, "
+              "return the part."};
+}
+
+Finding cufile_finding(const Result& result) {
+  return {.code = "cufile_failed",
+          .severity = Severity::warning,
+          .device = result.device,
+          .message = fmt::format("cuFile did not work on {}: {}.", result.device, result.reason),
+          .remedy =
+              "If the other load methods passed, the card is not at fault. Check the GPUDirect Storage set-up "
+              "with gdscheck."};
+}
+
+Finding timeout_finding(const Result& result) {
+  std::string next_step = dmesg_remedy(result);
+  if (is_gpu_collective(result))
+    next_step = "Run `gpubench p2p`, and this again with NCCL_DEBUG=INFO, which shows where it waits.";
+  return {.code = "benchmark_timeout",
+          .severity = Severity::error,
+          .device = result.device,
+          .message = fmt::format("{} was stopped: {}.", describe_test(result), result.reason),
+          .remedy = "If the machine is only slow or busy, raise --timeout. " + next_step};
+}
+
+Finding crash_or_error_finding(const Result& result) {
+  const std::string outcome = result.status == Status::crashed ? "crashed" : "failed";
+  const char* code = result.status == Status::crashed ? "benchmark_crashed" : "benchmark_failed";
+  std::string remedy = dmesg_remedy(result);
+  if (result.reason.find("signal 9 ") != std::string::npos)
+    remedy = "The kernel or another process killed it. Free some memory or raise the job's limit, and run it again.";
+  return {.code = code,
+          .severity = Severity::error,
+          .device = result.device,
+          .message = fmt::format("{} {}: {}.", describe_test(result), outcome, result.reason),
+          .remedy = remedy};
+}
+
 Finding failure_finding(const Result& result) {
-  const std::string what =
-      result.benchmark == result.device ? "The disk test" : result.benchmark + " on " + result.device;
-  const bool gpu = device_kind(result.device) == "gpu";
-  const std::string look = gpu ? "Look for Xid lines in `sudo dmesg`, check the card's power cables, and run it again."
-                               : "Look for errors in `sudo dmesg`, and run it again.";
-  if (result.verified != false && text_of(result.params, "method") == "cufile") {
-    return {"cufile_failed", Severity::warning, result.device,
-            fmt::format("cuFile did not work on {}: {}.", result.device, result.reason),
-            "If the other load methods passed, the card is not at fault. Check the GPUDirect Storage set-up with "
-            "gdscheck."};
-  }
-  if (result.verified == false) {
-    return {"wrong_result", Severity::error, result.device,
-            fmt::format("{} gave wrong data{}.", what, result.reason.empty() ? "" : ": " + result.reason),
-            "Do not trust work done on it. Remove any overclock or undervolt and run it again; if it repeats, return "
-            "the part."};
-  }
-  if (result.status == Status::timeout) {
-    const std::string next =
-        is_collective_on_cards(result)
-            ? "Run `gpubench p2p`, and this again with NCCL_DEBUG=INFO, which shows where it waits."
-            : look;
-    return {"benchmark_timeout", Severity::error, result.device,
-            fmt::format("{} was stopped: {}.", what, result.reason),
-            "If the machine is only slow or busy, raise --timeout. " + next};
-  }
-  const bool crashed = result.status == Status::crashed;
-  return {crashed ? "benchmark_crashed" : "benchmark_failed", Severity::error, result.device,
-          fmt::format("{} {}: {}.", what, crashed ? "crashed" : "failed", result.reason),
-          result.reason.find("signal 9 ") != std::string::npos
-              ? "Something outside it killed it. Free some memory or raise the job's limit, and run it again."
-              : look};
+  if (result.verified == false) return wrong_result_finding(result);
+  if (text_of(result.params, "method") == "cufile") return cufile_finding(result);
+  if (result.status == Status::timeout) return timeout_finding(result);
+  return crash_or_error_finding(result);
 }
 
 }  // namespace
 
-void judge_failures(const Report& report, Findings& findings) {
-  std::set<std::string> lost;
+void check_failures(const Report& report, Findings& findings) {
+  // A GPU that the driver has lost already has a finding, which explains all of its failures.
+  std::set<std::string> lost_gpus;
   for (const Finding& finding : report.findings) {
-    if (puts_card_out_of_use(finding)) lost.insert(finding.device.value_or(""));
+    if (puts_card_out_of_use(finding)) lost_gpus.insert(finding.device.value_or(""));
   }
   std::vector<const Result*> hung;
   std::vector<const Result*> corrupt;
   for (const Result& result : report.results) {
-    if (!has_failed(result) || lost.contains(result.device)) continue;
-    is_peer_fault(result) ? (result.status == Status::timeout ? hung : corrupt).push_back(&result)
-                          : findings.push_back(failure_finding(result));
+    if (!has_failed(result) || lost_gpus.contains(result.device)) continue;
+    if (!is_p2p_failure(result)) {
+      findings.push_back(failure_finding(result));
+    } else if (result.status == Status::timeout) {
+      hung.push_back(&result);
+    } else {
+      corrupt.push_back(&result);
+    }
   }
-  judge_pairs(hung, findings);
-  judge_pairs(corrupt, findings);
+  report_p2p_failures(hung, findings);
+  report_p2p_failures(corrupt, findings);
 }
 
 }  // namespace reports

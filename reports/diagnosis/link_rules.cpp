@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <climits>
-#include <tuple>
 
 #include "reports/diagnosis/rate_checks.h"
 #include "reports/diagnosis/rules.h"
@@ -14,148 +12,177 @@
 namespace reports {
 namespace {
 
-constexpr const char* kReseat =
+constexpr const char* kReseatRemedy =
     "Reseat it or replace the riser, and see in the board's manual whether the slot shares lanes.";
-// 32 images of 225 x 225 in fp32.
-constexpr double kBatchBytes = 19'440'000;
 
-/// Puts the card's copies, or else what its link allows, beside those of the link that it should have.
-Finding with_rates(Finding finding, const Card& card, const std::optional<double>& usual) {
-  const Result* copy = slower_direction_copy(card);
-  const auto rate = copy != nullptr ? copy->value : expected_copy_rate(card.gpu.pcie.gen, card.gpu.pcie.width);
-  if (copy != nullptr && rate && usual) {
+/// Ends the finding's message with the measured and the expected bandwidth, and adds the cost. Without a measured
+/// copy, the cost is estimated from the link's generation and width.
+Finding with_bandwidth(Finding finding, const Card& card, const std::optional<double>& expected) {
+  const auto measured = value_of(slower_direction_copy(card));
+  if (measured && expected) {
     finding.message +=
-        fmt::format(": {} where {} is normal", format_quantity(*rate, "B/s"), format_quantity(*usual, "B/s"));
-    finding.measured = rate;
-    finding.expected = usual;
+        fmt::format(": {} where {} is normal", format_quantity(*measured, "B/s"), format_quantity(*expected, "B/s"));
+    finding.measured = measured;
+    finding.expected = expected;
     finding.unit = "B/s";
   }
   finding.message += '.';
-  if (rate && usual) finding.cost = cost_of_slow_link(card, *rate, *usual);
+  const auto rate = measured ? measured : expected_copy_rate(card.gpu.pcie.gen, card.gpu.pcie.width);
+  if (rate && expected) finding.cost = cost_of_slow_link(card, *rate, *expected);
   return finding;
 }
 
-void judge_width(const Card& card, Findings& findings) {
+void check_width(const Card& card, Findings& findings) {
   const std::string& id = card.gpu.id;
   const PcieLink& link = card.gpu.pcie;
-  // Some eight-lane chips claim sixteen.
-  const int widest = std::min(link.max_width.value_or(0), card.spec != nullptr ? card.spec->pcie_width : INT_MAX);
-  if (!link.width || *link.width >= widest) return;
-  Finding finding{"pcie_narrow", Severity::note, id};
-  int lanes = widest;
+  const int max_width = usable_lanes(card, link.max_width.value_or(0));
+  if (!link.width || *link.width >= max_width) return;
+  Finding finding{.code = "pcie_narrow", .severity = Severity::note, .device = id};
+  int expected_width = max_width;
   if (!link.slot_width) {
-    finding.message = fmt::format("{} runs at x{} and could run at x{}", id, *link.width, widest);
-    finding.cause = "A slot that is wired so, or a bad contact. The slot's wiring is not visible.";
-    finding.remedy = std::string("If the slot is wired wider: ") + kReseat;
+    finding.message = fmt::format("{} runs at x{} and could run at x{}", id, *link.width, max_width);
+    finding.cause = "A slot with fewer lanes, or a bad contact. The slot's width could not be read.";
+    finding.remedy = std::string("If the slot is wired wider: ") + kReseatRemedy;
   } else if (*link.width < *link.slot_width) {
-    lanes = std::min(widest, *link.slot_width);
+    expected_width = std::min(max_width, *link.slot_width);
     finding.severity = Severity::warning;
     finding.message = fmt::format("{} runs at x{} in an x{} slot", id, *link.width, *link.slot_width);
     finding.cause = "A bad contact or riser, or a drive or card that takes the slot's other lanes.";
-    finding.remedy = kReseat;
+    finding.remedy = kReseatRemedy;
   } else {
-    finding.message = fmt::format("{} is an x{} card in a slot wired x{}", id, widest, *link.slot_width);
+    finding.message = fmt::format("{} is an x{} card in a slot wired x{}", id, max_width, *link.slot_width);
     finding.remedy = "This is by design. Move it to a wider slot only if copies limit your work.";
   }
-  findings.push_back(with_rates(finding, card, expected_copy_rate(link.gen, lanes)));
+  findings.push_back(with_bandwidth(finding, card, expected_copy_rate(link.gen, expected_width)));
 }
 
-/// The bridge on the way to the CPU that carries least, if that is less than the card's own link.
-const PcieHop* narrowest_bridge(const PcieLink& link) {
-  const PcieHop* narrowest = nullptr;
-  auto least = pcie_limit(link.gen.value_or(0), link.width.value_or(0));
+void check_generation(const Card& card, Findings& findings) {
+  const PcieLink& link = card.gpu.pcie;
+  if (!link.gen || link.gen >= link.max_gen) return;
+  // Copies that are faster than the link allows show that its generation was read while it was idle.
+  const bool faster_than_link = slower_direction_copy(card) != nullptr && link.width && !link_check(card);
+  if (faster_than_link) return;
+  const Finding finding{
+      .code = "pcie_slow",
+      .severity = Severity::warning,
+      .device = card.gpu.id,
+      .message = fmt::format("{} runs at Gen{} under load, in a slot that allows it Gen{}", card.gpu.id, *link.gen,
+                             *link.max_gen),
+      .remedy = "Reseat it or replace the riser, and check the slot's speed in the firmware settings.",
+      .cause = "A riser made for a slower generation, or a speed that is fixed in the firmware."};
+  findings.push_back(with_bandwidth(finding, card, expected_copy_rate(link.max_gen, link.width)));
+}
+
+/// The slowest bridge between the GPU and the CPU. Null unless it is slower than the GPU's own link.
+const PcieHop* slowest_bridge(const PcieLink& link) {
+  const PcieHop* slowest = nullptr;
+  auto lowest_limit = pcie_limit(link.gen.value_or(0), link.width.value_or(0));
   for (const PcieHop& hop : link.path) {
     const auto limit = pcie_limit(hop.gen.value_or(0), hop.width.value_or(0));
-    if (limit > 0.0 && limit < least) std::tie(least, narrowest) = std::pair(limit, &hop);
+    if (limit > 0.0 && limit < lowest_limit) {
+      lowest_limit = limit;
+      slowest = &hop;
+    }
   }
-  return narrowest;
+  return slowest;
 }
 
-void judge_speed(const Card& card, Findings& findings) {
-  const std::string& id = card.gpu.id;
-  const PcieLink& link = card.gpu.pcie;
-  const Result* copy = slower_direction_copy(card);
+std::string cause_of_slow_copies(const PcieLink& link) {
+  const PcieHop* bridge = slowest_bridge(link);
+  if (bridge == nullptr)
+    return "A narrower bridge on the way to the CPU, such as a chipset, or host RAM that is slow or on another NUMA "
+           "node.";
+  return fmt::format("On the way to the CPU, the bridge {} runs at Gen{} x{}, which is typical of a chipset.",
+                     bridge->address, bridge->gen.value_or(0), bridge->width.value_or(0));
+}
+
+void check_bandwidth(const Card& card, Findings& findings) {
   const auto check = link_check(card);
-  const bool outran_link = copy != nullptr && link.width && !check;
-  if (link.gen && link.gen < link.max_gen && !outran_link) {
-    findings.push_back(
-        with_rates({"pcie_slow", Severity::warning, id,
-                    fmt::format("{} runs at Gen{} under load, in a slot that allows it Gen{}", id, *link.gen,
-                                link.max_gen.value_or(0)),
-                    "Reseat it or replace the riser, and check the slot's speed in the firmware settings.",
-                    "A riser made for a slower generation, or a speed that is fixed in the firmware."},
-                   card, expected_copy_rate(link.max_gen, link.width)));
-  }
-  if (check && check->is_low()) {
-    const PcieHop* bridge = narrowest_bridge(link);
-    findings.push_back(with_rates(
-        {"pcie_slow", Severity::warning, id,
-         fmt::format("{} copies slowly for its Gen{} x{} link", id, link.gen.value_or(0), link.width.value_or(0)),
-         "Move it to a slot that is wired to the CPU, and run it again with the machine idle.",
-         bridge != nullptr
-             ? fmt::format("On the way to the CPU, the bridge {} runs at Gen{} x{}, as a chipset does.",
-                           bridge->address, bridge->gen.value_or(0), bridge->width.value_or(0))
-             : "A narrower bridge on the way to the CPU, such as a chipset, or slow or distant host RAM."},
-        card, check->usual));
-  }
-  if (link.width || copy == nullptr || card.spec == nullptr) return;
-  const auto limit = pcie_limit(card.spec->pcie_gen, card.spec->pcie_width);
-  if (copy->value >= limit.value_or(0) * threshold("pcie_slow_share")) return;
-  findings.push_back(
-      with_rates({"pcie_slow", Severity::note, id,
-                  fmt::format("{} copies slowly for a Gen{} x{} card", id, card.spec->pcie_gen, card.spec->pcie_width),
-                  "Run `gpubench pcie` on the machine, which reads the link.",
-                  "An older or narrower slot. The link was not recorded."},
-                 card, expected_copy_rate(card.spec->pcie_gen, card.spec->pcie_width)));
+  if (!check || !check->is_low()) return;
+  const PcieLink& link = card.gpu.pcie;
+  const Finding finding{.code = "pcie_slow",
+                        .severity = Severity::warning,
+                        .device = card.gpu.id,
+                        .message = fmt::format("{} copies slowly for its Gen{} x{} link", card.gpu.id,
+                                               link.gen.value_or(0), link.width.value_or(0)),
+                        .remedy = "Move it to a slot that is wired to the CPU, and run it again with the machine idle.",
+                        .cause = cause_of_slow_copies(link)};
+  findings.push_back(with_bandwidth(finding, card, check->expected));
 }
 
-/// Names the lowest bridge that the card has in common with others.
-std::string what_is_shared(const Card& card) {
-  const auto& path = card.gpu.pcie.path;
+/// A report that does not record the link, such as an imported one, is checked against the data sheet's link.
+void check_bandwidth_of_unknown_link(const Card& card, Findings& findings) {
+  const Result* copy = slower_direction_copy(card);
+  if (card.gpu.pcie.width || copy == nullptr || card.spec == nullptr) return;
+  const GpuSpec& spec = *card.spec;
+  const auto limit = pcie_limit(spec.pcie_gen, spec.pcie_width);
+  if (copy->value >= limit.value_or(0) * threshold("pcie_slow_share")) return;
+  const Finding finding{
+      .code = "pcie_slow",
+      .severity = Severity::note,
+      .device = card.gpu.id,
+      .message = fmt::format("{} copies slowly for a Gen{} x{} card", card.gpu.id, spec.pcie_gen, spec.pcie_width),
+      .remedy = "Run `gpubench pcie` on the machine, which reads the link.",
+      .cause = "An older or narrower slot. The link was not recorded."};
+  findings.push_back(with_bandwidth(finding, card, expected_copy_rate(spec.pcie_gen, spec.pcie_width)));
+}
+
+/// Names the bridge nearest to the GPU that other GPUs also use.
+std::string cause_of_contention(const Card& card) {
   // Real paths are a few bridges long.
-  for (size_t depth = std::min<size_t>(path.size(), 16); depth-- > 0;) {
+  constexpr size_t kMaxDepth = 16;
+  const auto& path = card.gpu.pcie.path;
+  for (size_t depth = std::min(path.size(), kMaxDepth); depth-- > 0;) {
+    const std::string& bridge = path[depth].address;
     std::vector<std::string> others;
     for (const Gpu& other : card.report->machine.gpus) {
-      if (other.id != card.gpu.id && depth < other.pcie.path.size() &&
-          other.pcie.path[depth].address == path[depth].address)
-        others.push_back(other.id);
+      const bool uses_bridge = depth < other.pcie.path.size() && other.pcie.path[depth].address == bridge;
+      if (uses_bridge && other.id != card.gpu.id) others.push_back(other.id);
     }
-    if (!others.empty()) return fmt::format("It shares the bridge {} with {}.", path[depth].address, join(others));
+    if (!others.empty()) return fmt::format("It shares the bridge {} with {}.", bridge, join(others));
   }
-  return "The host's RAM, or a link that the cards share, cannot feed them all.";
+  return "The host's RAM, or a link that the cards share, has too little bandwidth for all of them.";
 }
 
-void judge_sharing(const Card& card, Findings& findings) {
-  const Result* alone = slower_direction_copy(card);
-  const Result* together = all_cards_copy(card);
-  if (alone == nullptr || together == nullptr) return;
-  const double own = alone->value.value_or(0);
-  const double shared = together->value.value_or(0);
-  if (shared >= own * threshold("pcie_shared_share")) return;
+void check_contention(const Card& card, Findings& findings) {
+  const auto alone = value_of(slower_direction_copy(card));
+  const auto together = value_of(all_cards_copy(card));
+  if (!alone || !together || *together >= *alone * threshold("pcie_shared_share")) return;
   findings.push_back(
-      {"pcie_shared", Severity::note, card.gpu.id,
-       fmt::format("{} copies {} while all cards copy, and {} alone.", card.gpu.id, format_quantity(shared, "B/s"),
-                   format_quantity(own, "B/s")),
-       "This is how the board is built. Slots with lanes of their own, and RAM in every channel, avoid it.",
-       what_is_shared(card), cost_of_slow_link(card, shared, own), shared, own, "B/s"});
+      {.code = "pcie_shared",
+       .severity = Severity::note,
+       .device = card.gpu.id,
+       .message = fmt::format("{} copies {} while all cards copy, and {} alone.", card.gpu.id,
+                              format_quantity(*together, "B/s"), format_quantity(*alone, "B/s")),
+       .remedy = "This is how the board is built. Slots with lanes of their own, and RAM in every channel, avoid it.",
+       .cause = cause_of_contention(card),
+       .cost = cost_of_slow_link(card, *together, *alone),
+       .measured = together,
+       .expected = alone,
+       .unit = "B/s"});
 }
 
 }  // namespace
 
-std::string cost_of_slow_link(const Card& card, double rate, double usual) {
+std::string cost_of_slow_link(const Card& card, double rate, double expected_rate) {
+  // 32 images of 225 x 225 in fp32.
+  constexpr double kBatchBytes = 19'440'000;
+  const bool multi_gpu = card.report->machine.gpus.size() > 1;
+  const char* affected = multi_gpu ? "Gradient all-reduce and offloading take" : "Offloading takes";
   return fmt::format(
-      "A batch of 32 images takes {} to copy in place of {}, which costs nothing if loading overlaps compute. {} up to "
+      "A batch of 32 images takes {} to copy instead of {}, which costs nothing if loading overlaps compute. {} up to "
       "{} times as long.",
-      format_quantity(kBatchBytes / rate, "s"), format_quantity(kBatchBytes / usual, "s"),
-      card.report->machine.gpus.size() > 1 ? "Exchanging gradients and offloading take" : "Offloading takes",
-      format_short(usual / rate, 1));
+      format_quantity(kBatchBytes / rate, "s"), format_quantity(kBatchBytes / expected_rate, "s"), affected,
+      format_short(expected_rate / rate, 1));
 }
 
-void judge_link(const Card& card, Findings& findings) {
+void check_link(const Card& card, Findings& findings) {
   if (card.is_integrated()) return;
-  judge_width(card, findings);
-  judge_speed(card, findings);
-  judge_sharing(card, findings);
+  check_width(card, findings);
+  check_generation(card, findings);
+  check_bandwidth(card, findings);
+  check_bandwidth_of_unknown_link(card, findings);
+  check_contention(card, findings);
 }
 
 }  // namespace reports

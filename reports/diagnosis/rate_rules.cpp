@@ -12,182 +12,248 @@
 namespace reports {
 namespace {
 
-constexpr const char* kSharedCause = "Another job was using the card.";
-constexpr const char* kSharedRemedy = "Measure it again when it is idle.";
+/// A throttled result is left to `check_clocks`, which knows the cause.
+bool is_low_without_throttling(const RateCheck& check) { return check.is_low() && !was_throttled(*check.result); }
 
-Finding slow(const char* code, const Card& card, const RateCheck& check, const char* what) {
+Finding low_rate_finding(const char* code, const Card& card, const RateCheck& check, const std::string& test_name) {
   const std::string& unit = check.result->unit;
   return {.code = code,
           .severity = Severity::warning,
           .device = card.gpu.id,
-          .message =
-              fmt::format("{} reaches {} in {}, where {} is normal for the {}.", card.gpu.id,
-                          format_quantity(check.value(), unit), what, format_quantity(check.usual, unit), card.model()),
+          .message = fmt::format("{} reaches {} in {}, where {} is normal for the {}.", card.gpu.id,
+                                 format_quantity(check.value(), unit), test_name, format_quantity(check.expected, unit),
+                                 card.model()),
           .measured = check.value(),
-          .expected = check.usual,
+          .expected = check.expected,
           .unit = unit};
 }
 
-/// The clock that gave the result's value.
-std::optional<double> clock_mhz(const Result& result) {
-  if (const auto burst = number_of(result.details, "burst_sm_clock_mhz"); burst > 0.0) return burst;
-  const auto& seen = result.telemetry;
-  if (!seen || !seen->sm_clock_mhz || seen->sm_clock_mhz->median <= 0) return std::nullopt;
-  return seen->sm_clock_mhz->median;
-}
-
-void judge_gemm(const Card& card, const RateCheck& check, Findings& findings) {
-  const auto mhz = clock_mhz(*check.result);
-  // As a share of the clock at which the data sheet gives the peak.
-  std::optional<double> clock;
-  if (mhz) clock = *mhz / card.spec->peak_mhz(text_of(check.result->params, "dtype"));
-  // A lowered power limit excuses a low clock, and not a low rate at a high one.
-  const bool slow_for_clock = clock && check.value() < std::min(check.peak, check.usual) * std::min(*clock, 1.0) *
-                                                           std::min(threshold("gemm_slow_for_clock_share"),
-                                                                    check.least / check.usual / card.power_share());
-  if (!slow_for_clock && (!check.is_low() || was_held_back(*check.result))) return;
-  Finding finding = slow("gemm_slow", card, check, check.title.c_str());
-  finding.cost = cost_of_slow_gemm(card, check.value() / check.usual);
-  if (clock)
-    finding.message +=
-        fmt::format(" At its {:.0f} MHz the dense peak is {}{}.", *mhz, format_quantity(check.peak * *clock, "FLOP/s"),
-                    check.usual > check.peak * *clock ? "; such cards usually clock higher" : "");
+/// Another job on the GPU explains a low rate better than any other cause.
+Finding with_busy_cause(const Card& card, Finding finding) {
   if (card.was_busy()) {
-    finding.cause = kSharedCause;
-    finding.remedy = kSharedRemedy;
-  } else if (clock && check.value() / *clock >= check.least) {
-    finding.cause = fmt::format(
-        "Its clock is held below the {} MHz of boost, with no sign of heat: by a locked clock, or a limit in the "
-        "firmware.",
-        card.spec->boost_mhz);
-    finding.remedy = "See `nvidia-smi -q -d CLOCK,PERFORMANCE`. `sudo nvidia-smi -rgc` frees a locked clock.";
-  } else {
-    finding.cause =
-        fmt::format("{}Someone else's work on the card, an old cuBLAS, or a card that is not what its name says.",
-                    clock ? "The clock does not explain it. " : "A low clock, which was not recorded. Or else: ");
-    finding.remedy = "Run it again with the card idle. If it repeats, ask the seller or the host for another card.";
+    finding.cause = kBusyCause;
+    finding.remedy = "Measure it again when it is idle.";
   }
-  findings.push_back(finding);
+  return finding;
 }
 
-/// A burst ends before a power limit takes hold, so a card that falls far behind after it shows only here.
-void judge_sustained(const Card& card, const RateCheck& burst, Findings& findings) {
-  const auto rate = number_of(burst.result->details, "sustained");
-  const double share = threshold("soak_gemm_share");
-  if (!rate || *rate >= burst.least * share || was_held_back(*burst.result)) return;
-  findings.push_back(
-      {"gemm_slow", Severity::warning, card.gpu.id,
-       fmt::format("{} reaches {} in a burst of {}, and sustains only {}, where {} is normal for the {}.", card.gpu.id,
-                   format_quantity(burst.value(), "FLOP/s"), burst.title, format_quantity(*rate, "FLOP/s"),
-                   format_quantity(burst.usual * share, "FLOP/s"), card.model()),
-       card.was_busy() ? kSharedRemedy : "Run `gpubench soak`, and see `nvidia-smi -q -d POWER,PERFORMANCE` meanwhile.",
-       card.was_busy() ? kSharedCause : "Its clock falls under load with no sign of heat, so power holds it back.",
-       cost_of_slow_gemm(card, *rate / (burst.usual * share)), rate, burst.usual * share, "FLOP/s"});
+/// The SM clock at which a GEMM ran.
+struct GemmClock {
+  double mhz = 0;
+  /// As a share of the clock for which the data sheet gives the peak.
+  double share = 0;
+};
+
+std::optional<double> sm_clock_mhz(const Result& result) {
+  if (const auto burst = number_of(result.details, "burst_sm_clock_mhz"); burst > 0.0) return burst;
+  const auto& telemetry = result.telemetry;
+  if (!telemetry || !telemetry->sm_clock_mhz || telemetry->sm_clock_mhz->median <= 0) return std::nullopt;
+  return telemetry->sm_clock_mhz->median;
 }
 
-void judge_gemms(const Card& card, Findings& findings) {
+std::optional<GemmClock> gemm_clock(const Card& card, const Result& result) {
+  const auto mhz = sm_clock_mhz(result);
+  if (!mhz) return std::nullopt;
+  return GemmClock{*mhz, *mhz / card.spec->peak_mhz(text_of(result.params, "dtype"))};
+}
+
+/// A lowered power limit explains a low clock, but not a low rate at a high clock.
+bool is_low_for_clock(const Card& card, const RateCheck& check, const GemmClock& clock) {
+  const double expected_at_clock = std::min(check.peak, check.expected) * std::min(clock.share, 1.0);
+  const double minimum_share =
+      std::min(threshold("gemm_slow_for_clock_share"), check.minimum / check.expected / card.power_share());
+  return check.value() < expected_at_clock * minimum_share;
+}
+
+std::string describe_peak_at_clock(const RateCheck& check, const GemmClock& clock) {
+  const double peak = check.peak * clock.share;
+  std::string text = fmt::format("At its {:.0f} MHz the dense peak is {}", clock.mhz, format_quantity(peak, "FLOP/s"));
+  if (check.expected > peak) text += "; such cards usually clock higher";
+  return text + ".";
+}
+
+void explain_slow_gemm(const Card& card, const RateCheck& check, const std::optional<GemmClock>& clock,
+                       Finding& finding) {
+  const bool normal_for_clock = clock && check.value() / clock->share >= check.minimum;
+  if (normal_for_clock) {
+    finding.cause = fmt::format(
+        "Its clock stays below the {} MHz boost clock with no sign of overheating. The clock is locked, or the "
+        "firmware limits it.",
+        card.spec->boost_mhz);
+    finding.remedy = "See `nvidia-smi -q -d CLOCK,PERFORMANCE`. `sudo nvidia-smi -rgc` resets a locked clock.";
+    return;
+  }
+  finding.cause = clock ? "The clock does not explain it. " : "A low clock, which was not recorded. Or else: ";
+  finding.cause += "Another job on the card, an old cuBLAS, or a card that is not the model it claims to be.";
+  finding.remedy = "Run it again with the card idle. If it repeats, ask the seller or the host for another card.";
+}
+
+void check_main_gemm(const Card& card, const RateCheck& check, Findings& findings) {
+  const auto clock = gemm_clock(card, *check.result);
+  const bool low_for_clock = clock && is_low_for_clock(card, check, *clock);
+  if (!low_for_clock && !is_low_without_throttling(check)) return;
+  Finding finding = low_rate_finding("gemm_slow", card, check, check.title);
+  if (clock) finding.message += " " + describe_peak_at_clock(check, *clock);
+  finding.cost = cost_of_slow_gemm(card, check.value() / check.expected);
+  explain_slow_gemm(card, check, clock, finding);
+  findings.push_back(with_busy_cause(card, finding));
+}
+
+/// A burst ends before the power limit takes effect, so only the sustained rate shows a GPU that is starved of power.
+void check_sustained_gemm(const Card& card, const RateCheck& burst, Findings& findings) {
+  const auto sustained = number_of(burst.result->details, "sustained");
+  const double share_of_burst = threshold("soak_gemm_share");
+  if (!sustained || *sustained >= burst.minimum * share_of_burst || was_throttled(*burst.result)) return;
+  const double expected = burst.expected * share_of_burst;
+  const Finding finding{
+      .code = "gemm_slow",
+      .severity = Severity::warning,
+      .device = card.gpu.id,
+      .message = fmt::format("{} reaches {} in a burst of {}, and sustains only {}, where {} is normal for the {}.",
+                             card.gpu.id, format_quantity(burst.value(), "FLOP/s"), burst.title,
+                             format_quantity(*sustained, "FLOP/s"), format_quantity(expected, "FLOP/s"), card.model()),
+      .remedy = "Run `gpubench soak`, and see `nvidia-smi -q -d POWER,PERFORMANCE` meanwhile.",
+      .cause = "Its clock falls under load with no sign of overheating, so it is limited by power.",
+      .cost = cost_of_slow_gemm(card, *sustained / expected),
+      .measured = sustained,
+      .expected = expected,
+      .unit = "FLOP/s"};
+  findings.push_back(with_busy_cause(card, finding));
+}
+
+void check_gemm_is_plausible(const Card& card, const RateCheck& check, Findings& findings) {
+  // Accumulating in 16 bits doubles the peak of some GPUs, and boost clocks add a little.
+  constexpr double kMaxShareOfPeak = 2.5;
+  if (check.value() <= kMaxShareOfPeak * check.peak) return;
+  findings.push_back({.code = "gemm_implausible",
+                      .severity = Severity::note,
+                      .device = card.gpu.id,
+                      .message = fmt::format("{} shows {} in {}, which the {} cannot reach: its dense peak is {}.",
+                                             card.gpu.id, format_quantity(check.value(), "FLOP/s"), check.title,
+                                             card.model(), format_quantity(check.peak, "FLOP/s")),
+                      .remedy = "Run `gpubench gemm` on the machine.",
+                      .cause = "A wrong unit, or a wrong name for the card."});
+}
+
+void check_gemms(const Card& card, Findings& findings) {
   const std::vector<RateCheck> checks = gemm_checks(card);
   if (checks.empty()) return;
-  // Accumulating in 16 bits doubles some cards' peak, and a boost adds a little.
-  constexpr double kMaxShareOfPeak = 2.5;
+  for (const RateCheck& check : checks) check_gemm_is_plausible(card, check, findings);
+  const RateCheck& main_check = checks.front();
+  check_main_gemm(card, main_check, findings);
+  if (main_check.is_low()) return;
+  check_sustained_gemm(card, main_check, findings);
   for (const RateCheck& check : checks) {
-    if (check.value() <= kMaxShareOfPeak * check.peak) continue;
-    findings.push_back({"gemm_implausible", Severity::note, card.gpu.id,
-                        fmt::format("{} shows {} in {}, which the {} cannot reach: its dense peak is {}.", card.gpu.id,
-                                    format_quantity(check.value(), "FLOP/s"), check.title, card.model(),
-                                    format_quantity(check.peak, "FLOP/s")),
-                        "Run `gpubench gemm` on the machine.", "A wrong unit, or a wrong name for the card."});
-  }
-  judge_gemm(card, checks.front(), findings);
-  if (checks.front().is_low()) return;
-  judge_sustained(card, checks.front(), findings);
-  for (const RateCheck& check : checks) {
-    if (!check.is_low() || was_held_back(*check.result)) continue;
-    Finding finding = slow("gemm_slow", card, check, check.title.c_str());
+    if (!is_low_without_throttling(check)) continue;
+    Finding finding = low_rate_finding("gemm_slow", card, check, check.title);
     finding.severity = Severity::note;
     finding.cause =
-        fmt::format("The library or a passing load, and not the card, as {} is normal.", checks.front().title);
+        fmt::format("The library or a temporary load. The card is not at fault, since {} is normal.", main_check.title);
     finding.remedy = "Run it again, and try a newer CUDA toolkit.";
     findings.push_back(finding);
   }
 }
 
-void judge_memory(const Card& card, Findings& findings) {
+void check_memory_bandwidth(const Card& card, Findings& findings) {
   for (const RateCheck& check : memory_checks(card)) {
-    if (!check.is_low() || was_held_back(*check.result)) continue;
-    Finding finding = slow("memory_slow", card, check, lower(check.title).c_str());
-    finding.cause = card.was_busy() ? kSharedCause
-                                    : "A low memory clock, memory that overheats or repeats transfers after errors, or "
-                                      "someone else's work on the card.";
-    finding.remedy = card.was_busy()
-                         ? kSharedRemedy
-                         : "Remove any overclock, see `nvidia-smi -q -d CLOCK`, and run `gpubench memtest`.";
-    finding.cost = cost_of_slow_memory(check.value() / check.usual);
-    findings.push_back(finding);
+    if (!is_low_without_throttling(check)) continue;
+    Finding finding = low_rate_finding("memory_slow", card, check, lower(check.title));
+    finding.cause =
+        "A low memory clock, VRAM that overheats or retries transfers after errors, or another job on the card.";
+    finding.remedy = "Remove any overclock, see `nvidia-smi -q -d CLOCK`, and run `gpubench memtest`.";
+    finding.cost = cost_of_slow_memory(check.value() / check.expected);
+    findings.push_back(with_busy_cause(card, finding));
   }
-  const Result* cached = card.best(
-      [&card](const Result& r) { return kind_of(r) == MetricKind::memory_bandwidth && !is_representative(card, r); });
-  if (cached == nullptr || card.spec == nullptr || cached->value <= card.spec->memory_gb_s * 1e9) return;
-  findings.push_back({"memory_cached", Severity::note, card.gpu.id,
-                      fmt::format("{} shows {} on memory that gives {} at most. That figure is not judged.",
-                                  card.gpu.id, format_quantity(cached->value.value_or(0), "B/s"),
-                                  format_quantity(card.spec->memory_gb_s * 1e9, "B/s")),
-                      "Run `gpubench memory`, which sizes its arrays past the cache.",
-                      "The array fits in the L2 cache."});
 }
 
-void judge_launches(const Card& card, Findings& findings) {
-  // Windows schedules the card, and makes every launch slow.
-  const bool wsl = lower(card.report->machine.kernel.value_or("")).find("microsoft") != std::string::npos;
-  for (const std::string method : {"queued", "round_trip"}) {
-    const Result* result = card.best([&](const Result& r) {
-      return kind_of(r) == MetricKind::launch && r.unit == "s" && text_of(r.params, "method") == method;
-    });
-    const double most = threshold("launch_slow_" + method + "_s");
-    if (result == nullptr || result->value <= most) continue;
-    const double seconds = result->value.value_or(0);
-    findings.push_back(
-        {"launch_slow", wsl ? Severity::note : Severity::warning, card.gpu.id,
-         fmt::format("A kernel launch on {} takes {} ({}), where under {} is normal.", card.gpu.id,
-                     format_quantity(seconds, "s"), method, format_quantity(most, "s")),
-         wsl ? "Native Linux launches faster."
-             : "Set the CPU governor to performance, and stop other load. On a rented machine, ask for another host.",
-         wsl ? "WSL sends each launch through Windows."
-             : "A slow, busy or oversold CPU, or a card that is shared through a hypervisor.",
-         fmt::format("A step of 1,000 kernels takes {} at least. Large batches lose nothing.",
-                     format_quantity(1000 * seconds, "s")),
-         seconds, most, "s"});
+void check_cached_bandwidth(const Card& card, Findings& findings) {
+  if (card.spec == nullptr) return;
+  const double peak = card.spec->memory_gb_s * 1e9;
+  const Result* cached = card.best([&card](const Result& result) {
+    return kind_of(result) == MetricKind::memory_bandwidth && !is_representative(card, result);
+  });
+  if (cached == nullptr || cached->value <= peak) return;
+  findings.push_back(
+      {.code = "memory_cached",
+       .severity = Severity::note,
+       .device = card.gpu.id,
+       .message = fmt::format("{} shows {}, but its VRAM gives {} at most. That result is ignored.", card.gpu.id,
+                              format_quantity(cached->value.value_or(0), "B/s"), format_quantity(peak, "B/s")),
+       .remedy = "Run `gpubench memory`, which uses arrays that are larger than the cache.",
+       .cause = "The array fits in the L2 cache."});
+}
+
+bool is_wsl(const Machine& machine) {
+  return lower(machine.kernel.value_or("")).find("microsoft") != std::string::npos;
+}
+
+void check_launch_latency(const Card& card, const std::string& method, Findings& findings) {
+  const Result* launch = card.best([&method](const Result& result) {
+    return kind_of(result) == MetricKind::launch && result.unit == "s" && text_of(result.params, "method") == method;
+  });
+  const double max_seconds = threshold("launch_slow_" + method + "_s");
+  if (launch == nullptr || launch->value <= max_seconds) return;
+  const double seconds = launch->value.value_or(0);
+  Finding finding{
+      .code = "launch_slow",
+      .severity = Severity::warning,
+      .device = card.gpu.id,
+      .message = fmt::format("A kernel launch on {} takes {} ({}), where under {} is normal.", card.gpu.id,
+                             format_quantity(seconds, "s"), method, format_quantity(max_seconds, "s")),
+      .remedy = "Set the CPU governor to performance, and stop other load. On a rented machine, ask for another host.",
+      .cause = "A slow, busy or oversold CPU, or a card that is shared through a hypervisor.",
+      .cost = fmt::format("A step of 1,000 kernels takes at least {}. Large batches are not affected.",
+                          format_quantity(1000 * seconds, "s")),
+      .measured = seconds,
+      .expected = max_seconds,
+      .unit = "s"};
+  if (is_wsl(card.report->machine)) {
+    finding.severity = Severity::note;
+    finding.remedy = "Native Linux launches faster.";
+    finding.cause = "WSL sends each launch through Windows.";
   }
+  findings.push_back(finding);
+}
+
+void check_has_reference(const Card& card, Findings& findings) {
+  if (card.spec != nullptr) return;
+  // An import already has one note for all of its unnamed GPUs.
+  if (!card.gpu.name && card.report->mode == "import") return;
+  const auto needs_reference = [](const Result& result) {
+    return kind_of(result) == MetricKind::gemm || kind_of(result) == MetricKind::memory_bandwidth;
+  };
+  if (card.best(needs_reference) == nullptr) return;
+  const std::string model = card.gpu.name ? card.model() : "no name";
+  findings.push_back({.code = "no_reference",
+                      .severity = Severity::note,
+                      .device = card.gpu.id,
+                      .message = fmt::format("There is no reference for {} ({}), so its GEMM and memory rates are "
+                                             "compared only with other cards of the same model.",
+                                             card.gpu.id, model),
+                      .remedy = "Compare its report with that of another such card."});
 }
 
 }  // namespace
 
 std::string cost_of_slow_gemm(const Card& card, double share) {
   if (share > 0.98) return "Nothing yet, in a run as short as this.";
-  return fmt::format(
-      "Training and prompts run up to {} slower{}.", format_percent(1 - share),
-      card.report->machine.gpus.size() > 1 ? ", and in a job on several cards the others wait for it" : "");
+  std::string text = fmt::format("Training and prompt processing run up to {} slower", format_percent(1 - share));
+  if (card.report->machine.gpus.size() > 1) text += ", and in a multi-GPU job the other GPUs wait for it";
+  return text + ".";
 }
 
 std::string cost_of_slow_memory(double share) {
-  return fmt::format("Generating tokens, which memory limits, runs about {} slower.", format_percent(1 - share));
+  return fmt::format("Token generation, which is limited by memory bandwidth, runs about {} slower.",
+                     format_percent(1 - share));
 }
 
-void judge_rates(const Card& card, Findings& findings) {
-  judge_gemms(card, findings);
-  judge_memory(card, findings);
-  judge_launches(card, findings);
-  // An import says once that its cards have no names.
-  if (card.spec != nullptr || (!card.gpu.name && card.report->mode == "import") || card.best([](const Result& r) {
-        return kind_of(r) == MetricKind::gemm || kind_of(r) == MetricKind::memory_bandwidth;
-      }) == nullptr)
-    return;
-  findings.push_back(
-      {"no_reference", Severity::note, card.gpu.id,
-       fmt::format(
-           "There is no reference for {} ({}), so its GEMM and memory rates are held only against cards like it.",
-           card.gpu.id, card.gpu.name ? card.model() : "no name"),
-       "Compare its report with that of another such card."});
+void check_rates(const Card& card, Findings& findings) {
+  check_gemms(card, findings);
+  check_memory_bandwidth(card, findings);
+  check_cached_bandwidth(card, findings);
+  check_launch_latency(card, "queued", findings);
+  check_launch_latency(card, "round_trip", findings);
+  check_has_reference(card, findings);
 }
 
 }  // namespace reports

@@ -8,97 +8,121 @@
 #include "reports/support/thresholds.h"
 #include "reports/support/units.h"
 
+// Siblings are GPUs of the same model in one machine. They should be about equally fast.
 namespace reports {
 namespace {
 
-/// A card's figure beside the median of its siblings'.
-struct Standing {
+/// One GPU's result, and the median of its siblings' results for the same case.
+struct SiblingComparison {
   const Result* result;
-  double others;
-  size_t siblings;
+  double sibling_median;
+  size_t sibling_count;
 
-  double share() const { return result->value.value_or(0) / others; }
+  double share() const { return result->value.value_or(0) / sibling_median; }
 };
 
-/// What must be equal besides the case for two cards to be held against each other. Nothing if the result is not
-/// compared.
-std::optional<std::string> likeness(const Card& card, const Result& result) {
-  if (!is_usable(result) || !card.gpu.name || card.gpu.mig == true || was_held_back(result)) return std::nullopt;
-  if (kind_of(result) == MetricKind::host_copy) {
+bool measures_the_gpu_itself(MetricKind kind) {
+  return kind == MetricKind::gemm || kind == MetricKind::memory_bandwidth || kind == MetricKind::soak;
+}
+
+/// Results of one benchmark are comparable if they have the same key. Empty for a result that is not compared.
+std::optional<std::string> comparison_key(const Card& card, const Result& result) {
+  if (!is_usable(result) || !card.gpu.name || card.gpu.mig == true || was_throttled(result)) return std::nullopt;
+  const MetricKind kind = kind_of(result);
+  if (kind == MetricKind::host_copy) {
     const PcieLink& link = card.gpu.pcie;
     return fmt::format("{} {} {}", card.model(), link.gen.value_or(0), link.width.value_or(0));
   }
-  const MetricKind kind = kind_of(result);
-  const bool is_rate_of_card =
-      kind == MetricKind::gemm || kind == MetricKind::memory_bandwidth || kind == MetricKind::soak;
-  if (!is_rate_of_card || !is_representative(card, result)) return std::nullopt;
+  if (!measures_the_gpu_itself(kind) || !is_representative(card, result)) return std::nullopt;
   return fmt::format("{} {:.0f} {}", card.model(), card.gpu.power_limit_w.value_or(0), describe_case(result.params));
 }
 
-Finding finding_of(const Card& card, const Standing& standing) {
-  const Result& result = *standing.result;
-  const bool link = kind_of(result) == MetricKind::host_copy;
-  const bool memory = kind_of(result) == MetricKind::memory_bandwidth;
-  const double value = result.value.value_or(0);
-  return {link     ? "pcie_slow"
-          : memory ? "memory_slow"
-                   : "gemm_slow",
-          Severity::warning,
-          card.gpu.id,
-          fmt::format("{} reaches {} in {} {}, where the other {} {}.", card.gpu.id,
-                      format_quantity(value, result.unit), result.benchmark, describe_case(result.params),
-                      standing.siblings == 1 ? card.model() + " reaches" : "cards of its model reach",
-                      format_quantity(standing.others, result.unit)),
-          "Swap it with another card. If the fault moves with the card, return the card; if not, look at the slot and "
-          "its air.",
-          card.was_busy() ? "Another job was using the card."
-          : link          ? "A narrower slot, a riser, or a chipset on the way to the CPU."
-                          : "A warmer place in the case, another clock setting, or a weak card.",
-          link     ? cost_of_slow_link(card, value, standing.others)
-          : memory ? cost_of_slow_memory(standing.share())
-                   : cost_of_slow_gemm(card, standing.share()),
-          value,
-          standing.others,
-          result.unit};
-}
+using ResultsByCard = std::map<const Card*, const Result*>;
+using ComparableGroups = std::map<std::pair<std::string, std::string>, ResultsByCard>;  // by benchmark and key
 
-/// By benchmark and likeness, each card's result.
-using Groups = std::map<std::pair<std::string, std::string>, std::map<const Card*, const Result*>>;
-
-Groups like_results(const std::vector<Card>& cards) {
-  Groups groups;
+ComparableGroups group_comparable_results(const std::vector<Card>& cards) {
+  ComparableGroups groups;
   for (const Card& card : cards) {
     const Result* copy = slower_direction_copy(card);
     for (const Result* result : card.results) {
       if (kind_of(*result) == MetricKind::host_copy && result != copy) continue;
-      if (const auto key = likeness(card, *result)) groups[{result->benchmark, *key}][&card] = result;
+      if (const auto key = comparison_key(card, *result)) groups[{result->benchmark, *key}][&card] = result;
     }
   }
   return groups;
 }
 
+std::vector<double> sibling_values(const ResultsByCard& group, const Card* card) {
+  std::vector<double> values;
+  for (const auto& [other, result] : group) {
+    if (other != card) values.push_back(result->value.value_or(0));
+  }
+  return values;
+}
+
+double minimum_share(const SiblingComparison& comparison) {
+  if (kind_of(*comparison.result) == MetricKind::host_copy) return threshold("pcie_sibling_share");
+  if (comparison.sibling_count == 1) return 1 - threshold("pair_slow_share");
+  return 1 - threshold("outlier_share");
+}
+
+std::string describe_gap(const Card& card, const SiblingComparison& comparison) {
+  const Result& result = *comparison.result;
+  std::string others = "cards of its model reach";
+  if (comparison.sibling_count == 1) others = card.model() + " reaches";
+  return fmt::format("{} reaches {} in {} {}, while the other {} {}.", card.gpu.id,
+                     format_quantity(result.value.value_or(0), result.unit), result.benchmark,
+                     describe_case(result.params), others, format_quantity(comparison.sibling_median, result.unit));
+}
+
+Finding slow_sibling_finding(const Card& card, const SiblingComparison& comparison) {
+  const Result& result = *comparison.result;
+  const double value = result.value.value_or(0);
+  Finding finding{.severity = Severity::warning,
+                  .device = card.gpu.id,
+                  .message = describe_gap(card, comparison),
+                  .remedy =
+                      "Swap it with another card. If the fault moves with the card, return the card; if not, "
+                      "check the slot and its airflow.",
+                  .cause = "A warmer place in the case, another clock setting, or a weak card.",
+                  .measured = value,
+                  .expected = comparison.sibling_median,
+                  .unit = result.unit};
+  switch (kind_of(result)) {
+    case MetricKind::host_copy:
+      finding.code = "pcie_slow";
+      finding.cause = "A narrower slot, a riser, or a chipset on the way to the CPU.";
+      finding.cost = cost_of_slow_link(card, value, comparison.sibling_median);
+      break;
+    case MetricKind::memory_bandwidth:
+      finding.code = "memory_slow";
+      finding.cost = cost_of_slow_memory(comparison.share());
+      break;
+    default:
+      finding.code = "gemm_slow";
+      finding.cost = cost_of_slow_gemm(card, comparison.share());
+  }
+  if (card.was_busy()) finding.cause = kBusyCause;
+  return finding;
+}
+
 }  // namespace
 
-void judge_siblings(const Report& report, Findings& findings) {
+void check_siblings(const Report& report, Findings& findings) {
   const std::vector<Card> cards = cards_of(report);
-  std::map<std::pair<const Card*, std::string>, std::vector<Standing>> standings;
-  for (const auto& [key, members] : like_results(cards)) {
-    for (const auto& [card, result] : members) {
-      std::vector<double> others;
-      for (const auto& other : members) {
-        if (other.first != card) others.push_back(other.second->value.value_or(0));
-      }
-      if (!others.empty()) standings[{card, key.first}].push_back({result, median(others), others.size()});
+  std::map<std::pair<const Card*, std::string>, std::vector<SiblingComparison>> by_card_and_benchmark;
+  for (const auto& [key, group] : group_comparable_results(cards)) {
+    if (group.size() < 2) continue;
+    for (const auto& [card, result] : group) {
+      const std::vector<double> others = sibling_values(group, card);
+      by_card_and_benchmark[{card, result->benchmark}].push_back({result, median(others), others.size()});
     }
   }
-  for (auto& [key, cases] : standings) {
-    // A fault shows in most cases, and noise in one.
-    std::ranges::sort(cases, {}, &Standing::share);
-    const Standing& typical = cases[cases.size() / 2];
-    const double least = kind_of(*typical.result) == MetricKind::host_copy
-                             ? threshold("pcie_sibling_share")
-                             : 1 - threshold(typical.siblings > 1 ? "outlier_share" : "pair_slow_share");
-    if (typical.share() < least) findings.push_back(finding_of(*key.first, typical));
+  for (auto& [key, cases] : by_card_and_benchmark) {
+    // The median case decides, because a real fault slows most cases and noise only a few.
+    std::ranges::sort(cases, {}, &SiblingComparison::share);
+    const SiblingComparison& typical = cases[cases.size() / 2];
+    if (typical.share() < minimum_share(typical)) findings.push_back(slow_sibling_finding(*key.first, typical));
   }
 }
 

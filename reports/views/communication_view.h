@@ -5,7 +5,7 @@
 
 namespace reports {
 
-/// Copies between cards, collectives, and a cluster's links, step and balance, as far as the report has them.
+/// Copies between GPUs, collectives, and a cluster's network, data-parallel step and load balance, if measured.
 void add_communication(const Report& report, Document& document);
 
 }  // namespace reports

@@ -11,7 +11,7 @@ void fields(auto& field, ComparedMachine& machine) {
   field("simulated", machine.simulated);
   field("complete", machine.complete);
   field("verdict", machine.verdict);
-  field("troubles", machine.troubles);
+  field("troubles", machine.problems);
 }
 
 void fields(auto& field, ComparisonEntry& entry) {
@@ -59,7 +59,7 @@ void fields(auto& field, Outlier& outlier) {
   field("share_of_median", outlier.share_of_median);
 }
 
-void fields(auto& field, Unreadable& unreadable) {
+void fields(auto& field, UnreadableFile& unreadable) {
   field("file", unreadable.file);
   field("reason", unreadable.reason);
 }
@@ -69,12 +69,12 @@ void fields(auto& field, HardwareGroup& group) {
   field("reports", group.reports);
 }
 
-void fields(auto& field, Difference& difference) {
-  field("machine", difference.machine);
-  field("report", difference.report);
-  field("what", difference.what);
-  field("before", difference.before);
-  field("after", difference.after);
+void fields(auto& field, ConfigurationChange& change) {
+  field("machine", change.machine);
+  field("report", change.report);
+  field("what", change.what);
+  field("before", change.before);
+  field("after", change.after);
 }
 
 void fields(auto& field, Regression& regression) {
@@ -94,11 +94,14 @@ std::string comparison_json(const Comparison& comparison) {
                                   {"outliers", write_json(comparison.outliers)},
                                   {"regressions", write_json(comparison.regressions)},
                                   {"unreadable", write_json(comparison.unreadable)}});
-  // The rows of a fleet would take gigabytes as one tree, so they are added one by one, a line each.
+  // The rows of a fleet would take gigabytes as one JSON tree, so they are appended as text, one per line.
   text.resize(text.rfind("\n}"));
   text += ",\n  \"rows\": [";
-  for (const ComparisonRow& row : comparison.rows)
-    text += (&row == comparison.rows.data() ? "\n    " : ",\n    ") + compact_json(write_json(row));
+  const char* separator = "\n    ";
+  for (const ComparisonRow& row : comparison.rows) {
+    text += separator + compact_json(write_json(row));
+    separator = ",\n    ";
+  }
   text += "\n  ]\n}\n";
   return text;
 }
@@ -115,9 +118,11 @@ Records entry_records(const Comparison& comparison) {
           {row.benchmark, name, params, row.unit, machine.machine, machine.file, machine.simulated, entry.device});
       records.rows.back().insert(records.rows.back().end(), outcome);
     };
-    for (const auto& entry : row.entries)
-      add(entry, {"ok", entry.value, cell_or_empty(entry.ratio), entry.change ? name_of(*entry.change) : "",
-                  cell_or_empty(entry.resolution), entry.too_noisy});
+    for (const auto& entry : row.entries) {
+      const std::string change = entry.change ? name_of(*entry.change) : "";
+      add(entry,
+          {"ok", entry.value, cell_or_empty(entry.ratio), change, cell_or_empty(entry.resolution), entry.too_noisy});
+    }
     for (const auto& entry : row.missing) add(entry, {name_of(entry.status), "", "", "", "", ""});
   }
   return records;

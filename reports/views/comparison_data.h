@@ -5,7 +5,7 @@
 #include "reports/compare/comparison.h"
 #include "reports/document/document.h"
 
-// A comparison for programs and for spreadsheets.
+// A comparison as JSON and as CSV records.
 namespace reports {
 
 std::string comparison_json(const Comparison& comparison);

@@ -5,7 +5,7 @@
 
 namespace reports {
 
-/// Fills only the part of the document that the format shows, because a fleet's is large.
+/// Fills only the part of the document that the format shows, because the document of a fleet is large.
 Document comparison_view(const Comparison& comparison, Format format);
 
 }  // namespace reports

@@ -6,8 +6,8 @@
 
 namespace reports {
 
-/// The report in Google Benchmark's JSON. A time is that of one unit of work, so that lower is better, as its tools
-/// expect.
+/// The report in Google Benchmark's JSON format. Its tools expect that lower is better, so a rate becomes the time for
+/// one unit of work.
 std::string google_benchmark_json(const Report& report);
 
 }  // namespace reports

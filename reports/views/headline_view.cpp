@@ -19,8 +19,9 @@ constexpr size_t kDevicesPerTable = 5;
 std::string cell_of(const Device& device, const Metric& metric, const Headline& headline) {
   const auto value = headline_value(device, metric, headline);
   if (!value) return "";
-  const std::string figure = format_quantity(*value, metric.unit);
-  return is_unproven(*headline_result(device, metric, headline)) ? figure + " (unproven)" : figure;
+  std::string cell = format_quantity(*value, metric.unit);
+  if (is_unproven(*headline_result(device, metric, headline))) cell += " (unproven)";
+  return cell;
 }
 
 bool has_headline(const Device& device) {
@@ -39,7 +40,8 @@ Table headline_table(std::span<const Device> devices) {
     for (const Headline& headline : metric.headlines) {
       std::vector<std::string> row{headline.title};
       for (const Device& device : devices) row.push_back(cell_of(device, metric, headline));
-      if (join(row, "") != headline.title) table.rows.push_back(row);
+      const bool all_empty = join(row, "") == headline.title;
+      if (!all_empty) table.rows.push_back(row);
     }
   }
   return table;
@@ -57,20 +59,18 @@ void add_disk_figures(const Device& disk, Facts& facts) {
 void add_ratios(const Device& gpu, const Device& cpu, Facts& facts) {
   std::vector<std::string> ratios;
   for (const Metric& metric : metrics()) {
-    // A ratio of times would read the wrong way round beside those of rates.
+    // Times are left out, because for them a higher ratio would mean slower.
     if (metric.unit == "s") continue;
     for (const Headline& headline : metric.headlines) {
       const auto on_gpu = headline_value(gpu, metric, headline);
       const auto on_cpu = headline_value(cpu, metric, headline);
-      if (!on_gpu || !on_cpu) continue;
-      const double ratio = *on_gpu / *on_cpu;
-      ratios.push_back(fmt::format("{} {}x", headline.title, format_short(ratio, ratio < 10 ? 1 : 0)));
+      if (on_gpu && on_cpu) ratios.push_back(headline.title + " " + format_ratio(*on_gpu / *on_cpu));
     }
   }
   if (!ratios.empty()) facts.rows.emplace_back(gpu.id + " to CPU ratio", join(ratios));
 }
 
-/// Otherwise a run of small cases alone would show no figure, and no reason.
+/// Says why a benchmark that ran only small cases has no headline figure.
 void explain_small_cases(const std::vector<Device>& devices, Document& document) {
   std::vector<std::string> names;
   for (const Metric& metric : metrics()) {
@@ -83,12 +83,17 @@ void explain_small_cases(const std::vector<Device>& devices, Document& document)
   }
   if (names.empty()) return;
   document.add(
-      Paragraph{fmt::format("No headline figure for {}: no case was large enough to show the hardware's own rate. The "
+      Paragraph{fmt::format("No headline figure for {}: no case was large enough to show the hardware's full rate. The "
                             "results list every case.",
                             join(names))});
 }
 
 }  // namespace
+
+std::string format_ratio(double ratio) {
+  const int decimals = ratio < 10 ? 1 : 0;
+  return format_short(ratio, decimals) + "x";
+}
 
 void add_headlines(const Report& report, Document& document) {
   const std::vector<Card> cards = cards_of(report);

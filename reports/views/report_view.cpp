@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/model/report_json.h"
@@ -11,153 +12,168 @@
 #include "reports/support/units.h"
 #include "reports/views/communication_view.h"
 #include "reports/views/headline_view.h"
+#include "reports/views/machine_view.h"
+#include "reports/views/rate_checks_view.h"
 #include "reports/views/report_charts.h"
+#include "reports/views/stress_test_view.h"
 #include "reports/views/training_view.h"
 
 namespace reports {
 
-void fields(auto& field, OrderLine& line) {
-  field("item", line.item);
-  field("expected", line.ordered);
-  field("found", line.found);
-  field("met", line.met);
+void fields(auto& field, AcceptanceCheck& check) {
+  field("item", check.item);
+  field("expected", check.expected);
+  field("found", check.found);
+  field("met", check.met);
 }
 
 namespace {
 
-std::string describe_link(const PcieLink& link) {
-  if (link.gen && link.width) return fmt::format("PCIe Gen{} x{} under load", *link.gen, *link.width);
-  return "";
-}
-
-std::string describe_gpu(const Gpu& gpu) {
-  std::vector<std::string> words{gpu.name.value_or("unknown GPU")};
-  if (gpu.mig == true) words.emplace_back("one MIG slice");
-  if (gpu.memory_bytes) words.push_back(format_bytes(*gpu.memory_bytes));
-  if (gpu.power_limit_w) words.push_back(fmt::format("{:.0f} W limit", *gpu.power_limit_w));
-  words.push_back(gpu.integrated == true ? "integrated" : describe_link(gpu.pcie));
-  if (gpu.driver) words.push_back("driver " + *gpu.driver);
-  std::erase(words, "");
-  return join(words);
-}
-
-std::string describe_cpu(const Machine& machine) {
-  const Cpu& cpu = machine.cpu;
-  std::vector<std::string> words;
-  if (cpu.name) words.push_back(*cpu.name);
-  if (cpu.cores) words.push_back(counted(*cpu.cores, "core"));
-  if (cpu.threads) words.push_back(counted(*cpu.threads, "thread"));
-  if (cpu.numa_nodes.size() > 1) words.push_back(fmt::format("{} NUMA nodes", cpu.numa_nodes.size()));
-  if (cpu.usable_cores && cpu.usable_cores != cpu.cores)
-    words.push_back(counted(*cpu.usable_cores, "core") + " usable");
-  return join(words);
-}
-
-Facts machine_facts(const Report& report) {
-  const Machine& machine = report.machine;
-  Facts facts;
-  const auto add = [&facts](const std::string& name, const std::vector<std::optional<std::string>>& pieces) {
-    std::vector<std::string> known;
-    for (const auto& piece : pieces) {
-      if (piece && !piece->empty()) known.push_back(*piece);
-    }
-    if (!known.empty()) facts.rows.emplace_back(name, join(known));
-  };
-  const auto size = [](const std::optional<int64_t>& bytes, const char* note) {
-    return bytes ? format_bytes(*bytes) + note : "";
-  };
-  add("Run", {report.created, report.mode, report.duration_s ? format_short(*report.duration_s, 1) + " s" : ""});
-  add("System",
-      {machine.host_name, machine.os, machine.kernel, machine.virtual_machine == true ? "virtual machine" : ""});
-  add("CPU", {describe_cpu(machine)});
-  add("RAM", {size(machine.memory_bytes, ""), size(machine.cgroup.memory_bytes, " cgroup limit")});
-  if (const auto& disk = machine.disk) add("Disk", {disk->model, disk->device, disk->file_system, disk->directory});
-  for (const Gpu& gpu : machine.gpus) add(gpu.id, {describe_gpu(gpu)});
-  return facts;
-}
-
-std::string tally(const Report& report) {
+std::string describe_case_counts(const Report& report) {
+  if (report.results.empty()) return "No cases were run.";
   std::map<Status, int> counts;
   for (const Result& result : report.results) ++counts[result.status];
-  std::vector<std::string> words;
-  words.reserve(counts.size());
-  for (const auto& [status, count] : counts) words.push_back(fmt::format("{} {}", count, name_of(status)));
-  return words.empty() ? "No cases were run." : fmt::format("Cases: {}.", join(words));
+  std::vector<std::string> phrases;
+  phrases.reserve(counts.size());
+  for (const auto& [status, count] : counts) phrases.push_back(fmt::format("{} {}", count, name_of(status)));
+  return fmt::format("Cases: {}.", join(phrases));
 }
 
-std::string remarks(const Result& result) {
-  if (result.status != Status::ok) return result.reason;
-  std::vector<std::string> words;
-  if (result.verified != true) words.emplace_back(result.verified ? "WRONG DATA" : "not verified");
+void add_detail_remarks(const Result& result, std::vector<std::string>& remarks) {
   if (const auto rate = number_of(result.details, "sustained"))
-    words.push_back("sustains " + format_quantity(*rate, result.unit));
-  if (is_unproven(result)) words.emplace_back("unproven");
+    remarks.push_back("sustains " + format_quantity(*rate, result.unit));
+  if (is_unproven(result)) remarks.emplace_back("unproven");
   for (const char* key : {"tool", "library", "engine", "remark"}) {
-    if (result.details.contains(key)) words.push_back(text_of(result.details, key));
+    if (result.details.contains(key)) remarks.push_back(text_of(result.details, key));
   }
   if (const auto seconds = number_of(result.details, "whole_file_s"))
-    words.push_back("whole file in " + format_quantity(*seconds, "s"));
-  if (const auto& seen = result.telemetry) {
-    if (seen->sm_clock_mhz) words.push_back(fmt::format("{:.0f} MHz", seen->sm_clock_mhz->median));
-    if (seen->power_w) words.push_back(fmt::format("{:.0f} W", seen->power_w->median));
-    if (seen->temperature_c) words.push_back(fmt::format("{:.0f} C", seen->temperature_c->max));
-    for (const std::string& reason : seen->throttle_reasons.value_or(std::vector<std::string>())) {
-      // The power cap is what normally limits a busy card.
-      if (reason != "power_cap") words.push_back(reason);
-    }
-  }
-  return join(words);
+    remarks.push_back("whole file in " + format_quantity(*seconds, "s"));
 }
 
-std::vector<std::string> result_row(const Result& result) {
-  const auto& range = result.interval;
+void add_telemetry_remarks(const Telemetry& telemetry, std::vector<std::string>& remarks) {
+  if (telemetry.sm_clock_mhz) remarks.push_back(fmt::format("{:.0f} MHz", telemetry.sm_clock_mhz->median));
+  if (telemetry.power_w) remarks.push_back(fmt::format("{:.0f} W", telemetry.power_w->median));
+  if (telemetry.temperature_c) remarks.push_back(fmt::format("{:.0f} C", telemetry.temperature_c->max));
+  if (!telemetry.throttle_reasons) return;
+  for (const std::string& reason : *telemetry.throttle_reasons) {
+    // It is normal for a busy GPU to be at its power cap.
+    if (reason != "power_cap") remarks.push_back(reason);
+  }
+}
+
+std::string remarks_on(const Result& result) {
+  if (result.status != Status::ok) return result.reason;
+  std::vector<std::string> remarks;
+  if (!result.verified.has_value()) remarks.emplace_back("not verified");
+  if (result.verified == false) remarks.emplace_back("WRONG DATA");
+  add_detail_remarks(result, remarks);
+  if (result.telemetry) add_telemetry_remarks(*result.telemetry, remarks);
+  return join(remarks);
+}
+
+/// The longer side of the confidence interval, as in "±1.2%".
+std::string format_interval(const Result& result) {
+  if (!result.interval) return "";
   const double value = result.value.value_or(0);
-  const std::string spread =
-      range ? "±" + format_percent(std::max(range->high - value, value - range->low) / value, 1) : "";
-  return {result.benchmark, describe_case(result.params),
-          result.value ? format_quantity(value, result.unit) : name_of(result.status), spread, remarks(result)};
+  return "±" + format_percent(std::max(result.interval->high - value, value - result.interval->low) / value, 1);
+}
+
+std::string value_or_status(const Result& result) {
+  if (!result.value) return name_of(result.status);
+  return format_quantity(*result.value, result.unit);
+}
+
+void add_result_tables(const Report& report, Document& document) {
+  std::map<std::string, Table> by_device;
+  for (const Result& result : report.results) {
+    by_device[result.device].rows.push_back({result.benchmark, describe_case(result.params), value_or_status(result),
+                                             format_interval(result), remarks_on(result)});
+  }
+  for (auto& [device, table] : by_device) {
+    table.columns = {{"Test"}, {"Case"}, {"Median", true}, {"Interval", true}, {"Remarks"}};
+    document.add(Heading{"Results on " + device});
+    document.add(std::move(table));
+  }
 }
 
 Records result_records(const Report& report) {
   Records records{{"machine", "simulated", "complete", "benchmark", "device", "case", "params", "status", "verified",
                    "value", "unit", "low", "high", "samples", "reason"}};
   for (const Result& result : report.results) {
-    const auto& range = result.interval;
+    std::optional<double> low;
+    std::optional<double> high;
+    if (result.interval) {
+      low = result.interval->low;
+      high = result.interval->high;
+    }
     records.rows.push_back({report.machine.label, report.simulated, report.complete, result.benchmark, result.device,
                             describe_case(result.params), compact_json(write_json(result.params)),
                             name_of(result.status), cell_or_empty(result.verified), cell_or_empty(result.value),
-                            result.unit, range ? Scalar(range->low) : "", range ? Scalar(range->high) : "",
+                            result.unit, cell_or_empty(low), cell_or_empty(high),
                             static_cast<int64_t>(result.samples.size()), result.reason});
   }
   return records;
 }
 
+/// A record for the verdict, and then one for each finding.
+Records finding_records(const Report& report, const Judgement& judgement) {
+  Records records{
+      {"machine", "simulated", "verdict", "severity", "code", "device", "message", "cause", "cost", "remedy"}};
+  const std::string verdict = name_of(judgement.verdict);
+  records.rows.push_back(
+      {report.machine.label, report.simulated, verdict, "", "verdict", "", judgement.reason, "", "", ""});
+  for (const Finding& finding : judgement.findings) {
+    records.rows.push_back({report.machine.label, report.simulated, verdict, name_of(finding.severity), finding.code,
+                            finding.device.value_or(""), finding.message, finding.cause, finding.cost, finding.remedy});
+  }
+  return records;
+}
+
 std::string title_of(const std::string& kind, const Report& report) {
-  return kind + ": " + (report.machine.label.empty() ? "no label" : report.machine.label);
+  if (report.machine.label.empty()) return kind + ": no label";
+  return kind + ": " + report.machine.label;
+}
+
+Tone tone_of(Verdict verdict) {
+  if (verdict == Verdict::pass) return Tone::good;
+  if (verdict == Verdict::fail) return Tone::bad;
+  return Tone::doubtful;
 }
 
 Banner banner_of(const Judgement& judgement) {
   return {tone_of(judgement.verdict), upper(name_of(judgement.verdict)), judgement.reason};
 }
 
-/// The verdict, and the findings behind it.
-Document opening(const std::string& kind, const Report& report, const Judgement& judgement, const Delivery& delivery) {
-  Document document{title_of(kind, report)};
+void add_verdict_and_findings(const Report& report, const Judgement& judgement, Document& document) {
   document.add(banner_of(judgement));
   if (report.simulated) document.add(Paragraph{kSimulatedNotice, true});
   if (!report.complete && judgement.verdict != Verdict::incomplete)
     document.add(Paragraph{"INCOMPLETE: the run did not measure all that it was asked to.", true});
-  if (!judgement.findings.empty()) {
-    document.add(Heading{"Findings"});
-    document.add(FindingList{judgement.findings});
-  }
-  if (delivery.lines.empty()) return document;
+  if (judgement.findings.empty()) return;
+  document.add(Heading{"Findings"});
+  document.add(FindingList{judgement.findings});
+}
+
+const char* describe_outcome(const AcceptanceCheck& check) {
+  if (!check.met.has_value()) return "unknown";
+  return *check.met ? "yes" : "NO";
+}
+
+void add_acceptance_checks(const std::vector<AcceptanceCheck>& checks, Document& document) {
+  if (checks.empty()) return;
   Table table{{{"Item"}, {"Met"}, {"Expected"}, {"Found"}}};
-  for (const OrderLine& line : delivery.lines)
-    table.rows.push_back({line.item, !line.met ? "unknown" : *line.met ? "yes" : "NO", line.ordered, line.found});
-  document.add(Heading{"Against the order"});
+  for (const AcceptanceCheck& check : checks)
+    table.rows.push_back({check.item, describe_outcome(check), check.expected, check.found});
+  document.add(Heading{"Acceptance checks"});
   document.add(std::move(table));
-  return document;
+}
+
+void add_machine_and_measurements(const Report& report, Document& document) {
+  document.add(machine_facts(report));
+  add_headlines(report, document);
+  add_training(report, document);
+  add_communication(report, document);
+  add_stress_tests(report, document);
 }
 
 }  // namespace
@@ -166,64 +182,53 @@ Document summary_view(const Report& report) {
   const Judgement judgement = judge(report);
   Document document{title_of("gpubench report", report)};
   if (report.simulated) document.add(Paragraph{kSimulatedNotice, true});
-  document.add(machine_facts(report));
-  add_headlines(report, document);
-  add_training(report, document);
-  add_communication(report, document);
-  add_endurance(report, document);
+  add_machine_and_measurements(report, document);
   document.add(Heading{"Findings"});
-  if (!judgement.findings.empty()) document.add(FindingList{judgement.findings});
-  document.add(Paragraph{(judgement.findings.empty() ? "None. " : "") + tally(report)});
+  if (judgement.findings.empty()) {
+    document.add(Paragraph{"None. " + describe_case_counts(report)});
+  } else {
+    document.add(FindingList{judgement.findings});
+    document.add(Paragraph{describe_case_counts(report)});
+  }
   document.add(banner_of(judgement));
   return document;
 }
 
-Document check_view(const Report& report, const Delivery& delivery) {
-  const Judgement judgement = judge(report, delivery.findings);
-  Document document = opening("gpubench check", report, judgement, delivery);
+Document check_view(const Report& report, const Delivery& acceptance) {
+  const Judgement judgement = judge(report, acceptance.findings);
+  Document document{title_of("gpubench check", report)};
+  add_verdict_and_findings(report, judgement, document);
+  add_acceptance_checks(acceptance.checks, document);
   add_rate_checks(report, document);
-  add_endurance(report, document);
+  add_stress_tests(report, document);
   document.add_to_page(Heading{"Machine"});
   document.add_to_page(machine_facts(report));
   add_charts(report, document);
-  document.records.columns = {"machine", "simulated", "verdict", "severity", "code",
-                              "device",  "message",   "cause",   "cost",     "remedy"};
-  const std::string verdict = name_of(judgement.verdict);
-  document.records.rows.push_back(
-      {report.machine.label, report.simulated, verdict, "", "verdict", "", judgement.reason, "", "", ""});
-  for (const Finding& finding : judgement.findings) {
-    document.records.rows.push_back({report.machine.label, report.simulated, verdict, name_of(finding.severity),
-                                     finding.code, finding.device.value_or(""), finding.message, finding.cause,
-                                     finding.cost, finding.remedy});
-  }
-  Json json{{"schema", "gpubench-check/1"},        {"machine", report.machine.label},
-            {"simulated", report.simulated},       {"verdict", verdict},
-            {"reason", judgement.reason},          {"findings", write_json(judgement.findings)},
-            {"figures", rate_checks_json(report)}, {"order", write_json(delivery.lines)}};
-  document.json = pretty_json(json);
+  add_topology(report.machine, document);
+  document.records = finding_records(report, judgement);
+  document.json = pretty_json({{"schema", "gpubench-check/1"},
+                               {"machine", report.machine.label},
+                               {"simulated", report.simulated},
+                               {"verdict", name_of(judgement.verdict)},
+                               {"reason", judgement.reason},
+                               {"findings", write_json(judgement.findings)},
+                               {"figures", rate_checks_json(report)},
+                               {"order", write_json(acceptance.checks)}});
   return document;
 }
 
 Document report_view(const Report& report) {
   const Judgement judgement = judge(report);
-  Document document = opening("gpubench report", report, judgement, {});
+  Document document{title_of("gpubench report", report)};
+  add_verdict_and_findings(report, judgement, document);
   add_rate_checks(report, document);
   document.add(Heading{"Machine"});
-  document.add(machine_facts(report));
-  add_headlines(report, document);
-  add_training(report, document);
-  add_communication(report, document);
-  add_endurance(report, document);
+  add_machine_and_measurements(report, document);
   add_charts(report, document);
-  std::map<std::string, Table> tables;
-  for (const Result& result : report.results) tables[result.device].rows.push_back(result_row(result));
-  for (auto& [device, table] : tables) {
-    table.columns = {{"Test"}, {"Case"}, {"Median", true}, {"Interval", true}, {"Remarks"}};
-    document.add(Heading{"Results on " + device});
-    document.add(std::move(table));
-  }
-  document.add(Paragraph{tally(report)});
-  // A terminal shows the end of a long text, so the verdict stands there too.
+  add_topology(report.machine, document);
+  add_result_tables(report, document);
+  document.add(Paragraph{describe_case_counts(report)});
+  // A terminal shows the end of a long text, so the verdict is repeated there.
   if (!report.results.empty())
     document.add(Paragraph{fmt::format("Verdict: {}. {}", name_of(judgement.verdict), judgement.reason), true});
   document.records = result_records(report);

@@ -9,10 +9,10 @@ namespace reports {
 /// The machine, its headline figures and its findings, ending with the verdict.
 Document summary_view(const Report& report);
 
-/// The verdict first, and in the end every result.
+/// The full report: the verdict first, and every result at the end.
 Document report_view(const Report& report);
 
-/// The verdict, its findings, and the figures that were judged.
-Document check_view(const Report& report, const Delivery& delivery);
+/// The verdict, its findings, and the measurements that were checked.
+Document check_view(const Report& report, const Delivery& acceptance);
 
 }  // namespace reports

@@ -5,7 +5,7 @@
 
 namespace reports {
 
-/// The training steps and the input pipeline, as far as the report has them.
+/// The training steps and the input pipeline, if the report has them.
 void add_training(const Report& report, Document& document);
 
 }  // namespace reports
