@@ -39,43 +39,77 @@ void add_parts(const Json& json, const std::string& file, Catalog& catalog) {
   }
 }
 
-void add_offers(const Json& json, const std::string& file, Catalog& catalog) {
-  const auto offers = reports::read_key<std::vector<CloudOffer>>(json, file, "offers");
-  for (const CloudOffer& offer : offers) {
-    if (offer.market == Market::colab_free ? offer.usd_per_gpu_hour < 0 : offer.usd_per_gpu_hour <= 0)
-      throw reports::InputError(file + ": an offer's usd_per_gpu_hour is not above zero. Correct it in the file.");
-    if (offer.gpus.empty() || std::ranges::min(offer.gpus) < 1 || std::ranges::max(offer.gpus) > 64)
-      throw reports::InputError(file +
-                                ": an offer's gpus is not a list of numbers from 1 to 64. Correct it in the file.");
-  }
-  catalog.offers.insert(catalog.offers.end(), offers.begin(), offers.end());
+void check_offer(const CloudOffer& offer, const std::string& file) {
+  const bool is_free_tier = offer.market == Market::colab_free && offer.usd_per_gpu_hour == 0;
+  if (offer.usd_per_gpu_hour <= 0 && !is_free_tier)
+    throw reports::InputError(file + ": an offer's usd_per_gpu_hour is not above zero. Correct it in the file.");
+  if (offer.gpus.empty() || std::ranges::min(offer.gpus) < 1 || std::ranges::max(offer.gpus) > 64)
+    throw reports::InputError(file +
+                              ": an offer's gpus is not a list of numbers from 1 to 64. Correct it in the file.");
 }
 
-/// The parts of a kind, and their names.
-struct Shelf {
+void add_offers(const Json& json, const std::string& file, Catalog& catalog) {
+  for (const CloudOffer& offer : reports::read_key<std::vector<CloudOffer>>(json, file, "offers")) {
+    check_offer(offer, file);
+    catalog.offers.push_back(offer);
+  }
+}
+
+void add_user_file(const fs::path& file, Catalog& catalog) {
+  const Json json = reports::parse_json(reports::read_text_file(file, kMaxCatalogMib), file, kMaxCatalogValues);
+  if (json.is_object() && json.contains("offers")) {
+    reports::require_schema(json, file, "gpuplan-cloud", 1);
+    add_offers(json, file, catalog);
+  } else {
+    reports::require_schema(json, file, "gpuplan-parts", 1);
+    add_parts(json, file, catalog);
+  }
+}
+
+/// Empty if the variable is not set.
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+enum class PartSource { curated, imported };
+
+/// The parts of one kind and source, and which of them match a name.
+struct NameSearch {
   std::vector<const Part*> parts;
   std::vector<reports::Names> names;
+  reports::NameMatch match;
 
-  Shelf(const Catalog& catalog, Kind kind, bool imported) {
-    for (const Part& part : catalog.parts) {
-      if (part.kind != kind || part.unverified != imported) continue;
-      parts.push_back(&part);
-      names.push_back({part.name});
-    }
-  }
+  size_t match_count() const { return match.entries.size(); }
+  const Part& first_match() const { return *parts[match.entries.front()]; }
 };
 
-std::string why_not(const std::string& name, const std::vector<reports::Names>& names, const std::string& origin) {
+NameSearch search_names(const Catalog& catalog, Kind kind, PartSource source, const std::string& name) {
+  NameSearch search;
+  for (const Part& part : catalog.parts) {
+    if (part.kind != kind || part.unverified != (source == PartSource::imported)) continue;
+    search.parts.push_back(&part);
+    search.names.push_back({part.name});
+  }
+  search.match = reports::match_name(name, search.names);
+  return search;
+}
+
+/// A failed lookup, whose message lists the closest of `names`.
+Lookup not_found(const std::string& name, const std::vector<reports::Names>& names, const std::string& origin) {
   try {
     reports::require_name(name, names, origin);
   } catch (const reports::InputError& error) {
-    return error.what();
+    return {.problem = error.what()};
   }
-  return "";
+  return {};
 }
 
-/// Whether a name that is only part of a product's is enough to mean that product. "Xeon" and "1600W Gold" are not.
+Lookup approximate_match(const Part& part) { return {.part = part, .loose = true}; }
+
+/// Whether a partial name can identify a product. "Xeon" and "1600W Gold" cannot.
 bool is_specific(Kind kind, const std::string& name) {
+  if (kind == Kind::gpu) return true;
   if (kind == Kind::ram || kind == Kind::storage || kind == Kind::other) return false;
   std::vector<std::string> words = reports::split(reports::lower(reports::trim(name)), ' ');
   if (kind != Kind::psu) return words.size() > 1 || name.find_first_of("0123456789") != std::string::npos;
@@ -85,10 +119,36 @@ bool is_specific(Kind kind, const std::string& name) {
 }
 
 /// "9950X" means the 9950X, and not the 9950X3D too.
-void prefer_whole_model_number(const std::string& name, const Shelf& shelf, reports::NameMatch& match) {
+void prefer_whole_model_number(const std::string& name, NameSearch& search) {
   const std::string ending = " " + reports::lower(reports::trim(name));
-  const auto ends_so = [&](size_t entry) { return reports::lower(shelf.parts[entry]->name).ends_with(ending); };
-  if (std::ranges::any_of(match.entries, ends_so)) std::erase_if(match.entries, std::not_fn(ends_so));
+  const auto has_ending = [&](size_t entry) { return reports::lower(search.parts[entry]->name).ends_with(ending); };
+  auto& entries = search.match.entries;
+  if (std::ranges::any_of(entries, has_ending)) std::erase_if(entries, std::not_fn(has_ending));
+}
+
+/// A partner card that the catalog lacks, but whose name contains a known chip.
+std::optional<Part> unlisted_card(const Catalog& catalog, const std::string& name) {
+  const reports::GpuSpec* chip = reports::gpu_within(name);
+  if (chip == nullptr) return std::nullopt;
+  Part card = catalog.card_of_chip(*chip);
+  card.name = name;
+  read_facts_from_name(card);
+  return card;
+}
+
+Lookup find_approximately(const Catalog& catalog, Kind kind, const std::string& name, const std::string& origin,
+                          const NameSearch& curated, const NameSearch& imported) {
+  if (curated.match_count() == 1) return approximate_match(curated.first_match());
+  if (curated.match_count() > 1) return not_found(name, curated.names, origin);
+  if (imported.match_count() == 1) return approximate_match(imported.first_match());
+  if (const auto index = reports::find_name_within(name, curated.names))
+    return approximate_match(*curated.parts[*index]);
+  if (kind == Kind::gpu) {
+    if (const auto card = unlisted_card(catalog, name)) return approximate_match(*card);
+  }
+  if (imported.match_count() > 1) return not_found(name, imported.names, origin);
+  if (kind == Kind::gpu) return not_found(name, reports::gpu_names(), origin);
+  return not_found(name, curated.names, origin);
 }
 
 }  // namespace
@@ -117,48 +177,31 @@ Part Catalog::card_of_chip(const reports::GpuSpec& spec) const {
 }
 
 Lookup Catalog::find(Kind kind, const std::string& name, const std::string& origin) const {
-  const bool gpu = kind == Kind::gpu;
-  const auto& specs = reports::gpu_specs();
-  const reports::NameMatch chip = gpu ? reports::match_name(name, reports::gpu_names()) : reports::NameMatch{};
-  if (chip.entries.size() == 1) return {card_of_chip(specs[chip.entries.front()]), !chip.exact};
-  if (chip.entries.size() > 1) return {.problem = why_not(name, reports::gpu_names(), origin)};
-
-  const Shelf curated(*this, kind, false);
-  reports::NameMatch match = reports::match_name(name, curated.names);
-  if (kind == Kind::cpu) prefer_whole_model_number(name, curated, match);
-  if (match.exact && match.entries.size() == 1) return {*curated.parts[match.entries.front()]};
-  const Shelf imported(*this, kind, true);
-  const reports::NameMatch other = reports::match_name(name, imported.names);
-  // Imported names repeat, for colours and regions.
-  if (other.exact) return {*imported.parts[other.entries.front()]};
-  if (!gpu && !is_specific(kind, name))
-    return {.problem = origin + ": " + reports::in_quotes(name) + " names no one part of the catalog."};
-  if (match.entries.size() == 1) return {*curated.parts[match.entries.front()], true};
-  if (match.entries.size() > 1) return {.problem = why_not(name, curated.names, origin)};
-  if (other.entries.size() == 1) return {*imported.parts[other.entries.front()], true};
-  if (const auto within = reports::find_name_within(name, curated.names)) return {*curated.parts[*within], true};
-  if (const reports::GpuSpec* within = gpu ? reports::gpu_within(name) : nullptr) {
-    Part card = card_of_chip(*within);
-    card.name = name;
-    read_facts_from_name(card);
-    return {card, true};
+  if (kind == Kind::gpu) {
+    const reports::NameMatch chip = reports::match_name(name, reports::gpu_names());
+    if (chip.entries.size() > 1) return not_found(name, reports::gpu_names(), origin);
+    if (chip.entries.size() == 1)
+      return {.part = card_of_chip(reports::gpu_specs()[chip.entries.front()]), .loose = !chip.exact};
   }
-  return {.problem = why_not(name,
-                             !other.entries.empty() ? imported.names
-                             : gpu                  ? reports::gpu_names()
-                                                    : curated.names,
-                             origin)};
+
+  NameSearch curated = search_names(*this, kind, PartSource::curated, name);
+  if (kind == Kind::cpu) prefer_whole_model_number(name, curated);
+  if (curated.match.exact && curated.match_count() == 1) return {.part = curated.first_match()};
+
+  // Imported names repeat for colours and regions, so any exact match will do.
+  const NameSearch imported = search_names(*this, kind, PartSource::imported, name);
+  if (imported.match.exact) return {.part = imported.first_match()};
+
+  if (!is_specific(kind, name))
+    return {.problem = origin + ": " + reports::in_quotes(name) + " does not identify one part of the catalog."};
+  return find_approximately(*this, kind, name, origin, curated, imported);
 }
 
 fs::path user_catalog_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value == nullptr ? "" : value);
-  };
-  if (!variable("GPUPLAN_CATALOG_DIR").empty()) return variable("GPUPLAN_CATALOG_DIR");
-  const fs::path data =
-      variable("XDG_DATA_HOME").empty() ? variable("HOME") + "/.local/share" : variable("XDG_DATA_HOME");
-  return data / "gpuplan/catalog";
+  if (const std::string folder = environment_variable("GPUPLAN_CATALOG_DIR"); !folder.empty()) return folder;
+  std::string data_home = environment_variable("XDG_DATA_HOME");
+  if (data_home.empty()) data_home = environment_variable("HOME") + "/.local/share";
+  return fs::path(data_home) / "gpuplan/catalog";
 }
 
 Catalog built_in_catalog(const Currency& currency) {
@@ -174,11 +217,7 @@ Catalog load_catalog(const Currency& currency) {
   std::vector<fs::path> files(fs::directory_iterator(user_catalog_folder(), ignored), {});
   std::ranges::sort(files);
   for (const fs::path& file : files) {
-    if (file.extension() != ".json") continue;
-    const Json json = reports::parse_json(reports::read_text_file(file, kMaxCatalogMib), file, kMaxCatalogValues);
-    const bool cloud = json.is_object() && json.contains("offers");
-    reports::require_schema(json, file, cloud ? "gpuplan-cloud" : "gpuplan-parts", 1);
-    (cloud ? add_offers : add_parts)(json, file, catalog);
+    if (file.extension() == ".json") add_user_file(file, catalog);
   }
   return catalog;
 }

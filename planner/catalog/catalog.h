@@ -10,7 +10,7 @@
 
 namespace planner {
 
-/// A marketplace rents out other people's machines, with no promise of service.
+/// Who rents out a GPU. A marketplace offers other people's machines, with no service guarantee.
 enum class Market { large_cloud, gpu_cloud, marketplace, colab, colab_free };
 inline std::vector<std::string> names_of(Market /*tag*/) {
   return {"large-cloud", "gpu-cloud", "marketplace", "colab", "colab-free"};
@@ -25,9 +25,9 @@ struct CloudOffer {
   std::string source;
   bool unverified = false;
   Market market = Market::gpu_cloud;
-  /// It can be taken away at any time.
+  /// A spot instance can be interrupted at any time.
   bool spot = false;
-  /// The sizes of machine that the price holds for.
+  /// The GPU counts that are offered at this price.
   std::vector<int> gpus{1, 2, 4, 8};
   /// Colab's compute units.
   std::optional<double> units_per_hour;
@@ -48,9 +48,9 @@ void fields(auto& field, CloudOffer& offer) {
 
 struct Lookup {
   std::optional<Part> part;
-  /// The name was not the part's own, so the user should see what it was taken for.
+  /// The name matched only approximately, so the user should be shown which part was picked.
   bool loose = false;
-  /// Why there is no part, with candidates.
+  /// If no part was found: an error message that lists similar names.
   std::string problem;
 };
 
@@ -60,17 +60,17 @@ struct Catalog {
   std::vector<Part> parts;
   std::vector<CloudOffer> offers;
 
-  /// A chip's exact name beats longer names and partner cards; curated parts beat imported ones.
+  /// Prefers a GPU chip's own name to partner cards, and curated parts to imported ones. `origin` starts any message.
   Lookup find(Kind kind, const std::string& name, const std::string& origin) const;
 
-  /// The chip's reference card, at the lowest new price of its cards, else the lowest used one, else its launch price.
+  /// The chip's reference card. Its price is the lowest for a new card, else for a used one, else the launch price.
   Part card_of_chip(const reports::GpuSpec& spec) const;
 };
 
 /// Where `catalog import` writes: $GPUPLAN_CATALOG_DIR, else gpuplan/catalog in the user's data folder.
 std::filesystem::path user_catalog_folder();
 
-/// The built-in catalog alone.
+/// Only the parts and offers that are compiled in.
 Catalog built_in_catalog(const Currency& currency);
 
 /// The built-in catalog and the user's. Throws InputError.

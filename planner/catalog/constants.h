@@ -6,19 +6,24 @@
 
 namespace planner {
 
-/// The least efficiency that an 80 PLUS tier allows, at three loads.
+/// The minimum efficiency of an 80 PLUS tier at 20%, 50% and 100% load.
 struct TierCurve {
   Tier tier = Tier::standard;
   bool high_voltage = false;
   double at_20 = 0, at_50 = 0, at_100 = 0;
 };
 
-/// A card's peak for this long, as a share of its rated power, and the share of its rating that a PSU rides out.
+/// A power transient of a given length.
 struct Spike {
-  double milliseconds = 0, card_share = 0, atx3 = 0, atx3_without_16pin = 0, atx2 = 0;
+  double milliseconds = 0;
+  /// The GPU's peak, as a multiple of its rated power.
+  double card_share = 0;
+  /// The peak that each kind of PSU tolerates, as a multiple of its rating.
+  double atx3 = 0, atx3_without_16pin = 0, atx2 = 0;
 };
 
-// The keys of data/assumptions.json, where each has its source.
+// The keys of data/assumptions.json, which explains each one and gives its source. Each becomes a member of
+// `Constants`.
 // clang-format off
 #define GPUPLAN_ASSUMED(X) \
   X(rest_w) X(psu_margin) X(continuous_share) X(least_cap_share) X(watts_per_8pin) X(slot_watts) X(cores_per_gpu) \
@@ -39,7 +44,7 @@ struct Constants {
 #define GPUPLAN_MEMBER(name) double name = 0;
   GPUPLAN_ASSUMED(GPUPLAN_MEMBER)
 #undef GPUPLAN_MEMBER
-  // power.json
+  /// From data/power.json.
   std::vector<TierCurve> tiers;
   std::vector<Spike> spikes;
 };

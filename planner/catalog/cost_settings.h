@@ -5,35 +5,35 @@
 #include <string>
 #include <vector>
 
-// What the user says about money. Amounts are in the plan's currency.
+// The user's settings for the buy-or-rent comparison. Amounts are in the plan's currency.
 namespace planner {
 
-/// An estimate. A price above it was most likely typed in cents.
+/// An electricity price above this was most likely typed in cents. The limit is an estimate.
 inline constexpr double kMaxKwhPriceUsd = 2;
 
 /// What owning costs besides the parts and their electricity.
 struct Overheads {
-  /// Shares of the price: paid with it, got back at the end, and paid each year.
+  /// Fractions of the price: tax is paid at purchase, resale is recovered at the end, and upkeep is paid each year.
   double tax = 0;
   double resale = 0;
   double upkeep = 0;
   /// kWh of air conditioning for each kWh that the machine uses.
   double room_cooling = 0;
-  /// A year, on all later payments.
+  /// Annual, applied to all future payments.
   double discount_rate = 0;
   double build_cost = 0;
 };
 
-/// What frames the answer without changing it.
+/// Inputs for the break-even date, the CO2 figure and the sensitivity analysis. They do not change the costs.
 struct Outlook {
   std::optional<std::chrono::sys_days> start;
   std::optional<double> g_co2_per_kwh;
-  /// The shares by which prices and use may be off, either way.
+  /// The relative uncertainty of prices and of utilization, in either direction.
   double price_doubt = 0;
   double use_doubt = 0;
 };
 
-/// The offers that the verdict is held against.
+/// The kind of cloud offer that buying is compared with.
 enum class Against { on_demand, large_cloud, marketplace, spot, colab, api, any };
 inline std::vector<std::string> names_of(Against /*tag*/) {
   return {"on-demand", "large-cloud", "marketplace", "spot", "colab", "api", "any"};
@@ -41,19 +41,19 @@ inline std::vector<std::string> names_of(Against /*tag*/) {
 
 struct Renting {
   Against against = Against::on_demand;
-  /// The user's own price for an hour of the machine's work.
+  /// The user's own quote for renting one hour of the planned machine's work.
   std::optional<double> per_hour;
   std::optional<double> api_per_million;
 
   double storage_gb = 0;
   double per_gb_month = 0;
-  /// A month. Without a price of the user's, only the large clouds charge for it.
+  /// Per month. Unless the user gives a price, only the large clouds charge for egress.
   double egress_gb = 0;
   std::optional<double> per_egress_gb;
-  /// Otherwise the user's own price is taken to cover them.
+  /// Whether the user gave storage or egress. If not, `per_hour` is assumed to include them.
   bool standing_costs_given = false;
 
-  /// One job on the planned machine.
+  /// How long one job takes on the planned machine.
   std::optional<double> run_hours;
   bool can_resume = true;
   double restart_minutes = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "reports/support/errors.h"
@@ -17,46 +18,74 @@ using namespace std::chrono;
 constexpr std::array<std::string_view, 12> kMonths{"jan", "feb", "mar", "apr", "may", "jun",
                                                    "jul", "aug", "sep", "oct", "nov", "dec"};
 
-/// The numbers in the text. A month's name is put after the day, which is where its number would stand in 31.01.2026.
-std::vector<int> numbers_in(const std::string& text, bool& names_month) {
+constexpr const char* kDigits = "0123456789";
+
+std::vector<int> numbers_in(const std::string& text) {
+  constexpr size_t kMaxDigits = 6;
   std::vector<int> numbers;
-  for (size_t at = text.find_first_of("0123456789"); at != std::string::npos;
-       at = text.find_first_of("0123456789", at)) {
-    const size_t end = std::min({text.find_first_not_of("0123456789", at), text.size(), at + 6});
-    numbers.push_back(std::stoi(text.substr(at, end - at)));
-    at = end;
+  size_t start = text.find_first_of(kDigits);
+  while (start != std::string::npos) {
+    const size_t end = std::min({text.find_first_not_of(kDigits, start), text.size(), start + kMaxDigits});
+    numbers.push_back(std::stoi(text.substr(start, end - start)));
+    start = text.find_first_of(kDigits, end);
   }
-  const auto named =
-      std::ranges::find_if(kMonths, [&](std::string_view name) { return text.find(name) != std::string::npos; });
-  names_month = named != kMonths.end() && !numbers.empty();
-  if (names_month) numbers.insert(numbers.begin() + 1, static_cast<int>(named - kMonths.begin()) + 1);
   return numbers;
+}
+
+/// From 1 to 12.
+std::optional<int> month_named_in(const std::string& text) {
+  for (size_t i = 0; i < kMonths.size(); ++i) {
+    if (text.find(kMonths.at(i)) != std::string::npos) return static_cast<int>(i) + 1;
+  }
+  return std::nullopt;
+}
+
+/// Spreadsheets count days from the end of 1899.
+std::optional<sys_days> spreadsheet_date(const std::vector<int>& numbers) {
+  if (numbers.size() != 1 || numbers[0] <= 30000 || numbers[0] >= 80000) return std::nullopt;
+  return sys_days(1899y / December / 30) + days(numbers[0]);
+}
+
+/// For a date that ends with its year. A date written with points has the day first by convention.
+bool has_day_first(const std::string& text, const std::vector<int>& numbers) {
+  return text.find('.') != std::string::npos || numbers[0] > 12 || numbers[0] == numbers[1];
+}
+
+std::optional<sys_days> valid_date(int year_number, int month_number, int day_number) {
+  if (year_number < 1990 || year_number > 2200 || month_number > 12 || day_number > 31) return std::nullopt;
+  const year_month_day date{year(year_number), month(static_cast<unsigned>(month_number)),
+                            day(static_cast<unsigned>(day_number))};
+  if (!date.ok()) return std::nullopt;
+  return sys_days(date);
 }
 
 }  // namespace
 
 sys_days parse_date(const std::string& text, const std::string& origin) {
-  const auto refuse = [&](const char* cause) {
+  const auto error = [&](const char* cause) {
     return reports::InputError(
         fmt::format("{}: {} {}. Write the date as YYYY-MM-DD.", origin, reports::in_quotes(text), cause));
   };
-  bool names_month = false;
-  std::vector<int> numbers = numbers_in(reports::lower(text.substr(0, 40)), names_month);
-  // Spreadsheets count days from the end of 1899.
-  if (numbers.size() == 1 && numbers[0] > 30000 && numbers[0] < 80000)
-    return sys_days(1899y / December / 30) + days(numbers[0]);
-  if (numbers.size() < 3) throw refuse("is not a date");
-  if (numbers[0] < 1000) {
-    const bool day_first =
-        names_month || text.find('.') != std::string::npos || numbers[0] > 12 || numbers[0] == numbers[1];
-    if (!day_first && numbers[1] <= 12) throw refuse("could have the day or the month first");
-    numbers = {numbers[2], numbers[day_first ? 1 : 0], numbers[day_first ? 0 : 1]};
+  const std::string lower_case = reports::lower(text.substr(0, 40));
+  std::vector<int> numbers = numbers_in(lower_case);
+  const std::optional<int> named_month = month_named_in(lower_case);
+  // "31 Jan 2026" and "Jan 31, 2026" both become 31, 1, 2026.
+  if (named_month && !numbers.empty()) numbers.insert(numbers.begin() + 1, *named_month);
+  if (const auto from_spreadsheet = spreadsheet_date(numbers)) return *from_spreadsheet;
+  if (numbers.size() < 3) throw error("is not a date");
+
+  std::optional<sys_days> date;
+  if (numbers[0] >= 1000) {
+    date = valid_date(numbers[0], numbers[1], numbers[2]);
+  } else if (named_month || has_day_first(text, numbers)) {
+    date = valid_date(numbers[2], numbers[1], numbers[0]);
+  } else if (numbers[1] > 12) {
+    date = valid_date(numbers[2], numbers[0], numbers[1]);
+  } else {
+    throw error("could have the day or the month first");
   }
-  const year_month_day date{year(numbers[0]), month(static_cast<unsigned>(numbers[1])),
-                            day(static_cast<unsigned>(numbers[2]))};
-  if (!date.ok() || numbers[0] < 1990 || numbers[0] > 2200 || numbers[1] > 12 || numbers[2] > 31)
-    throw refuse("is not a date");
-  return date;
+  if (!date) throw error("is not a date");
+  return *date;
 }
 
 std::string format_date(sys_days date) {

@@ -29,11 +29,11 @@ std::vector<Currency>& currencies() {
   return all;
 }
 
-/// Takes the currency's code or sign off either end of the lower-case text.
+/// Removes the currency's code or sign from either end of lower-case text. Returns whether there was one.
 bool strip_currency(std::string& text, const Currency& currency) {
   const size_t before = text.size();
-  for (const std::string& mark : {reports::lower(currency.code), std::string(currency.code == "USD" ? "us$" : ""),
-                                  reports::lower(currency.sign)}) {
+  const std::string alias = currency.code == "USD" ? "us$" : "";
+  for (const std::string& mark : {reports::lower(currency.code), alias, reports::lower(currency.sign)}) {
     if (text.starts_with(mark)) text = reports::trim(text.substr(mark.size()));
     if (text.ends_with(mark)) text = reports::trim(text.substr(0, text.size() - mark.size()));
   }
@@ -67,13 +67,14 @@ void override_rate(std::string_view text, std::string_view origin) {
 }
 
 double convert(double amount, const Currency& from, const Currency& to) {
-  return &from == &to ? amount : amount / from.per_usd * to.per_usd;
+  if (&from == &to) return amount;
+  return amount / from.per_usd * to.per_usd;
 }
 
 std::string format_money(double amount, const Currency& currency, int decimals) {
   const std::string number = reports::format_number(amount, decimals);
-  const bool symbol = reports::display_width(currency.sign) == 1;
-  return symbol ? currency.sign + number : number + " " + currency.code;
+  if (reports::display_width(currency.sign) == 1) return currency.sign + number;
+  return number + " " + currency.code;
 }
 
 const Currency* currency_named_in(std::string_view text) {
@@ -95,7 +96,8 @@ Amount parse_amount(std::string_view text, std::string_view origin) {
   if (thousands) digits.pop_back();
   // "1299,-" is a whole amount.
   if (digits.ends_with(",-") || digits.ends_with(".-")) digits.resize(digits.size() - 2);
-  amount.value = reports::read_number(digits).value_or(-1) * (thousands ? 1000 : 1);
+  amount.value = reports::read_number(digits).value_or(-1);
+  if (thousands) amount.value *= 1000;
   if (amount.value < 0 || amount.value > kMaxAmount) {
     throw reports::InputError(
         fmt::format("{}: cannot use {}. Give an amount from 0 to 10 billion, such as 1299.99 or $1,299.99.", origin,
@@ -106,8 +108,10 @@ Amount parse_amount(std::string_view text, std::string_view origin) {
 
 bool has_three_places(std::string_view text) {
   const size_t point = text.find('.');
-  return point != std::string_view::npos && point == text.rfind('.') && text.find(',') == std::string_view::npos &&
-         std::min(text.find_first_not_of("0123456789", point + 1), text.size()) == point + 4;
+  if (point == std::string_view::npos) return false;
+  const bool has_other_separator = point != text.rfind('.') || text.find(',') != std::string_view::npos;
+  const size_t digits_end = std::min(text.find_first_not_of("0123456789", point + 1), text.size());
+  return !has_other_separator && digits_end == point + 4;
 }
 
 Amount parse_price(std::string_view text, std::string_view origin) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,7 +29,7 @@ std::string format_money(double amount, const Currency& currency, int decimals =
 
 struct Amount {
   double value = 0;
-  /// Null if the text names none.
+  /// Null if the text gave no currency.
   const Currency* currency = nullptr;
 
   double in(const Currency& wanted) const { return currency == nullptr ? value : convert(value, *currency, wanted); }
@@ -42,10 +41,10 @@ const Currency* currency_named_in(std::string_view text);
 /// "2200", "$1,299.99", "1.299,00 €", "8k". Throws InputError that names `origin`.
 Amount parse_amount(std::string_view text, std::string_view origin);
 
-/// As `parse_amount`, for the price of a machine or a part. "5.000" is refused, because it reads two ways.
+/// As `parse_amount`, for the price of a machine or a part. Rejects "5.000", which could mean 5 or 5000.
 Amount parse_price(std::string_view text, std::string_view origin);
 
-/// Whether the only mark in the number is a point before exactly three digits.
+/// Whether the number's only separator is a point that exactly three digits follow, as in "5.000".
 bool has_three_places(std::string_view text);
 
 }  // namespace planner

@@ -29,51 +29,60 @@ void fields(auto& field, Part& part) {
   field("unit_price", part.unit_price);
   field("price_date", part.price_date);
   field("source", part.source);
-#define FACT(name) field.if_known(#name, part.name)
+#define SPEC(name) field.if_known(#name, part.name)
   // clang-format off
-  FACT(price_estimated); FACT(used); FACT(owned); FACT(unverified); FACT(reason);
-  FACT(watts); FACT(slots); FACT(length_mm); FACT(height_mm); FACT(radiator_mm); FACT(gb);
-  FACT(plugs_8pin); FACT(plugs_16pin); FACT(plugs_eps);
-  FACT(chip); FACT(cooler); FACT(power_cap_w); FACT(min_power_w);
-  FACT(socket); FACT(sockets); FACT(cores); FACT(lanes); FACT(channels); FACT(line); FACT(lines); FACT(max_cpu_watts);
-  FACT(cpu_sockets);  FACT(ram_type); FACT(registered); FACT(modules); FACT(speed_mts); FACT(ram_slots); FACT(max_ram_gb); FACT(medium);
-  FACT(form_factor); FACT(form_factors); FACT(pcie_slots); FACT(max_dual_slot_gpus);
-  FACT(efficiency); FACT(tier); FACT(atx); FACT(min_volts); FACT(watts_below_115v); FACT(outputs_per_16pin);
-  FACT(style); FACT(max_gpu_length_mm); FACT(max_cooler_height_mm); FACT(max_psu_length_mm); FACT(psu_bays);
-  FACT(radiators); FACT(riser); FACT(estimated); FACT(spec_source);
+  SPEC(price_estimated); SPEC(used); SPEC(owned); SPEC(unverified); SPEC(reason);
+  SPEC(watts); SPEC(slots); SPEC(length_mm); SPEC(height_mm); SPEC(radiator_mm); SPEC(gb);
+  SPEC(plugs_8pin); SPEC(plugs_16pin); SPEC(plugs_eps);
+  SPEC(chip); SPEC(cooler); SPEC(power_cap_w); SPEC(min_power_w);
+  SPEC(socket); SPEC(sockets); SPEC(cores); SPEC(lanes); SPEC(channels); SPEC(line); SPEC(lines); SPEC(max_cpu_watts);
+  SPEC(cpu_sockets); SPEC(ram_type); SPEC(registered); SPEC(modules); SPEC(speed_mts);
+  SPEC(ram_slots); SPEC(max_ram_gb); SPEC(medium);
+  SPEC(form_factor); SPEC(form_factors); SPEC(pcie_slots); SPEC(max_dual_slot_gpus);
+  SPEC(efficiency); SPEC(tier); SPEC(atx); SPEC(min_volts); SPEC(watts_below_115v); SPEC(outputs_per_16pin);
+  SPEC(style); SPEC(max_gpu_length_mm); SPEC(max_cooler_height_mm); SPEC(max_psu_length_mm); SPEC(psu_bays);
+  SPEC(radiators); SPEC(riser); SPEC(estimated); SPEC(spec_source);
   // clang-format on
-#undef FACT
+#undef SPEC
 }
 
 namespace {
 
-struct Range {
+struct Limits {
   std::string_view key;
-  double least;
-  double most;
+  double min;
+  double max;
 };
 
-// Every other number lies from 0 to 10,000.
-constexpr std::array<Range, 18> kRanges{{{"count", 1, 64},
-                                         {"unit_price", 0, 1e10},
-                                         {"watts", 0, 20000},
-                                         {"slots", 0.5, 24},
-                                         {"gb", 0.1, 1e6},
-                                         {"max_ram_gb", 1, 1e6},
-                                         {"power_cap_w", 1, 20000},
-                                         {"cores", 1, 1024},
-                                         {"modules", 1, 32},
-                                         {"channels", 1, 32},
-                                         {"speed_mts", 1, 100000},
-                                         {"efficiency", 0.5, 1},
-                                         {"atx", 1, 3.9},
-                                         {"outputs_per_16pin", 1, 4},
-                                         {"position", 1, 24},
-                                         {"gen", 1, 7},
-                                         {"lanes", 1, 512},
-                                         {"psu_bays", 1, 8}}};
+// Every other number must be from 0 to 10,000.
+constexpr std::array<Limits, 18> kLimits{{{"count", 1, 64},
+                                          {"unit_price", 0, 1e10},
+                                          {"watts", 0, 20000},
+                                          {"slots", 0.5, 24},
+                                          {"gb", 0.1, 1e6},
+                                          {"max_ram_gb", 1, 1e6},
+                                          {"power_cap_w", 1, 20000},
+                                          {"cores", 1, 1024},
+                                          {"modules", 1, 32},
+                                          {"channels", 1, 32},
+                                          {"speed_mts", 1, 100000},
+                                          {"efficiency", 0.5, 1},
+                                          {"atx", 1, 3.9},
+                                          {"outputs_per_16pin", 1, 4},
+                                          {"position", 1, 24},
+                                          {"gen", 1, 7},
+                                          {"lanes", 1, 512},
+                                          {"psu_bays", 1, 8}}};
 
-/// Visits the numeric facts that are known.
+void check_range(const char* key, auto value, const JsonPath& path) {
+  Limits limits{key, 0, 10000};
+  if (const auto found = std::ranges::find(kLimits, key, &Limits::key); found != kLimits.end()) limits = *found;
+  if (value >= limits.min && value <= limits.max) return;
+  JsonPath{&path, key}.fail(fmt::format("must be from {} to {}, not {}", reports::format_short(limits.min),
+                                        reports::format_short(limits.max), value));
+}
+
+/// A visitor for `fields` that checks every number that is set.
 struct RangeCheck {
   const JsonPath& path;
 
@@ -85,17 +94,14 @@ struct RangeCheck {
       if (value.size() > 24) JsonPath{&path, key}.fail("is past the limit of 24 slots");
       for (PcieSlot& slot : value) fields(*this, slot);
     } else if constexpr (std::same_as<T, int> || std::same_as<T, double>) {
-      const auto found = std::ranges::find(kRanges, key, &Range::key);
-      const Range range = found == kRanges.end() ? Range{key, 0, 10000} : *found;
-      if (value >= range.least && value <= range.most) return;
-      JsonPath{&path, key}.fail(fmt::format("must be from {} to {}, not {}", reports::format_short(range.least),
-                                            reports::format_short(range.most), value));
+      check_range(key, value, path);
     }
   }
   void if_known(const char* key, auto& value) const { (*this)(key, value); }
   void required(const char* key, auto& value) const { (*this)(key, value); }
 };
 
+/// A visitor for `fields` that looks for one key.
 struct KeySearch {
   std::string_view wanted;
   bool found = false;
@@ -119,13 +125,23 @@ void read_reference_plugs(const std::string& text, Part& card) {
       card.plugs_8pin =
           static_cast<int>(std::ceil((card.watts.value_or(0) - constants().slot_watts) / constants().watts_per_8pin));
     } else {
-      card.plugs_8pin = card.plugs_8pin.value_or(0) + (plug.starts_with('2') ? 2 : 1);
+      const int count = plug.starts_with('2') ? 2 : 1;
+      card.plugs_8pin = card.plugs_8pin.value_or(0) + count;
     }
   }
 }
 
+/// Looks for the exact name first, which is much faster than the fuzzy match.
+const reports::GpuSpec& require_chip(const std::string& name) {
+  const auto& specs = reports::gpu_specs();
+  const auto found = std::ranges::find(specs, name, &reports::GpuSpec::name);
+  if (found != specs.end()) return *found;
+  return reports::require_gpu(name, "chip");
+}
+
+/// One spelling for all the ways to write a socket, RAM type or form factor.
 std::string standard_key(std::string_view name) {
-  // The search calls this often, and these literals know their length.
+  // The search calls this often, and string_view literals save a strlen each.
   using std::string_view_literals::operator""sv;
   std::string key = reports::lower(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '-' || c == '_'; });
@@ -171,11 +187,8 @@ void read_part(const Json& json, const JsonPath& path, Part& part) {
 Part read_catalog_part(const Json& json, const JsonPath& path) {
   Part part;
   if (json.is_object() && json.contains("chip") && json["chip"].is_string()) {
-    const auto chip = json["chip"].get<std::string>();
-    const auto& specs = reports::gpu_specs();
-    const auto found = std::ranges::find(specs, chip, &reports::GpuSpec::name);
-    part = reference_card(found != specs.end() ? *found : reports::require_gpu(chip, "chip"));
-    // The size and plugs of an imported or saved card are its own, or unknown.
+    part = reference_card(require_chip(json["chip"].get<std::string>()));
+    // An imported or saved card must not inherit the size, plugs and cooler of the reference card.
     if (json.contains("unverified") || json.contains("count")) {
       part.slots = part.length_mm = std::nullopt;
       part.plugs_8pin = part.plugs_16pin = part.plugs_eps = std::nullopt;
@@ -202,5 +215,9 @@ Json part_to_json(const Part& part) {
 }
 
 bool same_standard(std::string_view a, std::string_view b) { return a == b || standard_key(a) == standard_key(b); }
+
+bool lists_standard(const std::vector<std::string>& list, std::string_view name) {
+  return std::ranges::any_of(list, [name](const std::string& listed) { return same_standard(listed, name); });
+}
 
 }  // namespace planner

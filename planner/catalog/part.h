@@ -37,17 +37,17 @@ inline std::vector<std::string> names_of(Tier /*tag*/) {
 
 /// A slot that can take a GPU.
 struct PcieSlot {
-  /// Wired lanes with every slot filled.
+  /// The lanes that it gets when every slot is filled.
   std::optional<int> lanes;
   std::optional<int> gen;
-  /// Counted in case slots from the CPU's side, from 1.
+  /// The case expansion slot that it lines up with. Slot 1 is nearest to the CPU.
   std::optional<int> position;
-  /// Too short to seat a card.
+  /// The slot is physically too short for a GPU.
   std::optional<bool> needs_riser;
 };
 
-/// A catalog entry, or a line of a build. docs/build-files.md says which facts apply to which kind.
-/// An empty fact is unknown, and a rule that needs it says so.
+/// A catalog entry, or a line of a build. docs/build-files.md says which specs apply to which kind.
+/// An empty spec is unknown, and a rule that needs it reports `unknown`.
 struct Part {
   Kind kind = Kind::other;
   std::string name;
@@ -59,26 +59,26 @@ struct Part {
   bool price_estimated = false;
   bool used = false;
   bool owned = false;
-  /// Imported, and checked by nobody.
+  /// Imported from an outside database, and not checked.
   bool unverified = false;
   std::optional<std::string> spec_source;
-  /// The facts that are judged from like products.
+  /// The keys of the specs that are estimated from similar products.
   std::vector<std::string> estimated;
   std::string reason;
 
-  /// The most that it draws; for a PSU, its rating.
+  /// Maximum power draw; for a PSU, its rating.
   std::optional<double> watts;
   /// A card's thickness, or a case's expansion slots.
   std::optional<double> slots;
   std::optional<double> length_mm;
   std::optional<double> height_mm;
-  /// For a case, the largest that it takes.
+  /// For a case, the largest radiator that fits.
   std::optional<double> radiator_mm;
   /// Plugs that it needs; for a PSU, plugs that it has. A 6-pin counts as an 8-pin.
   std::optional<int> plugs_8pin;
   std::optional<int> plugs_16pin;
   std::optional<int> plugs_eps;
-  /// The size of one RAM kit, drive or card's memory.
+  /// The capacity of one RAM kit or drive, or a card's VRAM.
   std::optional<double> gb;
 
   std::optional<std::string> chip;
@@ -116,7 +116,7 @@ struct Part {
   std::optional<double> atx;
   std::optional<double> min_volts;
   std::optional<double> watts_below_115v;
-  /// The 8-pin outputs that the maker's extra 16-pin cable takes.
+  /// How many 8-pin outputs the maker's optional 16-pin cable occupies.
   std::optional<int> outputs_per_16pin;
 
   std::optional<CaseStyle> style;
@@ -131,18 +131,21 @@ struct Part {
 /// The reference card of a chip, with no price.
 Part reference_card(const reports::GpuSpec& spec);
 
-/// Overwrites the facts that the JSON gives, and checks their ranges. Throws InputError.
+/// Overwrites the specs that the JSON gives, and checks their ranges. Throws InputError.
 void read_part(const reports::Json& json, const reports::JsonPath& path, Part& part);
 
 /// As `read_part` on a new part. A GPU starts from the reference card of its "chip".
 Part read_catalog_part(const reports::Json& json, const reports::JsonPath& path);
 
-/// Whether a part has a fact of this name.
+/// Whether this is a key of a part's JSON.
 bool is_part_key(std::string_view key);
 
 reports::Json part_to_json(const Part& part);
 
 /// Whether two spellings name one socket, RAM type or form factor: "LGA 1700" and "lga1700", "TR4" and "sTR4".
 bool same_standard(std::string_view a, std::string_view b);
+
+/// Whether the list has this socket, RAM type or form factor, in any spelling.
+bool lists_standard(const std::vector<std::string>& list, std::string_view name);
 
 }  // namespace planner

@@ -21,29 +21,41 @@ void fields(auto& field, Region& region) {
   field("co2_year", region.co2_year);
 }
 
+namespace {
+
+/// Removes a leading number and its unit, such as "120v", from the text. Returns 0 if it is missing or out of range.
+int take_number(std::string& text, char unit, int min, int max) {
+  const size_t digits = text.find_first_not_of("0123456789");
+  if (digits == 0 || digits > 3 || text[digits] != unit) return 0;
+  const int number = std::stoi(text);
+  text.erase(0, digits + 1);
+  return number >= min && number <= max ? number : 0;
+}
+
+bool is_separator(char c) { return c == ' ' || c == '/' || c == ',' || c == '-'; }
+
+}  // namespace
+
 double Circuit::continuous_w() const {
-  // 220 and 230 V sockets are rated for their full current. The other voltages follow the North American rule.
-  const bool full_current = volts >= 220 && volts <= 230;
-  return count * volts * amps * (full_current ? 1 : constants().continuous_share);
+  const double rated_w = count * volts * amps;
+  // 220 and 230 V sockets are rated for their full current. Other voltages are derated as in North America.
+  if (volts >= 220 && volts <= 230) return rated_w;
+  return rated_w * constants().continuous_share;
 }
 
 std::string Circuit::name() const {
-  return fmt::format("{}{}v{}a", count > 1 ? fmt::format("{}x", count) : "", volts, amps);
+  if (count > 1) return fmt::format("{}x{}v{}a", count, volts, amps);
+  return fmt::format("{}v{}a", volts, amps);
 }
 
 Circuit parse_circuit(std::string_view text, std::string_view origin) {
-  std::string rest = reports::lower(text);
-  std::erase_if(rest, [](char c) { return c == ' ' || c == '/' || c == ',' || c == '-'; });
-  const auto take = [&rest](char unit, int least, int most) {
-    const size_t end = rest.find(unit);
-    if (end == std::string::npos || end == 0 || end > 3 || rest.find_first_not_of("0123456789") != end) return 0;
-    const int number = std::stoi(rest);
-    rest.erase(0, end + 1);
-    return number >= least && number <= most ? number : 0;
-  };
-  const int count = rest.find('x') == std::string::npos ? 1 : take('x', 1, 8);
-  const Circuit circuit{take('v', 100, 277), take('a', 1, 100), count};
-  if (circuit.volts == 0 || circuit.amps == 0 || circuit.count == 0 || !rest.empty()) {
+  std::string remaining = reports::lower(text);
+  std::erase_if(remaining, is_separator);
+  Circuit circuit;
+  if (remaining.find('x') != std::string::npos) circuit.count = take_number(remaining, 'x', 1, 8);
+  circuit.volts = take_number(remaining, 'v', 100, 277);
+  circuit.amps = take_number(remaining, 'a', 1, 100);
+  if (circuit.volts == 0 || circuit.amps == 0 || circuit.count == 0 || !remaining.empty()) {
     throw reports::InputError(fmt::format(
         "{}: cannot use {}. Give 100 to 277 volts and the amps, as in 120v15a or 230v16a; 2x120v15a is two circuits.",
         origin, reports::in_quotes(text)));

@@ -6,13 +6,13 @@
 
 namespace planner {
 
-/// The wall circuits that the machine has to itself.
+/// The mains circuits that are dedicated to the machine.
 struct Circuit {
   int volts = 120;
   int amps = 15;
   int count = 1;
 
-  /// What they carry for hours on end.
+  /// The continuous load that they may carry together.
   double continuous_w() const;
   /// "120v15a", "2x120v15a".
   std::string name() const;

@@ -8,7 +8,7 @@ namespace planner {
 
 inline constexpr double kDaysPerYear = 365;
 
-/// Money is in the plan's currency, and watts are at the wall. Totals are present values.
+/// The total cost of ownership. Money is in the plan's currency, watts are at the wall, and totals are present values.
 struct Ownership {
   double price = 0;
   double watts = 0;
@@ -19,7 +19,7 @@ struct Ownership {
   Overheads overheads;
 
   double days() const { return years * kDaysPerYear; }
-  /// The machine's own, without the room's cooling.
+  /// Excludes air conditioning.
   double kwh_per_day() const;
   double energy_per_day() const { return kwh_per_day() * per_kwh; }
   double cooling_per_day() const { return energy_per_day() * overheads.room_cooling; }
@@ -28,20 +28,20 @@ struct Ownership {
   double upfront() const { return price * (1 + overheads.tax) + overheads.build_cost; }
   double resale() const;
 
-  /// What one unit of money, paid on each day up to this one, is worth today.
+  /// The present value of paying one unit of money every day until `day`.
   double worth_of_days(double day) const;
-  /// What has been paid by this day, with the machine unsold.
+  /// The cumulative cost until `day`, without resale.
   double paid_by(double day) const { return upfront() + per_day() * worth_of_days(day); }
   double total() const { return paid_by(days()) - resale(); }
 };
 
-/// What the same work costs elsewhere.
+/// What it costs to run the same workload in the cloud.
 struct Rent {
   /// For each hour that the machine would be busy.
   double per_hour = 0;
-  /// Storage and egress, busy or not.
+  /// Storage and egress, which do not depend on utilization.
   double standing_per_day = 0;
-  /// The most use that the offer can keep up with.
+  /// The highest utilization of the planned machine that the offer can keep up with.
   double most_utilization = 1;
 
   double per_day(double utilization) const { return per_hour * 24 * utilization + standing_per_day; }
@@ -51,12 +51,12 @@ struct BreakEven {
   double rent_per_day = 0;
   double saving_per_day = 0;
   double rent_total = 0;
-  /// Nothing for never.
+  /// Empty if buying never breaks even.
   std::optional<double> days;
-  /// Only the sale on the last day brings it level.
+  /// Buying breaks even only through the resale on the last day.
   bool by_resale = false;
   bool buy = false;
-  /// The use at which both cost the same. Nothing if one answer holds from idle to the most that the offer allows.
+  /// The utilization at which buying and renting cost the same. Empty if one of them is cheaper at any utilization.
   std::optional<double> flip_utilization;
   bool buy_above_flip = true;
 };

@@ -20,55 +20,58 @@ bool is_colab(const CloudOffer& offer) { return offer.market >= Market::colab; }
 
 std::string kind_of(const CloudOffer& offer) {
   constexpr std::array kTitles{"Large cloud", "GPU cloud", "Marketplace", "Colab", "Colab, free"};
-  return kTitles.at(static_cast<size_t>(offer.market)) + std::string(offer.spot ? ", spot" : "");
+  std::string kind = kTitles.at(static_cast<size_t>(offer.market));
+  if (offer.spot) kind += ", spot";
+  return kind;
 }
 
-/// The speeds of rented machines, which are taken to be cooled and fed well.
-class Speeds {
+/// Predicts and caches the throughput of rented machines, assuming no thermal throttling and no input bottleneck.
+class CloudThroughput {
  public:
-  explicit Speeds(const Conditions& conditions)
-      : work_(conditions.work), least_gb_(conditions.min_vram_gb.value_or(0)) {
+  explicit CloudThroughput(const Conditions& conditions)
+      : work_(conditions.work), min_vram_gb_(conditions.min_vram_gb.value_or(0)) {
     work_.parallel.reset();
     // The offers do not say how much host RAM they have.
     work_.offload = false;
   }
 
-  /// Nothing if the work does not fit.
+  /// Empty if the workload does not fit.
   std::optional<double> of(const reports::GpuSpec& spec, int gpus) {
-    const auto [known, added] = known_.try_emplace({&spec, gpus});
-    if (!added || spec.vram_gb < least_gb_) return known->second;
-    const Setup setup = setup_of(reference_card(spec), gpus);
-    if (const Fit fit = fit_of(work_, setup); setup.rates && fit.fits == true)
-      known->second = predict(work_, setup, fit.parallel).throughput();
-    return known->second;
+    const auto [entry, is_new] = cache_.try_emplace({&spec, gpus});
+    if (!is_new || spec.vram_gb < min_vram_gb_) return entry->second;
+    const Setup machine = setup_of(reference_card(spec), gpus);
+    if (const Fit fit = fit_of(work_, machine); machine.rates && fit.fits == true)
+      entry->second = predict(work_, machine, fit.parallel).throughput();
+    return entry->second;
   }
 
  private:
   Work work_;
-  double least_gb_;
-  std::map<std::pair<const reports::GpuSpec*, int>, std::optional<double>> known_;
+  double min_vram_gb_;
+  std::map<std::pair<const reports::GpuSpec*, int>, std::optional<double>> cache_;
 };
 
-/// Colab gives one runtime at a time, and ends it after some hours.
-void apply_colab_limits(const Conditions& conditions, Rental& rental) {
-  const Renting& renting = conditions.renting;
-  if (conditions.work.is_serving() && conditions.work.users > 1) {
-    rental.ruled_out = "a notebook cannot serve several users";
-    return;
+/// Colab ends a session after some hours, so a long job pays for restarts. Returns false if the job cannot finish.
+bool split_into_sessions(const Renting& renting, Rental& rental) {
+  const double job_hours = renting.run_hours.value_or(0) * rental.hours;
+  const double session_hours = renting.colab_run_hours;
+  const double restart_hours = renting.restart_minutes / 60;
+  if (job_hours <= session_hours) return true;
+  if (!renting.can_resume || restart_hours >= session_hours) {
+    rental.ruled_out = fmt::format("a job takes {} h there, and a run ends after {} h",
+                                   reports::format_short(job_hours, 1), reports::format_short(session_hours));
+    return false;
   }
-  const double restart = renting.restart_minutes / 60;
-  if (const double run = renting.run_hours.value_or(0) * rental.hours; run > renting.colab_run_hours) {
-    if (!renting.can_resume || restart >= renting.colab_run_hours) {
-      rental.ruled_out = fmt::format("a job takes {} h there, and a run ends after {} h", reports::format_short(run, 1),
-                                     reports::format_short(renting.colab_run_hours));
-      return;
-    }
-    const double restarts = std::ceil((run - renting.colab_run_hours) / (renting.colab_run_hours - restart));
-    rental.pieces = 1 + static_cast<int>(std::min(restarts, 1e9));
-    rental.hours *= 1 + restarts * restart / run;
-  }
+  const double restarts = std::ceil((job_hours - session_hours) / (session_hours - restart_hours));
+  rental.pieces = 1 + static_cast<int>(std::min(restarts, 1e9));
+  rental.hours *= 1 + restarts * restart_hours / job_hours;
+  return true;
+}
+
+/// Colab gives one runtime at a time, so a day's work must fit in the hours that it offers in a day.
+void apply_daily_limit(const Conditions& conditions, Rental& rental) {
   const double needed = rental.hours * 24 * conditions.utilization;
-  const double offered = rental.offer->market == Market::colab_free ? renting.colab_free_hours : 24;
+  const double offered = rental.offer->market == Market::colab_free ? conditions.renting.colab_free_hours : 24;
   rental.rent.most_utilization = std::min(1.0, offered / (rental.hours * 24));
   if (needed > offered) {
     rental.ruled_out = fmt::format("a day's work takes {} h there, and it gives {} h", reports::format_short(needed, 1),
@@ -76,30 +79,63 @@ void apply_colab_limits(const Conditions& conditions, Rental& rental) {
   }
 }
 
-Rental rental_of(const CloudOffer& offer, int gpus, std::optional<double> speed, double throughput,
+void apply_colab_limits(const Conditions& conditions, Rental& rental) {
+  if (conditions.work.is_serving() && conditions.work.users > 1) {
+    rental.ruled_out = "a notebook cannot serve several users";
+    return;
+  }
+  if (split_into_sessions(conditions.renting, rental)) apply_daily_limit(conditions, rental);
+}
+
+double from_usd(double usd, const Conditions& conditions) { return convert(usd, us_dollar(), *conditions.currency); }
+
+double fixed_cost_of_offer(const CloudOffer& offer, const Conditions& conditions) {
+  if (is_colab(offer)) return 0;
+  if (offer.market != Market::large_cloud) return standing_cost(conditions.renting, 0);
+  return standing_cost(conditions.renting, from_usd(constants().egress_usd_per_gb, conditions));
+}
+
+Rental rental_of(const CloudOffer& offer, int gpus, std::optional<double> cloud_throughput, double own_throughput,
                  const Conditions& conditions) {
-  const Renting& renting = conditions.renting;
-  const auto local = [&](double usd) { return convert(usd, us_dollar(), *conditions.currency); };
-  Rental rental{kind_of(offer), offer, gpus, local(offer.usd_per_gpu_hour)};
-  if (!speed) {
-    rental.ruled_out = "the work fits on none of its machines";
+  Rental rental{.kind = kind_of(offer),
+                .offer = offer,
+                .gpus = gpus,
+                .per_gpu_hour = from_usd(offer.usd_per_gpu_hour, conditions)};
+  if (!cloud_throughput) {
+    rental.ruled_out = "the workload fits on none of its machines";
     return rental;
   }
-  rental.throughput = *speed;
-  rental.hours = throughput / *speed * (offer.spot ? 1 + renting.spot_loss : 1);
-  if (offer.spot && !renting.can_resume) rental.ruled_out = "it can be interrupted, and the job cannot resume";
+  rental.throughput = *cloud_throughput;
+  rental.hours = own_throughput / *cloud_throughput;
+  if (offer.spot) {
+    rental.hours *= 1 + conditions.renting.spot_loss;
+    if (!conditions.renting.can_resume) rental.ruled_out = "it can be interrupted, and the job cannot resume";
+  }
   if (is_colab(offer)) apply_colab_limits(conditions, rental);
-  const double egress = offer.market == Market::large_cloud ? local(constants().egress_usd_per_gb) : 0;
   rental.rent.per_hour = rental.per_gpu_hour * rental.gpu_hours();
-  rental.rent.standing_per_day = is_colab(offer) ? 0 : standing_cost(renting, egress);
+  rental.rent.standing_per_day = fixed_cost_of_offer(offer, conditions);
   return rental;
 }
 
-bool is_wanted(const Rental& rental, Against against) {
-  if (against == Against::any) return true;
-  if (!rental.offer) return against == Against::api && rental.kind == kApi;
-  const CloudOffer& offer = *rental.offer;
-  switch (against) {
+/// Adds the per-token API and the user's own quote, if their prices were given.
+void add_user_prices(double throughput, const Renting& renting, std::vector<Rental>& rentals) {
+  if (renting.api_per_million)
+    rentals.push_back({.kind = kApi, .rent = {.per_hour = throughput * 3600 / 1e6 * *renting.api_per_million}});
+  if (renting.per_hour) {
+    Rent rent{.per_hour = *renting.per_hour};
+    if (renting.standing_costs_given) rent.standing_per_day = standing_cost(renting, 0);
+    rentals.push_back({.kind = kQuote, .rent = rent});
+  }
+}
+
+/// Lower is better. Usable rentals rank by cost, and after them those that are ruled out rank by throughput.
+std::pair<bool, double> rank_of(const Rental& rental, double utilization) {
+  if (!rental.ruled_out.empty()) return {true, -rental.throughput};
+  return {false, rental.rent.per_day(std::max(utilization, 1e-9))};
+}
+
+bool offer_matches(const CloudOffer& offer, Against wanted) {
+  switch (wanted) {
     case Against::on_demand:
       return !offer.spot && offer.market <= Market::gpu_cloud;
     case Against::large_cloud:
@@ -108,9 +144,19 @@ bool is_wanted(const Rental& rental, Against against) {
       return !offer.spot && offer.market == Market::marketplace;
     case Against::spot:
       return offer.spot;
+    case Against::colab:
+      return is_colab(offer);
     default:
-      return against == Against::colab && is_colab(offer);
+      return false;
   }
+}
+
+bool can_be_baseline(const Rental& rental, const Renting& renting) {
+  if (renting.per_hour) return rental.kind == kQuote;
+  if (!rental.ruled_out.empty()) return false;
+  if (renting.against == Against::any) return true;
+  if (renting.against == Against::api) return rental.kind == kApi;
+  return rental.offer && offer_matches(*rental.offer, renting.against);
 }
 
 }  // namespace
@@ -122,19 +168,15 @@ double standing_cost(const Renting& renting, double per_egress_gb) {
 }
 
 std::vector<Rental> rentals_for(double throughput, const Conditions& conditions, const Catalog& catalog) {
-  // Those that can do the work by cost, then those that cannot by how near they come.
-  const auto rank = [&conditions](const Rental& rental) {
-    const bool out = !rental.ruled_out.empty();
-    return std::pair(out, out ? -rental.throughput : rental.rent.per_day(std::max(conditions.utilization, 1e-9)));
-  };
-  Speeds speeds(conditions);
+  const auto rank = [&conditions](const Rental& rental) { return rank_of(rental, conditions.utilization); };
+  CloudThroughput cloud_throughput(conditions);
   std::vector<Rental> rentals;
   const auto& specs = reports::gpu_specs();
   for (const CloudOffer& offer : catalog.offers) {
     const auto spec = std::ranges::find(specs, offer.gpu, &reports::GpuSpec::name);
     if (spec == specs.end()) continue;
     for (const int gpus : offer.gpus) {
-      Rental rental = rental_of(offer, gpus, speeds.of(*spec, gpus), throughput, conditions);
+      Rental rental = rental_of(offer, gpus, cloud_throughput.of(*spec, gpus), throughput, conditions);
       const auto same = std::ranges::find(rentals, rental.kind, &Rental::kind);
       if (same == rentals.end()) {
         rentals.push_back(std::move(rental));
@@ -143,21 +185,16 @@ std::vector<Rental> rentals_for(double throughput, const Conditions& conditions,
       }
     }
   }
-  const Renting& renting = conditions.renting;
-  if (renting.api_per_million)
-    rentals.push_back({.kind = kApi, .rent = {throughput * 3600 / 1e6 * *renting.api_per_million}});
-  if (renting.per_hour)
-    rentals.push_back(
-        {.kind = kQuote, .rent = {*renting.per_hour, renting.standing_costs_given ? standing_cost(renting, 0) : 0}});
+  add_user_prices(throughput, conditions.renting, rentals);
   std::ranges::stable_sort(rentals, {}, rank);
   return rentals;
 }
 
 const Rental* chosen_rental(const std::vector<Rental>& rentals, const Renting& renting) {
-  const auto found = std::ranges::find_if(rentals, [&renting](const Rental& rental) {
-    return renting.per_hour ? rental.kind == kQuote : rental.ruled_out.empty() && is_wanted(rental, renting.against);
-  });
-  return found == rentals.end() ? nullptr : &*found;
+  for (const Rental& rental : rentals) {
+    if (can_be_baseline(rental, renting)) return &rental;
+  }
+  return nullptr;
 }
 
 }  // namespace planner

@@ -10,35 +10,35 @@
 
 namespace planner {
 
-/// One way to get the machine's work done elsewhere.
+/// One way to run the workload without buying the machine.
 struct Rental {
   /// "Large cloud", "Marketplace, spot", "Per-token API".
   std::string kind;
-  /// Nothing for an API and for the user's own price.
+  /// Empty for an API and for the user's own quote.
   std::optional<CloudOffer> offer;
   int gpus = 0;
   double per_gpu_hour = 0;
-  /// Of all its GPUs, in the work's unit.
+  /// For all its GPUs together, in the workload's unit.
   double throughput = 0;
-  /// Its hours for one hour of the machine's work, with restarts and lost work.
+  /// The rented hours that replace one hour on the planned machine, including restarts and lost progress.
   double hours = 0;
-  /// The parts that a limit on a run's length cuts one job into.
+  /// How many sessions one job takes, if the provider limits their length.
   int pieces = 1;
   Rent rent;
-  /// Why it cannot do the work. Empty if it can.
+  /// Why it cannot run the workload. Empty if it can.
   std::string ruled_out;
 
   double gpu_hours() const { return gpus * hours; }
 };
 
-/// The cheapest of each kind for work that the machine does at `throughput`, or else why the kind is ruled out.
-/// The cheapest come first.
+/// The best rental of each kind, given the planned machine's `throughput`. The cheapest come first, and those that are
+/// ruled out come last.
 std::vector<Rental> rentals_for(double throughput, const Conditions& conditions, const Catalog& catalog);
 
-/// The one that the verdict is held against. Null if none of the wanted kind can do the work.
+/// The rental that buying is compared with. Null if none of the requested kind can run the workload.
 const Rental* chosen_rental(const std::vector<Rental>& rentals, const Renting& renting);
 
-/// Storage and egress for a day.
+/// The daily cost of storage and egress. `per_egress_gb` applies unless the user gave a price.
 double standing_cost(const Renting& renting, double per_egress_gb);
 
 }  // namespace planner

@@ -3,47 +3,80 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <span>
 
 #include "reports/support/units.h"
 
 namespace planner {
+namespace {
+
+constexpr double kForBuying = 1;
+constexpr double kAgainstBuying = -1;
+
+/// An uncertain input, and how to move it to one end of its range.
+struct Variation {
+  std::string label;
+  /// `direction` is `kForBuying` or `kAgainstBuying`.
+  std::function<void(Ownership&, Rent&, double direction)> apply;
+};
+
+void vary_utilization(Ownership& ownership, const Rent& rent, double change) {
+  const double energy_per_busy_hour =
+      (ownership.watts - ownership.idle_watts) / 1000 * ownership.per_kwh * (1 + ownership.overheads.room_cooling);
+  // Higher utilization favours buying only if a busy hour costs less than a rented one.
+  if (rent.per_hour < energy_per_busy_hour) change = -change;
+  ownership.utilization = std::clamp(ownership.utilization * (1 + change), 0.0, rent.most_utilization);
+}
+
+std::vector<Variation> variations_of(const Ownership& ownership, const Outlook& outlook, double speed_spread) {
+  const double price_error = outlook.price_doubt;
+  const double utilization_error = outlook.use_doubt;
+  const auto label = [](const std::string& input, double error) {
+    return input + " by " + reports::format_percent(error);
+  };
+  const auto vary_price = [=](Ownership& own, Rent&, double direction) { own.price *= 1 - direction * price_error; };
+  const auto vary_rent = [=](Ownership&, Rent& rent, double direction) {
+    rent.per_hour *= 1 + direction * price_error;
+  };
+  const auto vary_electricity = [=](Ownership& own, Rent&, double direction) {
+    own.per_kwh *= 1 - direction * price_error;
+  };
+  const auto vary_speed = [=](Ownership&, Rent& rent, double direction) {
+    rent.per_hour *= std::pow(speed_spread, direction);
+  };
+  const auto vary_use = [=](Ownership& own, Rent& rent, double direction) {
+    vary_utilization(own, rent, direction * utilization_error);
+  };
+
+  std::vector<Variation> variations{{label("The price", price_error), vary_price},
+                                    {label("The rent", price_error), vary_rent}};
+  if (ownership.energy_per_day() > 0) variations.push_back({label("Electricity", price_error), vary_electricity});
+  if (speed_spread > 1) variations.push_back({label("The speed ratio", speed_spread - 1), vary_speed});
+  // This comes last, because its direction depends on the prices.
+  variations.push_back({label("Utilization", utilization_error), vary_use});
+  return variations;
+}
+
+BreakEven break_even_with(std::span<const Variation> variations, double direction, Ownership ownership, Rent rent) {
+  for (const Variation& variation : variations) variation.apply(ownership, rent, direction);
+  return break_even(ownership, rent);
+}
+
+}  // namespace
 
 std::vector<Doubt> doubts_of(const Ownership& ownership, const Rent& rent, const Outlook& outlook,
                              double speed_spread) {
-  // `lean` is 1 in favour of buying and -1 against.
-  using Shift = std::function<void(Ownership&, Rent&, double lean)>;
-  const double price = outlook.price_doubt;
-  const std::string by_price = " by " + reports::format_percent(price);
-  std::vector<std::pair<std::string, Shift>> shifts{
-      {"The price" + by_price, [=](Ownership& own, Rent&, double lean) { own.price *= 1 - lean * price; }},
-      {"The rent" + by_price, [=](Ownership&, Rent& paid, double lean) { paid.per_hour *= 1 + lean * price; }}};
-  if (ownership.energy_per_day() > 0)
-    shifts.emplace_back("Electricity" + by_price,
-                        [=](Ownership& own, Rent&, double lean) { own.per_kwh *= 1 - lean * price; });
-  if (speed_spread > 1) {
-    shifts.emplace_back("The speed ratio by " + reports::format_percent(speed_spread - 1),
-                        [=](Ownership&, Rent& paid, double lean) { paid.per_hour *= std::pow(speed_spread, lean); });
-  }
-  shifts.emplace_back(
-      "The use by " + reports::format_percent(outlook.use_doubt), [&](Ownership& own, Rent& paid, double lean) {
-        // More use favours buying only while a busy hour costs less than renting it.
-        const double busy_hour = (own.watts - own.idle_watts) / 1000 * own.per_kwh * (1 + own.overheads.room_cooling);
-        const double direction = paid.per_hour >= busy_hour ? lean : -lean;
-        own.utilization = std::clamp(own.utilization * (1 + direction * outlook.use_doubt), 0.0, paid.most_utilization);
-      });
-
-  const auto answer = [&](size_t first, size_t end, double lean) {
-    Ownership own = ownership;
-    Rent paid = rent;
-    for (size_t i = first; i < end; ++i) shifts[i].second(own, paid, lean);
-    return break_even(own, paid);
+  const auto row = [&](const std::string& label, std::span<const Variation> varied) {
+    return Doubt{.what = label,
+                 .for_buying = break_even_with(varied, kForBuying, ownership, rent),
+                 .against_buying = break_even_with(varied, kAgainstBuying, ownership, rent)};
   };
-  std::vector<Doubt> doubts;
-  doubts.reserve(shifts.size() + 1);
-  for (size_t i = 0; i < shifts.size(); ++i)
-    doubts.push_back({shifts[i].first, answer(i, i + 1, 1), answer(i, i + 1, -1)});
-  doubts.push_back({"All at once", answer(0, shifts.size(), 1), answer(0, shifts.size(), -1)});
-  return doubts;
+  const std::vector<Variation> variations = variations_of(ownership, outlook, speed_spread);
+  std::vector<Doubt> rows;
+  rows.reserve(variations.size() + 1);
+  for (const Variation& variation : variations) rows.push_back(row(variation.label, std::span(&variation, 1)));
+  rows.push_back(row("All at once", variations));
+  return rows;
 }
 
 }  // namespace planner

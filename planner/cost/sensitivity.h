@@ -7,14 +7,15 @@
 
 namespace planner {
 
-/// The answer with one input off, first in favour of buying and then against it.
+/// A row of the sensitivity analysis: the break-even with one input varied in favour of buying, and against it.
 struct Doubt {
   std::string what;
   BreakEven for_buying;
   BreakEven against_buying;
 };
 
-/// The last one has every input off together. `speed_spread` is the factor by which the cloud's hours may be off.
+/// Varies each input in turn, and in the last row all together. `speed_spread` is the factor by which the predicted
+/// cloud hours may be wrong.
 std::vector<Doubt> doubts_of(const Ownership& ownership, const Rent& rent, const Outlook& outlook, double speed_spread);
 
 }  // namespace planner

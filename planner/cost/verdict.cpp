@@ -6,11 +6,11 @@
 
 namespace planner {
 
-void Cost::weigh(const Rent& against, double speed_spread) {
-  rent = against;
+void Cost::weigh(const Rent& cloud_rent, double speed_spread) {
+  rent = cloud_rent;
   if (!price_known) return;
-  break_even = planner::break_even(ownership, against);
-  doubts = doubts_of(ownership, against, outlook, speed_spread);
+  break_even = planner::break_even(ownership, cloud_rent);
+  doubts = doubts_of(ownership, cloud_rent, outlook, speed_spread);
 }
 
 std::optional<std::string> Cost::break_even_date() const {

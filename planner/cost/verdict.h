@@ -9,11 +9,11 @@
 
 namespace planner {
 
-/// Owning against renting.
+/// The comparison of buying with renting.
 struct Cost {
   Ownership ownership;
   Outlook outlook;
-  /// False when some part has no price. The energy figures hold all the same.
+  /// False when some part has no price. The energy figures are still valid.
   bool price_known = true;
   /// Empty in `breakeven`, where the user gives the rent.
   std::vector<Rental> rentals;
@@ -21,15 +21,15 @@ struct Cost {
   std::optional<Rent> rent;
   std::optional<BreakEven> break_even;
   std::vector<Doubt> doubts;
-  /// A sentence, where there is no break-even and the reason is not plain.
+  /// A sentence that explains a missing break-even, if the reason is not obvious.
   std::string why_no_verdict;
 
-  /// Sets the rent, and all that follows from it.
-  void weigh(const Rent& against, double speed_spread = 1);
-  /// Keeps the energy figures alone.
-  void withhold_verdict() { *this = {ownership, outlook, price_known}; }
+  /// Sets the rent, and computes the break-even and its sensitivity analysis.
+  void weigh(const Rent& cloud_rent, double speed_spread = 1);
+  /// Drops the comparison with renting, and keeps the cost of ownership.
+  void withhold_verdict() { *this = {.ownership = ownership, .outlook = outlook, .price_known = price_known}; }
 
-  /// Nothing for never, and past a hundred years.
+  /// Empty if buying does not break even within a hundred years.
   std::optional<std::string> break_even_date() const;
   std::optional<double> co2_kg_per_year() const;
 };

@@ -15,27 +15,28 @@
 
 namespace planner {
 
+/// A machine as a list of parts.
 struct Build {
   std::vector<Part> parts;
   std::optional<Circuit> circuit;
   int free_slots_between = 0;
-  /// What came up in reading it, such as names that the catalog lacks.
+  /// Notes from reading the build, such as names that the catalog lacks.
   std::vector<reports::Finding> findings;
 };
 
 enum class Use { kaggle, prototyping, research };
 inline std::vector<std::string> names_of(Use /*tag*/) { return {"kaggle", "prototyping", "research"}; }
 
-/// Everything about a build's use that is not a part.
+/// Everything but the parts: where the machine runs, what it runs, what is required of it, and what things cost.
 struct Conditions {
   Circuit circuit;
   double room_c = 0;
   Work work = default_work();
-  /// The user takes the chance on riser cables, so they no longer rank a build as unverified.
+  /// The user accepts the risk of riser cables, so the rules do not report them as `unknown`.
   bool accepts_risers = false;
   std::optional<Use> use;
   std::optional<double> min_vram_gb;
-  /// In place of the size that is advised for the cards.
+  /// Overrides the recommended RAM size.
   std::optional<double> ram_gb;
   std::optional<double> budget;
 
@@ -46,7 +47,7 @@ struct Conditions {
   Overheads overheads;
   Outlook outlook;
   Renting renting;
-  /// At the wall, in place of the modelled draw.
+  /// Power at the wall. These override the modelled draw.
   std::optional<double> busy_watts;
   std::optional<double> idle_watts;
   std::optional<MeasuredRates> measured;
@@ -57,6 +58,7 @@ inline Conditions with_budget(Conditions conditions, std::optional<double> budge
   return conditions;
 }
 
+/// A part and its quantity.
 struct Item {
   const Part* part = nullptr;
   int count = 1;
@@ -65,18 +67,21 @@ struct Item {
 };
 using Items = std::span<const Item>;
 
-/// A build's parts by kind. It owns nothing, so that the search can try many of them cheaply.
+/// A non-owning view of a build's parts, by kind. It is cheap to copy, so the search can try many combinations.
 struct Rig {
   std::array<Items, kKinds> by_kind;
   int free_slots_between = 0;
-  /// A limit on every card, besides any of its own.
+  /// A power cap for every card, in addition to a card's own.
   std::optional<double> power_cap_w;
 
   Items& operator[](Kind kind) { return by_kind.at(static_cast<size_t>(kind)); }
   Items operator[](Kind kind) const { return by_kind.at(static_cast<size_t>(kind)); }
 
   /// The first part of the kind, or null.
-  const Part* one(Kind kind) const { return (*this)[kind].empty() ? nullptr : (*this)[kind].front().part; }
+  const Part* one(Kind kind) const {
+    const Items items = (*this)[kind];
+    return items.empty() ? nullptr : items.front().part;
+  }
 
   int count(Kind kind) const {
     int total = 0;
@@ -84,23 +89,44 @@ struct Rig {
     return total;
   }
 
-  /// The sum of a fact over the kind. Unknown if there is no such part, or one of them lacks the fact.
+  /// A spec of the first part of the kind. Empty if there is no such part, or it does not give the spec.
   template <class T>
-  std::optional<T> total(Kind kind, std::optional<T> Part::* fact) const {
+  std::optional<T> spec_of(Kind kind, std::optional<T> Part::* spec) const {
+    const Part* part = one(kind);
+    if (part == nullptr) return std::nullopt;
+    return part->*spec;
+  }
+
+  /// The sum of a spec over all parts of the kind. Empty if there is no such part, or one does not give the spec.
+  template <class T>
+  std::optional<T> total(Kind kind, std::optional<T> Part::* spec) const {
     std::optional<T> sum;
     for (const Item& item : (*this)[kind]) {
-      if (!(item.part->*fact)) return std::nullopt;
-      sum = sum.value_or(0) + *(item.part->*fact) * item.count;
+      if (!(item.part->*spec)) return std::nullopt;
+      sum = sum.value_or(0) + *(item.part->*spec) * item.count;
     }
     return sum;
   }
 
-  bool has_case(CaseStyle style) const {
-    return one(Kind::computer_case) != nullptr && one(Kind::computer_case)->style == style;
+  /// As `total`, but a part that does not give the spec counts as zero.
+  template <class T>
+  T known_total(Kind kind, std::optional<T> Part::* spec) const {
+    T sum = 0;
+    for (const Item& item : (*this)[kind]) sum += (item.part->*spec).value_or(0) * item.count;
+    return sum;
+  }
+
+  bool has_case(CaseStyle style) const { return spec_of(Kind::computer_case, &Part::style) == style; }
+
+  /// The motherboard's slots for GPUs. Empty if they are unknown.
+  std::span<const PcieSlot> pcie_slots() const {
+    const Part* board = one(Kind::motherboard);
+    if (board == nullptr) return {};
+    return board->pcie_slots;
   }
 };
 
-/// The rig of a build, which must outlive it.
+/// The view of a `Build`, which must outlive it.
 class BuildRig : public Rig {
  public:
   explicit BuildRig(const Build& build) {

@@ -7,10 +7,10 @@
 #include "planner/catalog/catalog.h"
 #include "planner/hardware/build.h"
 
-// What is worth saying about a build without bearing on whether it works.
+// Advice about a build that does not affect whether it works.
 namespace planner {
 
-/// Money spent where it buys no speed.
+/// Notes on parts that cost more without adding speed.
 std::vector<reports::Finding> overspending(const Rig& rig);
 
 /// Prices that are old or missing on `today`.
@@ -19,10 +19,11 @@ std::vector<reports::Finding> price_findings(const Build& build, std::chrono::sy
 struct CoolingOption {
   std::string name;
   std::string effect;
-  /// What it adds to the build. Unknown if the catalog has no such part.
+  /// What it adds to the build's price. Empty if the catalog has no such part.
   std::optional<double> price;
 };
 
+/// Ways to lower the risk of thermal throttling.
 std::vector<CoolingOption> cooling_options(const Rig& rig, const Conditions& conditions, const Catalog& catalog);
 
 }  // namespace planner

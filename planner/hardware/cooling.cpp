@@ -9,65 +9,99 @@
 namespace planner {
 namespace {
 
+Cooling low_risk(const char* why) { return {.risk = Risk::low, .why = why}; }
+
+Cooling medium_risk(double max_loss, const char* why) {
+  return {.risk = Risk::medium, .most_slowdown = max_loss, .why = why};
+}
+
+Cooling high_risk(double min_loss, double max_loss, const char* why) {
+  return {.risk = Risk::high, .least_slowdown = min_loss, .most_slowdown = max_loss, .why = why};
+}
+
+constexpr const char* kHasFreeSlot = "each card has a free slot next to its air intake";
+
+Cooling passive_cooling(const Rig& rig) {
+  if (rig.has_case(CaseStyle::server)) return low_risk("the chassis drives air through the cards");
+  return high_risk(constants().stacked_most, 1, "passive cards have no fan, and overheat without a server's airflow");
+}
+
+/// For several cards in a closed case.
+Cooling blower_cooling(const Part& card, const Rig& rig) {
+  if (rig.free_slots_between > 0) return low_risk(kHasFreeSlot);
+  const bool is_low_power = card_watts(card, std::nullopt) <= constants().small_card_w;
+  const double max_loss = is_low_power ? constants().small_blower_most : constants().blower_most;
+  return medium_risk(max_loss, "blowers side by side push their heat out, but draw air through narrow gaps");
+}
+
+/// For several cards in a closed case.
+Cooling open_air_cooling(const Rig& rig) {
+  const Constants& assumed = constants();
+  const bool has_gaps = rig.free_slots_between > 0;
+  const bool is_pair = rig.count(Kind::gpu) == 2;
+  if (has_gaps && is_pair) return low_risk(kHasFreeSlot);
+  if (has_gaps) return medium_risk(assumed.crowded_most, "open-air cards have gaps, but all vent into the same case");
+  if (is_pair) return medium_risk(assumed.crowded_most, "one open-air card takes in the other's hot air");
+  return high_risk(assumed.stacked_least, assumed.stacked_most,
+                   "open-air cards side by side take in each other's hot air");
+}
+
 Cooling cooling_of_card(const Part& card, const Rig& rig) {
-  const Constants& known = constants();
-  const int cards = rig.count(Kind::gpu);
-  const bool gap = rig.free_slots_between > 0;
   const Cooler cooler = card.cooler.value_or(Cooler::open_air);
-  if (cooler == Cooler::water) return {Risk::low, 0, 0, "water carries the heat out of the case"};
-  if (cooler == Cooler::passive) {
-    if (rig.has_case(CaseStyle::server)) return {Risk::low, 0, 0, "the chassis drives air through the cards"};
-    return {Risk::high, known.stacked_most, 1, "passive cards have no fan, and overheat without a server's airflow"};
-  }
-  if (cards == 1) return {Risk::low, 0, 0, "one card has the case to itself"};
-  if (rig.has_case(CaseStyle::open_frame)) return {Risk::low, 0, 0, "the cards hang apart in open air"};
-  if (gap && (cards == 2 || cooler == Cooler::blower))
-    return {Risk::low, 0, 0, "each card has a free slot to breathe through"};
-  if (cooler == Cooler::blower) {
-    const bool small = card_watts(card, std::nullopt) <= known.small_card_w;
-    return {Risk::medium, 0, small ? known.small_blower_most : known.blower_most,
-            "blowers side by side push their heat out, but draw air through narrow gaps"};
-  }
-  if (gap) return {Risk::medium, 0, known.crowded_most, "open-air cards have gaps, but all vent into the same case"};
-  if (cards == 2) return {Risk::medium, 0, known.crowded_most, "one open-air card breathes the other's heat"};
-  return {Risk::high, known.stacked_least, known.stacked_most, "open-air cards side by side breathe each other's heat"};
+  if (cooler == Cooler::water) return low_risk("water carries the heat out of the case");
+  if (cooler == Cooler::passive) return passive_cooling(rig);
+  if (rig.count(Kind::gpu) == 1) return low_risk("one card has the case to itself");
+  if (rig.has_case(CaseStyle::open_frame)) return low_risk("the cards hang apart in open air");
+  if (cooler == Cooler::blower) return blower_cooling(card, rig);
+  return open_air_cooling(rig);
 }
 
 Cooling estimated_cooling(const Rig& rig, double room_c) {
-  Cooling worst{.why = "there is no GPU"};
-  bool first = true;
-  for (const Item& card : rig[Kind::gpu]) {
-    const Cooling own = cooling_of_card(*card.part, rig);
-    if (first || own.most_slowdown > worst.most_slowdown) worst = own;
-    first = false;
+  const Items cards = rig[Kind::gpu];
+  if (cards.empty()) return low_risk("there is no GPU");
+  Cooling worst = cooling_of_card(*cards.front().part, rig);
+  for (const Item& card : cards.subspan(1)) {
+    const Cooling other = cooling_of_card(*card.part, rig);
+    if (other.most_slowdown > worst.most_slowdown) worst = other;
   }
-  if (!first && room_c >= constants().warm_room_c) {
+  if (room_c >= constants().warm_room_c) {
     worst.risk = worst.risk == Risk::low ? Risk::medium : Risk::high;
     worst.most_slowdown = std::min(1.0, worst.most_slowdown + constants().warm_room_slowdown);
   }
   return worst;
 }
 
+/// A soak test of more cards than the build has does not apply, because fewer cards may well stay cooler.
+bool soak_applies(const std::optional<MeasuredRates>& measured, const Rig& rig) {
+  if (!measured || measured->soaked_cards == 0 || rig.count(Kind::gpu) < measured->soaked_cards) return false;
+  return std::ranges::all_of(rig[Kind::gpu], [&](const Item& card) { return applies_to(measured, *card.part); });
+}
+
+Risk risk_of(double slowdown) {
+  if (slowdown < reports::threshold("soak_slowdown_note")) return Risk::low;
+  if (slowdown < reports::threshold("soak_slowdown_warning")) return Risk::medium;
+  return Risk::high;
+}
+
+Cooling measured_cooling(Risk risk, double slowdown, const char* why) {
+  return {.risk = risk, .least_slowdown = slowdown, .most_slowdown = slowdown, .why = why, .measured = true};
+}
+
 }  // namespace
 
 Cooling cooling_of(const Rig& rig, const Conditions& conditions) {
   Cooling cooling = estimated_cooling(rig, conditions.room_c);
-  const auto& soak = conditions.measured;
-  const auto was_soaked = [&soak](const Item& card) { return applies_to(soak, *card.part); };
-  // Fewer cards than were soaked may well stay cooler.
-  if (!soak || soak->soaked_cards == 0 || rig.count(Kind::gpu) < soak->soaked_cards ||
-      !std::ranges::all_of(rig[Kind::gpu], was_soaked))
-    return cooling;
-  const double slowdown = soak->slowdown;
-  const Risk risk = slowdown < reports::threshold("soak_slowdown_note")      ? Risk::low
-                    : slowdown < reports::threshold("soak_slowdown_warning") ? Risk::medium
-                                                                             : Risk::high;
-  if (rig.count(Kind::gpu) == soak->soaked_cards)
-    return {risk, slowdown, slowdown, "the report's soak measured it", true};
+  if (!soak_applies(conditions.measured, rig)) return cooling;
+  const double slowdown = conditions.measured->slowdown;
+  if (rig.count(Kind::gpu) == conditions.measured->soaked_cards)
+    return measured_cooling(risk_of(slowdown), slowdown, "the report's soak measured it");
+
+  cooling.risk = std::max(risk_of(slowdown), cooling.risk);
   if (slowdown >= cooling.most_slowdown && slowdown > 0)
-    return {std::max(risk, cooling.risk), slowdown, slowdown, "the report's soak measured it on fewer cards", true};
-  return {std::max(risk, cooling.risk), std::max(slowdown, cooling.least_slowdown),
-          std::max(slowdown, cooling.most_slowdown), cooling.why};
+    return measured_cooling(cooling.risk, slowdown, "the report's soak measured it on fewer cards");
+  cooling.least_slowdown = std::max(slowdown, cooling.least_slowdown);
+  cooling.most_slowdown = std::max(slowdown, cooling.most_slowdown);
+  return cooling;
 }
 
 }  // namespace planner

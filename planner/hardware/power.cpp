@@ -18,36 +18,52 @@ double stated_watts(const Rig& rig, std::initializer_list<Kind> kinds) {
   return watts;
 }
 
-/// Gives each card to the unit that it leaves least loaded.
-std::vector<Feed> share_out(const Rig& rig, const Circuit& circuit, double base_load) {
-  std::vector<Feed> feeds;
-  for (const Item& unit : rig[Kind::psu])
-    feeds.insert(feeds.end(), static_cast<size_t>(unit.count), {std::max(psu_rating(*unit.part, circuit), 1.0)});
-  feeds.front().load = base_load;
+/// Assigns each card to the PSU that has the lowest relative load with it.
+std::vector<Feed> assign_cards_to_psus(const Rig& rig, const Circuit& circuit, double base_load) {
+  std::vector<Feed> psus;
+  for (const Item& unit : rig[Kind::psu]) {
+    const Feed unloaded{.rating = std::max(psu_rating(*unit.part, circuit), 1.0)};
+    psus.insert(psus.end(), static_cast<size_t>(unit.count), unloaded);
+  }
+  psus.front().load = base_load;
   for (const Item& card : rig[Kind::gpu]) {
     const double watts = card_watts(*card.part, rig.power_cap_w);
+    const auto load_share_with_card = [watts](const Feed& psu) { return (psu.load + watts) / psu.rating; };
     for (int i = 0; i < card.count; ++i) {
-      Feed& feed =
-          *std::ranges::min_element(feeds, {}, [watts](const Feed& of) { return (of.load + watts) / of.rating; });
-      feed.load += watts;
-      ++feed.cards;
+      Feed& least_loaded = *std::ranges::min_element(psus, {}, load_share_with_card);
+      least_loaded.load += watts;
+      ++least_loaded.cards;
     }
   }
-  return feeds;
+  return psus;
 }
 
-/// Plugs the units in, the most loaded first, and returns the load of the fullest circuit.
-double fullest_circuit(std::vector<Feed> feeds, int circuits) {
-  std::ranges::sort(feeds, std::greater(), &Feed::load);
+/// Spreads the PSUs over the circuits, the most loaded first, and returns the highest DC load on one circuit.
+double highest_circuit_load(std::vector<Feed> psus, int circuits) {
+  std::ranges::sort(psus, std::greater(), &Feed::load);
   std::vector<double> loads(static_cast<size_t>(circuits));
-  for (const Feed& feed : feeds) *std::ranges::min_element(loads) += feed.load;
+  for (const Feed& psu : psus) *std::ranges::min_element(loads) += psu.load;
   return std::ranges::max(loads);
+}
+
+double busiest_circuit_watts(const Rig& rig, const Circuit& circuit, const Power& power) {
+  // A build that lists no PSU could still get one for each circuit.
+  if (rig[Kind::psu].empty()) return power.wall / circuit.count;
+  if (circuit.count == 1 || power.feeds.empty()) return power.wall;
+  return highest_circuit_load(power.feeds, circuit.count) / power.efficiency;
+}
+
+double uncapped_watts(const Part& card) { return card.watts.value_or(card.power_cap_w.value_or(0)); }
+
+double psu_efficiency(const Part& psu, const Circuit& circuit, double load_share) {
+  if (psu.efficiency) return *psu.efficiency;
+  return tier_efficiency(psu.tier.value_or(Tier::gold), circuit, load_share);
 }
 
 }  // namespace
 
 double card_watts(const Part& card, std::optional<double> cap) {
-  const double own = std::min(card.watts.value_or(card.power_cap_w.value_or(0)), card.power_cap_w.value_or(INFINITY));
+  const double own = std::min(uncapped_watts(card), card.power_cap_w.value_or(INFINITY));
   return std::min(own, cap.value_or(INFINITY));
 }
 
@@ -55,15 +71,16 @@ double advised_psu_watts(const Power& power) { return std::ceil(power.rule_of_th
 
 double psu_rating(const Part& psu, const Circuit& circuit) {
   if (psu.min_volts && circuit.volts < *psu.min_volts) return 0;
-  return circuit.volts < 115 && psu.watts_below_115v ? *psu.watts_below_115v : psu.watts.value_or(0);
+  if (circuit.volts < 115 && psu.watts_below_115v) return *psu.watts_below_115v;
+  return psu.watts.value_or(0);
 }
 
 double tier_efficiency(Tier tier, const Circuit& circuit, double load_share) {
   for (const TierCurve& curve : constants().tiers) {
     if (curve.tier != tier || curve.high_voltage != (circuit.volts >= 200)) continue;
     const double share = std::clamp(load_share, 0.2, 1.0);
-    return share < 0.5 ? std::lerp(curve.at_20, curve.at_50, (share - 0.2) / 0.3)
-                       : std::lerp(curve.at_50, curve.at_100, (share - 0.5) / 0.5);
+    if (share < 0.5) return std::lerp(curve.at_20, curve.at_50, (share - 0.2) / 0.3);
+    return std::lerp(curve.at_50, curve.at_100, (share - 0.5) / 0.5);
   }
   throw reports::InputError("power.json: the tier " + reports::name_of(tier) + " is missing. Add it to the file.");
 }
@@ -74,36 +91,33 @@ double efficiency_of(const Rig& rig, const Circuit& circuit, double load_share) 
   for (const Item& unit : rig[Kind::psu]) {
     const double weight = unit->watts.value_or(1) * unit.count;
     output += weight;
-    input += weight / (unit->efficiency ? *unit->efficiency
-                                        : tier_efficiency(unit->tier.value_or(Tier::gold), circuit, load_share));
+    input += weight / psu_efficiency(*unit.part, circuit, load_share);
   }
-  return output > 0 ? output / input : tier_efficiency(Tier::gold, circuit, load_share);
+  if (output > 0) return output / input;
+  return tier_efficiency(Tier::gold, circuit, load_share);
 }
 
 Power power_of(const Rig& rig, const Circuit& circuit) {
   Power power;
   for (const Item& card : rig[Kind::gpu]) {
     power.gpus += card_watts(*card.part, rig.power_cap_w) * card.count;
-    power.gpus_uncapped += card->watts.value_or(card->power_cap_w.value_or(0)) * card.count;
+    power.gpus_uncapped += uncapped_watts(*card.part) * card.count;
   }
-  power.cpu = stated_watts(rig, {Kind::cpu});
-  power.rest =
-      std::max(constants().rest_w,
-               stated_watts(rig, {Kind::motherboard, Kind::ram, Kind::storage, Kind::cooler, Kind::computer_case})) +
-      stated_watts(rig, {Kind::other});
+  power.cpu = rig.known_total(Kind::cpu, &Part::watts);
+  const double platform_watts =
+      stated_watts(rig, {Kind::motherboard, Kind::ram, Kind::storage, Kind::cooler, Kind::computer_case});
+  power.rest = std::max(constants().rest_w, platform_watts) + rig.known_total(Kind::other, &Part::watts);
   power.load = power.gpus + power.cpu + power.rest;
-  // Rounding keeps 1,250 x 1.1 from coming out a hair above 1,375.
+  // Rounding keeps 1,250 x 1.1 from coming out just above 1,375.
   power.rule_of_thumb = std::round(power.load * constants().psu_margin * 1e6) / 1e6;
   power.psu_advised = !rig.total(Kind::psu, &Part::watts);
   for (const Item& unit : rig[Kind::psu]) power.psu += psu_rating(*unit.part, circuit) * unit.count;
   if (power.psu_advised) power.psu = advised_psu_watts(power);
-  power.efficiency = efficiency_of(rig, circuit, power.psu > 0 ? power.load / power.psu : 1);
-  power.wall = power.busiest_circuit = power.load / power.efficiency;
-  if (rig.count(Kind::psu) > 1) power.feeds = share_out(rig, circuit, power.cpu + power.rest);
-  if (circuit.count > 1 && !power.feeds.empty())
-    power.busiest_circuit = fullest_circuit(power.feeds, circuit.count) / power.efficiency;
-  // A build that lists no PSU may yet get one for each circuit.
-  if (rig[Kind::psu].empty()) power.busiest_circuit /= circuit.count;
+  const double load_share = power.psu > 0 ? power.load / power.psu : 1;
+  power.efficiency = efficiency_of(rig, circuit, load_share);
+  power.wall = power.load / power.efficiency;
+  if (rig.count(Kind::psu) > 1) power.feeds = assign_cards_to_psus(rig, circuit, power.cpu + power.rest);
+  power.busiest_circuit = busiest_circuit_watts(rig, circuit, power);
   power.overloads_circuit = power.busiest_circuit > circuit.continuous_w() / circuit.count;
   return power;
 }
@@ -118,9 +132,9 @@ double least_cap(const Part& card) {
 }
 
 double least_cap(const Rig& rig) {
-  double least = 1;
-  for (const Item& card : rig[Kind::gpu]) least = std::max(least, least_cap(*card.part));
-  return std::ceil(least);
+  double cap = 1;
+  for (const Item& card : rig[Kind::gpu]) cap = std::max(cap, least_cap(*card.part));
+  return std::ceil(cap);
 }
 
 std::optional<double> cap_for_circuit(Rig rig, const Circuit& circuit) {
@@ -134,7 +148,11 @@ std::optional<double> cap_for_circuit(Rig rig, const Circuit& circuit) {
   for (const Item& card : rig[Kind::gpu]) high = std::max(high, std::ceil(card_watts(*card.part, std::nullopt)));
   while (low < high) {
     const double middle = std::ceil((low + high) / 2);
-    fits(middle) ? low = middle : high = middle - 1;
+    if (fits(middle)) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
   }
   return low;
 }

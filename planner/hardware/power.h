@@ -7,13 +7,14 @@
 
 namespace planner {
 
+/// One of several PSUs: its rating and load in watts, and how many cards it powers.
 struct Feed {
   double rating = 0;
   double load = 0;
   int cards = 0;
 };
 
-/// Watts, except for `efficiency`. Parts whose draw is unknown count as nothing, and a rule says so.
+/// A build's power budget, in watts except for `efficiency`. An unknown draw counts as zero, and a rule reports it.
 struct Power {
   double gpus = 0;
   double gpus_uncapped = 0;
@@ -22,44 +23,46 @@ struct Power {
   double rest = 0;
   /// Sustained, on the DC side.
   double load = 0;
+  /// The load plus the safety margin that a PSU should have.
   double rule_of_thumb = 0;
-  /// All units together at this mains voltage; the advised size if the build has no PSU of known size.
+  /// The rating of all PSUs together at this mains voltage.
   double psu = 0;
+  /// The build has no PSU of known size, so `psu` is the recommended size.
   bool psu_advised = false;
   double efficiency = 0;
   double wall = 0;
-  /// With several PSUs: what each feeds. Every card takes all its plugs from one, and the first feeds the board too.
+  /// Empty unless there are several PSUs. Each card is powered by one of them, and the first also powers the board.
   std::vector<Feed> feeds;
-  /// At the wall, on the circuit that carries most.
+  /// At the wall, on the circuit with the highest load.
   double busiest_circuit = 0;
   bool overloads_circuit = false;
 };
 
-/// The card's sustained draw, under its own limit and the rig's.
+/// The card's sustained draw, under its own power cap and `cap`.
 double card_watts(const Part& card, std::optional<double> cap);
 
-/// The rule of thumb, rounded up to a size that is sold.
+/// The load with its margin, rounded up to a size that is sold.
 double advised_psu_watts(const Power& power);
 
-/// Zero if the unit does not run at this voltage.
+/// Zero if the PSU does not run at this voltage.
 double psu_rating(const Part& psu, const Circuit& circuit);
 
-/// The least that the tier allows at this share of the rated load.
+/// The minimum efficiency of the 80 PLUS tier at this fraction of the rated load.
 double tier_efficiency(Tier tier, const Circuit& circuit, double load_share);
 
-/// Units share the load in proportion to their ratings. One that states neither efficiency nor tier is taken for Gold.
+/// PSUs share the load in proportion to their ratings. One with neither an efficiency nor a tier is assumed to be Gold.
 double efficiency_of(const Rig& rig, const Circuit& circuit, double load_share);
 
 Power power_of(const Rig& rig, const Circuit& circuit);
 
-/// Each PSU plugs into one circuit, so circuits beyond their number are of no use.
+/// Each PSU plugs into one circuit, so this limits the number of circuits to the number of PSUs.
 Circuit reachable_circuits(const Rig& rig, Circuit circuit);
 
-/// The lowest limit that the card, or every card, is likely to accept.
+/// The lowest power cap that the card, or every card, is likely to accept.
 double least_cap(const Part& card);
 double least_cap(const Rig& rig);
 
-/// The highest whole limit on each card that keeps the wall within the circuit. Nothing if even the least is too much.
+/// The highest power cap per card, in whole watts, that does not overload the circuit. Empty if even the lowest does.
 std::optional<double> cap_for_circuit(Rig rig, const Circuit& circuit);
 
 }  // namespace planner

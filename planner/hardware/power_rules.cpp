@@ -1,3 +1,5 @@
+// Whether the PSUs and the wall circuit can power the build.
+
 #include <algorithm>
 #include <cmath>
 
@@ -9,181 +11,218 @@
 namespace planner {
 namespace {
 
-void require_known_draw(const Rig& rig, Verdict& verdict) {
-  if (!rig[Kind::gpu].empty() && !rig.total(Kind::gpu, &Part::watts)) verdict.lacks(rig, Kind::gpu, "watts");
-  if (!rig.total(Kind::cpu, &Part::watts)) verdict.lacks(rig, Kind::cpu, "watts");
+void require_known_draw(const Rig& rig, Verdict& result) {
+  if (!rig[Kind::gpu].empty() && !rig.total(Kind::gpu, &Part::watts)) result.missing(rig, Kind::gpu, "watts");
+  if (!rig.total(Kind::cpu, &Part::watts)) result.missing(rig, Kind::cpu, "watts");
 }
 
-void judge_psu_size(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
-  const Power power = power_of(rig, conditions.circuit);
-  if (power.psu_advised) return verdict.lacks(rig, Kind::psu, "watts");
-  require_known_draw(rig, verdict);
-  const int volts = conditions.circuit.volts;
-  for (const Item& unit : rig[Kind::psu]) {
-    if (psu_rating(*unit.part, conditions.circuit) > 0) continue;
-    return verdict.fail("psu_undersized",
-                        verdict.text("The {} needs {:.0f} V or more, and the circuit gives {} V.", unit->name,
-                                     unit->min_volts.value_or(0), volts),
-                        "Use a PSU that runs at this voltage, or a circuit of the higher one.");
+void report_small_psu(const Rig& rig, const Circuit& circuit, const Power& power, Verdict& result) {
+  std::string figures = result.format("The parts draw {:.0f} W, and the PSU gives {:.0f} W", power.load, power.psu);
+  const bool is_derated = power.psu < rig.total(Kind::psu, &Part::watts);
+  if (is_derated) figures += result.format(" at {} V", circuit.volts);
+  const std::string remedy = result.format("Use {:.0f} W or more, or cap the cards' power.", advised_psu_watts(power));
+  if (power.psu < power.load) return result.fail("psu_undersized", result.format("{}.", figures), remedy);
+  result.warn("psu_undersized", result.format("{}, which leaves less than 10% headroom.", figures), remedy);
+}
+
+void check_psu_size(const Rig& rig, const Conditions& conditions, Verdict& result) {
+  const Circuit& circuit = conditions.circuit;
+  const Power power = power_of(rig, circuit);
+  if (power.psu_advised) return result.missing(rig, Kind::psu, "watts");
+  require_known_draw(rig, result);
+  for (const Item& psu : rig[Kind::psu]) {
+    if (psu_rating(*psu.part, circuit) > 0) continue;
+    return result.fail("psu_undersized",
+                       result.format("The {} needs {:.0f} V or more, and the circuit gives {} V.", psu->name,
+                                     psu->min_volts.value_or(0), circuit.volts),
+                       "Use a PSU that runs at this voltage, or a circuit with a higher voltage.");
   }
-  for (const Feed& feed : power.feeds) {
-    if (feed.load <= feed.rating || power.psu < power.load) continue;
-    return verdict.fail(
+  // Several PSUs can be large enough together and still overload one, because a card cannot be split between them.
+  const bool is_enough_in_total = power.psu >= power.load;
+  for (const Feed& psu : power.feeds) {
+    if (!is_enough_in_total || psu.load <= psu.rating) continue;
+    return result.fail(
         "psu_undersized",
-        verdict.text("With each card on one PSU, a unit of {:.0f} W has to give {:.0f} W.", feed.rating, feed.load),
+        result.format("With each card on one PSU, a unit of {:.0f} W has to give {:.0f} W.", psu.rating, psu.load),
         "Use larger units, or cap the cards' power.");
   }
-  if (power.psu >= power.rule_of_thumb) return;
-  const bool derated = power.psu < rig.total(Kind::psu, &Part::watts);
-  const std::string remedy = verdict.text("Use {:.0f} W or more, or cap the cards' power.", advised_psu_watts(power));
-  const std::string figures = verdict.text("The parts draw {:.0f} W, and the PSU gives {:.0f} W{}", power.load,
-                                           power.psu, derated ? verdict.text(" at {} V", volts) : "");
-  if (power.psu < power.load) return verdict.fail("psu_undersized", verdict.text("{}.", figures), remedy);
-  verdict.warn("psu_undersized", verdict.text("{}, which leaves under 10% in hand.", figures), remedy);
+  if (power.psu < power.rule_of_thumb) report_small_psu(rig, circuit, power, result);
 }
 
-/// What the units ride out together. `generation` stands in for any that do not state theirs.
-double tolerated_watts(const Rig& rig, const Circuit& circuit, const Spike& spike, double generation) {
+/// As a multiple of the PSU's rating.
+double spike_tolerance(const Part& psu, const Spike& spike, double assumed_atx) {
+  if (psu.atx.value_or(assumed_atx) < 3) return spike.atx2;
+  if (psu.plugs_16pin == 0) return spike.atx3_without_16pin;
+  return spike.atx3;
+}
+
+/// The peak that all PSUs tolerate together. `assumed_atx` is the ATX version of any that does not give its own.
+double tolerated_watts(const Rig& rig, const Circuit& circuit, const Spike& spike, double assumed_atx) {
   double watts = 0;
-  for (const Item& unit : rig[Kind::psu]) {
-    const double share = unit->atx.value_or(generation) < 3 ? spike.atx2
-                         : unit->plugs_16pin == 0           ? spike.atx3_without_16pin
-                                                            : spike.atx3;
-    watts += psu_rating(*unit.part, circuit) * unit.count * share;
-  }
+  for (const Item& psu : rig[Kind::psu])
+    watts += psu_rating(*psu.part, circuit) * psu.count * spike_tolerance(*psu.part, spike, assumed_atx);
   return watts;
 }
 
-/// Cards that train together spike together. A power cap acts too slowly to stop it.
-void judge_transients(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
+/// Cards that train together spike together. A power cap acts too slowly to prevent it.
+void check_power_spikes(const Rig& rig, const Conditions& conditions, Verdict& result) {
   const Power power = power_of(rig, conditions.circuit);
-  if (power.psu_advised) return verdict.lacks(rig, Kind::psu, "watts");
+  if (power.psu_advised) return result.missing(rig, Kind::psu, "watts");
   if (power.psu <= 0)
-    return verdict.unknown(verdict.text("the PSU does not run at this voltage"), "Use one that does.");
-  bool depends_on_generation = false;
+    return result.unknown(result.format("the PSU does not run at this voltage"), "Use one that does.");
+  bool depends_on_atx_version = false;
   for (const Spike& spike : constants().spikes) {
     const double peak = power.gpus_uncapped * spike.card_share + power.cpu + power.rest;
-    const double tolerated = tolerated_watts(rig, conditions.circuit, spike, 3);
+    const double tolerated = tolerated_watts(rig, conditions.circuit, spike, /*assumed_atx=*/3);
     if (peak > tolerated) {
-      return verdict.warn(
+      const char* newer_unit = rig.one(Kind::psu)->atx >= 3.0 ? "" : "an ATX 3 unit, ";
+      return result.warn(
           "psu_transient",
-          verdict.text("Spikes of an estimated {:.0f} W for {:.0f} ms may trip the PSU, which rides "
-                       "out about {:.0f} W. A power cap does not remove them.",
-                       peak, spike.milliseconds, tolerated),
-          verdict.text(
+          result.format(
+              "Spikes of an estimated {:.0f} W for {:.0f} ms may trip the PSU, which tolerates about {:.0f} W. "
+              "A power cap does not remove them.",
+              peak, spike.milliseconds, tolerated),
+          result.format(
               "Use {}a larger unit, or two. Locking the clocks lower with nvidia-smi -lgc also softens spikes.",
-              rig.one(Kind::psu)->atx >= 3.0 ? "" : "an ATX 3 unit, "));
+              newer_unit));
     }
-    depends_on_generation = depends_on_generation || peak > tolerated_watts(rig, conditions.circuit, spike, 2);
+    if (peak > tolerated_watts(rig, conditions.circuit, spike, /*assumed_atx=*/2)) depends_on_atx_version = true;
   }
-  if (depends_on_generation) {
-    verdict.unknown(verdict.text("an ATX 3 PSU of this size rides out the cards' spikes, and an older one may trip"),
-                    "Give \"atx\": 2 or 3 for the PSU.");
+  if (depends_on_atx_version) {
+    result.unknown(result.format("an ATX 3 PSU of this size tolerates the cards' spikes, and an older one may trip"),
+                   "Give \"atx\": 2 or 3 for the PSU.");
   }
 }
 
-int known_plugs(const Rig& rig, Kind kind, std::optional<int> Part::* plugs) {
-  int count = 0;
-  for (const Item& item : rig[kind]) count += (item.part->*plugs).value_or(0) * item.count;
-  return count;
-}
+int board_eps_plugs(const Rig& rig) { return std::max(1, rig.known_total(Kind::motherboard, &Part::plugs_eps)); }
 
-int board_eps_plugs(const Rig& rig) { return std::max(1, known_plugs(rig, Kind::motherboard, &Part::plugs_eps)); }
-
-void judge_pcie_plugs(const Rig& rig, const Conditions& /*conditions*/, Verdict& verdict) {
-  // A card with an EPS socket takes a spare EPS plug, or else two 8-pin plugs through its adapter.
-  const int spare_eps = std::max(0, known_plugs(rig, Kind::psu, &Part::plugs_eps) - board_eps_plugs(rig));
-  const int eps_adapters = std::max(0, known_plugs(rig, Kind::gpu, &Part::plugs_eps) - spare_eps);
-  int needed = known_plugs(rig, Kind::gpu, &Part::plugs_8pin) + 2 * eps_adapters +
-               known_plugs(rig, Kind::motherboard, &Part::plugs_8pin);
-  double most_watts = 0;
+/// How many of the PSU's 8-pin outputs one 16-pin adapter takes.
+int outputs_per_adapter(const Rig& rig) {
+  if (const auto with_makers_cable = rig.spec_of(Kind::psu, &Part::outputs_per_16pin)) return *with_makers_cable;
+  double max_watts_per_plug = 0;
   for (const Item& card : rig[Kind::gpu]) {
-    if (!card->plugs_8pin && !card->plugs_16pin) verdict.lacks(rig, Kind::gpu, "plugs_8pin");
-    if (card->plugs_16pin > 0)
-      most_watts = std::max(most_watts, card->watts.value_or(0) / card->plugs_16pin.value_or(1));
+    const int plugs = card->plugs_16pin.value_or(0);
+    if (plugs > 0) max_watts_per_plug = std::max(max_watts_per_plug, card->watts.value_or(0) / plugs);
   }
-  const int wide = known_plugs(rig, Kind::gpu, &Part::plugs_16pin);
-  const int adapted = std::max(0, wide - known_plugs(rig, Kind::psu, &Part::plugs_16pin));
-  if (needed + adapted == 0) return;
-  const auto available = rig.total(Kind::psu, &Part::plugs_8pin);
-  if (!available) return verdict.lacks(rig, Kind::psu, "plugs_8pin");
-  // An adapter takes an 8-pin plug for every 150 W, and never fewer than two.
-  const int per_adapter = rig.one(Kind::psu)->outputs_per_16pin.value_or(
-      std::max(2, static_cast<int>(std::ceil(most_watts / constants().watts_per_8pin))));
-  const int without_adapters = needed;
-  needed += adapted * per_adapter;
-  if (needed <= *available) {
-    if (adapted > 0) {
-      verdict.note(
-          "psu_adapters",
-          verdict.text("The PSU lacks a 16-pin cable for {} of the cards. Each takes {} of its 8-pin outputs instead.",
-                       adapted, per_adapter),
-          "Order the PSU maker's cable or use the card's adapter, with a separate cable to each plug.");
-    }
-    return;
-  }
-  if (without_adapters <= *available && !rig.total(Kind::psu, &Part::plugs_16pin))
-    return verdict.lacks(rig, Kind::psu, "plugs_16pin");
-  const int for_board = known_plugs(rig, Kind::motherboard, &Part::plugs_8pin);
-  verdict.fail("psu_connectors",
-               verdict.text("The build takes {} PCIe 8-pin plugs ({} for cards, {} for 16-pin adapters, {} for the "
-                            "board), and the PSU has {}.",
-                            needed, without_adapters - for_board, adapted * per_adapter, for_board, *available),
-               "Use a PSU with more outputs, or a second one. Do not split a cable between two plugs.");
+  // A card's own adapter takes an 8-pin plug for every 150 W, and never fewer than two.
+  return std::max(2, static_cast<int>(std::ceil(max_watts_per_plug / constants().watts_per_8pin)));
 }
 
-void judge_eps_plugs(const Rig& rig, const Conditions& /*conditions*/, Verdict& verdict) {
-  verdict.need(rig, Kind::motherboard, &Part::plugs_eps, "plugs_eps");
+/// The PCIe 8-pin plugs that a build needs.
+struct PciePlugs {
+  int for_cards = 0;
+  int for_board = 0;
+  /// 16-pin sockets for which the PSU has no cable.
+  int adapters = 0;
+  int per_adapter = 0;
+
+  int direct() const { return for_cards + for_board; }
+  int for_adapters() const { return adapters * per_adapter; }
+  int total() const { return direct() + for_adapters(); }
+};
+
+PciePlugs pcie_plugs_needed(const Rig& rig) {
+  // A card with an EPS socket takes a spare EPS plug, or else two 8-pin plugs through its adapter.
+  const int spare_eps = std::max(0, rig.known_total(Kind::psu, &Part::plugs_eps) - board_eps_plugs(rig));
+  const int eps_adapters = std::max(0, rig.known_total(Kind::gpu, &Part::plugs_eps) - spare_eps);
+  const int lacking_16pin =
+      rig.known_total(Kind::gpu, &Part::plugs_16pin) - rig.known_total(Kind::psu, &Part::plugs_16pin);
+  return {.for_cards = rig.known_total(Kind::gpu, &Part::plugs_8pin) + 2 * eps_adapters,
+          .for_board = rig.known_total(Kind::motherboard, &Part::plugs_8pin),
+          .adapters = std::max(0, lacking_16pin),
+          .per_adapter = outputs_per_adapter(rig)};
+}
+
+void report_too_few_plugs(const Rig& rig, const PciePlugs& needed, int available, Verdict& result) {
+  // The PSU may have 16-pin cables that it does not list, and then no adapters are needed.
+  if (needed.direct() <= available && !rig.total(Kind::psu, &Part::plugs_16pin))
+    return result.missing(rig, Kind::psu, "plugs_16pin");
+  result.fail("psu_connectors",
+              result.format("The build takes {} PCIe 8-pin plugs ({} for cards, {} for 16-pin adapters, {} for the "
+                            "board), and the PSU has {}.",
+                            needed.total(), needed.for_cards, needed.for_adapters(), needed.for_board, available),
+              "Use a PSU with more outputs, or a second one. Do not split a cable between two plugs.");
+}
+
+void check_pcie_plugs(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
+  for (const Item& card : rig[Kind::gpu]) {
+    if (!card->plugs_8pin && !card->plugs_16pin) result.missing(rig, Kind::gpu, "plugs_8pin");
+  }
+  const PciePlugs needed = pcie_plugs_needed(rig);
+  if (needed.total() == 0) return;
+  const auto available = rig.total(Kind::psu, &Part::plugs_8pin);
+  if (!available) return result.missing(rig, Kind::psu, "plugs_8pin");
+  if (needed.total() > *available) return report_too_few_plugs(rig, needed, *available, result);
+  if (needed.adapters == 0) return;
+  result.note(
+      "psu_adapters",
+      result.format("The PSU lacks a 16-pin cable for {} of the cards. Each takes {} of its 8-pin outputs instead.",
+                    needed.adapters, needed.per_adapter),
+      "Order the PSU maker's cable or use the card's adapter, with a separate cable to each plug.");
+}
+
+void check_eps_plugs(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
+  result.require(rig, Kind::motherboard, &Part::plugs_eps, "plugs_eps");
   const auto available = rig.total(Kind::psu, &Part::plugs_eps);
-  if (!available) return verdict.lacks(rig, Kind::psu, "plugs_eps");
+  if (!available) return result.missing(rig, Kind::psu, "plugs_eps");
   const int needed = board_eps_plugs(rig);
   if (needed <= *available) return;
-  verdict.fail("psu_connectors",
-               verdict.text("The motherboard takes {} EPS (CPU) plugs, and the PSU has {}.", needed, *available),
-               "Use a PSU with more EPS outputs. A PCIe 8-pin plug looks alike and is wired differently.");
+  result.fail("psu_connectors",
+              result.format("The motherboard takes {} EPS (CPU) plugs, and the PSU has {}.", needed, *available),
+              "Use a PSU with more EPS outputs. A PCIe 8-pin plug looks alike and is wired differently.");
 }
 
-void judge_circuit(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
-  const Circuit& circuit = conditions.circuit;
-  require_known_draw(rig, verdict);
-  const Power power = power_of(rig, circuit);
+void check_power_caps(const Rig& rig, Verdict& result) {
   for (const Item& card : rig[Kind::gpu]) {
-    const double least = least_cap(*card.part);
-    if (card->power_cap_w.value_or(least) >= least) continue;
-    verdict.warn("power_cap_too_low",
-                 verdict.text("A cap of {:.0f} W is below the estimated {:.0f} W that the card accepts, so it may draw "
+    const double min_cap = least_cap(*card.part);
+    if (!card->power_cap_w || *card->power_cap_w >= min_cap) continue;
+    result.warn("power_cap_too_low",
+                result.format("A cap of {:.0f} W is below the estimated {:.0f} W that the card accepts, so it may draw "
                               "more than is counted here.",
-                              card->power_cap_w.value_or(0), least),
-                 "See Min Power Limit in `nvidia-smi -q -d POWER`, and give it as \"min_power_w\".");
+                              *card->power_cap_w, min_cap),
+                "See Min Power Limit in `nvidia-smi -q -d POWER`, and give it as \"min_power_w\".");
   }
-  const Circuit used = reachable_circuits(rig, circuit);
-  if (!power.overloads_circuit) return;
+}
+
+std::string overload_message(const Power& power, const Circuit& used) {
+  const char* where = used.count > 1 ? "from its busiest circuit" : "at the wall";
+  const char* capped = power.gpus < power.gpus_uncapped ? " with the cards capped" : "";
+  return fmt::format("The machine draws {:.0f} W {}{}, and {}v{}a carries {:.0f} W continuously.",
+                     power.busiest_circuit, where, capped, used.volts, used.amps, used.continuous_w() / used.count);
+}
+
+std::string overload_remedy(const Rig& rig, const Conditions& conditions, const Circuit& used) {
   std::string remedy = "No power cap that the cards accept is enough. ";
-  if (const auto cap = verdict.has_words() ? cap_for_circuit(rig, circuit) : std::nullopt) {
+  if (const auto cap = cap_for_circuit(rig, conditions.circuit)) {
     remedy =
-        verdict.text("Cap each card at {0:.0f} W with `sudo nvidia-smi -pl {0:.0f}` after every boot{1}. Or: ", *cap,
-                     describe_loss(loss_under_cap(rig, conditions, *cap)));
+        fmt::format("Cap each card at {0:.0f} W with `sudo nvidia-smi -pl {0:.0f}` after every boot{1}. Or: ", *cap,
+                    describe_loss(loss_under_cap(rig, conditions, *cap)));
   }
-  remedy += used.count < circuit.count ? "Use a PSU for each circuit."
-                                       : "Use a stronger circuit, two PSUs on separate circuits, or fewer cards.";
-  verdict.fail("circuit_overload",
-               verdict.text("The machine draws {:.0f} W {}{}, and {}v{}a carries {:.0f} W for hours on end.",
-                            power.busiest_circuit, used.count > 1 ? "from its busiest circuit" : "at the wall",
-                            power.gpus < power.gpus_uncapped ? " with the cards capped" : "", used.volts, used.amps,
-                            used.continuous_w() / used.count),
-               remedy);
+  if (used.count < conditions.circuit.count) return remedy + "Use a PSU for each circuit.";
+  return remedy + "Use a stronger circuit, two PSUs on separate circuits, or fewer cards.";
+}
+
+void check_circuit(const Rig& rig, const Conditions& conditions, Verdict& result) {
+  require_known_draw(rig, result);
+  check_power_caps(rig, result);
+  const Power power = power_of(rig, conditions.circuit);
+  if (!power.overloads_circuit) return;
+  // Working out the remedy is too slow for the search.
+  if (!result.wants_messages()) return result.fail("circuit_overload", "", "");
+  const Circuit used = reachable_circuits(rig, conditions.circuit);
+  result.fail("circuit_overload", overload_message(power, used), overload_remedy(rig, conditions, used));
 }
 
 }  // namespace
 
 std::vector<Rule> power_rules() {
   using enum Kind;
-  const std::vector<Kind> all{gpu, cpu, motherboard, ram, storage, psu, cooler, computer_case, other};
-  return {{"PSU size", all, judge_psu_size},
-          {"power spikes", all, judge_transients},
-          {"PCIe power plugs", {gpu, motherboard, psu}, judge_pcie_plugs},
-          {"EPS power plugs", {motherboard, psu}, judge_eps_plugs},
-          {"wall circuit", all, judge_circuit}};
+  const std::vector<Kind> every_kind{gpu, cpu, motherboard, ram, storage, psu, cooler, computer_case, other};
+  return {{"PSU size", every_kind, check_psu_size},
+          {"power spikes", every_kind, check_power_spikes},
+          {"PCIe power plugs", {gpu, motherboard, psu}, check_pcie_plugs},
+          {"EPS power plugs", {motherboard, psu}, check_eps_plugs},
+          {"wall circuit", every_kind, check_circuit}};
 }
 
 }  // namespace planner

@@ -3,36 +3,44 @@
 #include <algorithm>
 
 namespace planner {
+namespace {
 
-void Verdict::add(Answer given, const char* code, std::string message, std::string_view remedy) {
-  using reports::Severity;
-  answer = std::max(answer, given);
-  if (!with_words_) return;
-  const Severity severity = given == Answer::fail   ? Severity::error
-                            : given == Answer::warn ? Severity::warning
-                                                    : Severity::note;
-  reports::Finding finding{code, severity, std::nullopt, std::move(message), std::string(remedy)};
+reports::Severity severity_of(Answer outcome) {
+  if (outcome == Answer::fail) return reports::Severity::error;
+  if (outcome == Answer::warn) return reports::Severity::warning;
+  return reports::Severity::note;
+}
+
+std::vector<Rule> collect_rules() {
+  std::vector<Rule> rules;
+  for (const auto& group : {power_rules(), platform_rules(), slot_rules(), case_rules(), sizing_rules()})
+    rules.insert(rules.end(), group.begin(), group.end());
+  return rules;
+}
+
+}  // namespace
+
+void Verdict::add(Answer outcome, const char* code, std::string message, std::string_view remedy) {
+  answer = std::max(answer, outcome);
+  if (!with_messages_) return;
+  reports::Finding finding{
+      .code = code, .severity = severity_of(outcome), .message = std::move(message), .remedy = std::string(remedy)};
   if (std::ranges::find(findings, finding) == findings.end()) findings.push_back(std::move(finding));
 }
 
-void Verdict::lacks(const Rig& rig, Kind kind, const char* key) {
+void Verdict::missing(const Rig& rig, Kind kind, const char* key) {
   answer = std::max(answer, Answer::unknown);
-  if (!with_words_) return;
+  if (!with_messages_) return;
   if (rig[kind].empty()) {
     if (std::ranges::find(absent, kind) == absent.end()) absent.push_back(kind);
     return;
   }
-  unknown(text("the {} does not give its {}", title_of(kind), key),
-          text("Look it up in the maker's manual, and give \"{}\" for the part in a build file.", key));
+  unknown(format("the {} does not give its {}", title_of(kind), key),
+          format("Look it up in the maker's manual, and give \"{}\" for the part in a build file.", key));
 }
 
 const std::vector<Rule>& all_rules() {
-  static const std::vector<Rule> rules = [] {
-    std::vector<Rule> all;
-    for (const auto& group : {power_rules(), fit_rules(), sizing_rules()})
-      all.insert(all.end(), group.begin(), group.end());
-    return all;
-  }();
+  static const std::vector<Rule> rules = collect_rules();
   return rules;
 }
 

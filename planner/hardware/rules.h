@@ -7,77 +7,105 @@
 
 #include "planner/hardware/build.h"
 
+// A rule checks one thing about a build, such as whether the PSU has enough plugs. `gpuplan check` reports the result
+// of every rule, and the search uses the same rules to reject builds.
+//
+// To add one, copy `check_form_factor` in case_rules.cpp into the *_rules.cpp file that suits it, and add a line to the
+// list at the end of that file.
 namespace planner {
 
-/// From best to worst. `warn` is a failure that leaves the build usable.
+/// From best to worst. `warn` is a problem that leaves the build usable.
 enum class Answer { pass, unknown, warn, fail };
 inline std::vector<std::string> names_of(Answer /*tag*/) { return {"pass", "unknown", "warn", "fail"}; }
 
-/// Collects a rule's answer. The search asks for no words, which keeps it fast.
+/// Collects what a rule finds. The status is the worst one reported, and `pass` if the rule reports nothing.
 class Verdict {
  public:
-  explicit Verdict(bool with_words) : with_words_(with_words) {}
+  /// The search runs the rules very often and needs only their status, so it turns the messages off.
+  explicit Verdict(bool with_messages) : with_messages_(with_messages) {}
 
-  bool has_words() const { return with_words_; }
+  bool wants_messages() const { return with_messages_; }
 
+  /// Use this in place of `fmt::format` for every message, even a constant one. It does no work if messages are off.
   template <class... Values>
-  std::string text(fmt::format_string<const Values&...> format, const Values&... values) const {
-    return with_words_ ? fmt::format(format, values...) : std::string();
+  std::string format(fmt::format_string<const Values&...> pattern, const Values&... values) const {
+    if (!with_messages_) return {};
+    return fmt::format(pattern, values...);
   }
 
+  /// The build will not work. `code` identifies the finding in JSON, `message` says what is wrong, and `remedy` says
+  /// what to do about it.
   void fail(const char* code, std::string message, std::string_view remedy) {
     add(Answer::fail, code, std::move(message), remedy);
   }
+
+  /// The build works, but badly or at some risk.
   void warn(const char* code, std::string message, std::string_view remedy) {
     add(Answer::warn, code, std::move(message), remedy);
   }
+
+  /// The rule passes, with something that the user should know.
   void note(const char* code, std::string message, std::string_view remedy) {
     add(Answer::pass, code, std::move(message), remedy);
   }
 
-  /// The rule lacks the part, or this key of it.
-  void lacks(const Rig& rig, Kind kind, const char* key);
-  void unknown(std::string message, std::string_view remedy) {
-    add(Answer::unknown, "unknown", std::move(message), remedy);
+  /// The rule cannot decide. `reason` continues "Unknown, because", so it has no capital letter and no full stop.
+  void unknown(std::string reason, std::string_view remedy) {
+    add(Answer::unknown, "unknown", std::move(reason), remedy);
   }
 
-  /// A fact of the first part of the kind. If it is missing, the answer is at best unknown.
+  /// The rule cannot decide, because the build has no part of this kind, or the part does not give the spec `key`.
+  void missing(const Rig& rig, Kind kind, const char* key);
+
+  /// Returns a spec of the first part of the kind. If there is none, reports it as `missing` and returns it empty.
   template <class T>
-  const std::optional<T>& need(const Rig& rig, Kind kind, std::optional<T> Part::* fact, const char* key) {
+  const std::optional<T>& require(const Rig& rig, Kind kind, std::optional<T> Part::* spec, const char* key) {
     static const std::optional<T> nothing;
     const Part* part = rig.one(kind);
-    if (part == nullptr || !(part->*fact)) lacks(rig, kind, key);
-    return part == nullptr ? nothing : part->*fact;
+    if (part != nullptr && part->*spec) return part->*spec;
+    missing(rig, kind, key);
+    return nothing;
   }
 
   Answer answer = Answer::pass;
   std::vector<reports::Finding> findings;
-  /// The kinds of part that the build lacks altogether.
+  /// The kinds of part that the rule needed and the build does not have.
   std::vector<Kind> absent;
 
  private:
-  void add(Answer given, const char* code, std::string message, std::string_view remedy);
+  void add(Answer outcome, const char* code, std::string message, std::string_view remedy);
 
-  bool with_words_;
+  bool with_messages_;
 };
 
 struct Rule {
+  /// Shown to the user.
   const char* name;
-  /// Every kind of part that it looks at. The search applies a rule as soon as these are chosen.
+  /// Every kind of part that the rule looks at. The search runs it as soon as it has picked these.
   std::vector<Kind> reads;
   void (*judge)(const Rig&, const Conditions&, Verdict&);
 };
 
+/// PSU size, power plugs and the wall circuit.
 std::vector<Rule> power_rules();
-std::vector<Rule> fit_rules();
+/// Whether the CPU, motherboard and RAM are compatible.
+std::vector<Rule> platform_rules();
+/// Whether the cards fit in the motherboard's slots.
+std::vector<Rule> slot_rules();
+/// Whether the parts fit in the case.
+std::vector<Rule> case_rules();
+/// Whether there is enough VRAM, RAM, CPU, PCIe bandwidth and cooling.
 std::vector<Rule> sizing_rules();
 
-/// `check` and the search share these.
+/// All of the above, in the order in which they are reported.
 const std::vector<Rule>& all_rules();
+
+// The sizes that the sizing rules ask for, which a plan also shows.
 
 struct RamAdvice {
   double minimum_gb = 0;
   double recommended_gb = 0;
+  /// The reason for each size, worded to follow "64 GB".
   const char* why = "";
   const char* why_minimum = "that it takes to load a model that fills one card";
 };

@@ -1,3 +1,5 @@
+// Whether there is enough VRAM, RAM, CPU, PCIe bandwidth and cooling.
+
 #include <algorithm>
 #include <cmath>
 
@@ -12,151 +14,180 @@
 namespace planner {
 namespace {
 
-void judge_vram(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
-  const Part* smallest = nullptr;
+void check_vram(const Rig& rig, const Conditions& conditions, Verdict& result) {
+  if (rig[Kind::gpu].empty()) return;
+  const char* remedy = "Choose a card with more VRAM.";
+  const Part* smallest = rig.one(Kind::gpu);
   for (const Item& card : rig[Kind::gpu]) {
-    if (!card->gb) return verdict.lacks(rig, Kind::gpu, "gb");
-    if (smallest == nullptr || card->gb < smallest->gb) smallest = card.part;
+    if (!card->gb) return result.missing(rig, Kind::gpu, "gb");
+    if (card->gb < smallest->gb) smallest = card.part;
     if (card->gb < conditions.min_vram_gb) {
-      verdict.fail("vram_insufficient",
-                   verdict.text("The {} has {:g} GB, and the work needs {:g} GB on each card.", card->name, *card->gb,
-                                *conditions.min_vram_gb),
-                   "Choose a card with more memory.");
+      result.fail("vram_insufficient",
+                  result.format("The {} has {:g} GB of VRAM, and the workload needs {:g} GB on each card.", card->name,
+                                *card->gb, *conditions.min_vram_gb),
+                  remedy);
     }
   }
-  if (const Fit fit = memory_fit(rig, conditions.work); smallest != nullptr && fit.fits == false)
-    verdict.fail("vram_insufficient", verdict.has_words() ? shortfall_of(fit, smallest->name) : "",
-                 "Choose a card with more memory.");
+  const Fit fit = memory_fit(rig, conditions.work);
+  if (fit.fits != false) return;
+  std::string message;
+  if (result.wants_messages()) message = shortfall_of(fit, smallest->name);
+  result.fail("vram_insufficient", std::move(message), remedy);
 }
 
-void judge_ram_size(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
-  const auto total = rig.total(Kind::ram, &Part::gb);
-  if (!total) return verdict.lacks(rig, Kind::ram, "gb");
+void check_ram_size(const Rig& rig, const Conditions& conditions, Verdict& result) {
+  const auto total_gb = rig.total(Kind::ram, &Part::gb);
+  if (!total_gb) return result.missing(rig, Kind::ram, "gb");
   const RamAdvice advice = ram_advice(rig, conditions);
-  if (*total >= advice.recommended_gb) return;
-  const std::string remedy = verdict.text("Fit {:g} GB.", advice.recommended_gb);
-  if (*total < advice.minimum_gb) {
-    return verdict.fail(
+  if (*total_gb >= advice.recommended_gb) return;
+  const std::string remedy = result.format("Install {:g} GB.", advice.recommended_gb);
+  if (*total_gb < advice.minimum_gb) {
+    return result.fail(
         "ram_too_small",
-        verdict.text("{:g} GB of RAM is less than the {:g} GB {}.", *total, advice.minimum_gb, advice.why_minimum),
+        result.format("{:g} GB of RAM is less than the {:g} GB {}.", *total_gb, advice.minimum_gb, advice.why_minimum),
         remedy);
   }
-  verdict.note(
-      "ram_below_advice",
-      verdict.text("{:g} GB of RAM is above the floor, but short for a data loader or a model shard on every card.",
-                   *total),
-      remedy);
+  result.note("ram_below_advice",
+              result.format("{:g} GB of RAM meets the minimum, but is tight with a data loader or a model shard for "
+                            "every card.",
+                            *total_gb),
+              remedy);
 }
 
-void judge_cores(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
+void check_cpu_cores(const Rig& rig, const Conditions& conditions, Verdict& result) {
   const auto cores = rig.total(Kind::cpu, &Part::cores);
-  if (!cores) return verdict.lacks(rig, Kind::cpu, "cores");
+  if (!cores) return result.missing(rig, Kind::cpu, "cores");
   const int needed = cores_needed(rig, conditions);
   if (*cores >= needed) return;
-  verdict.warn("cpu_cores",
-               verdict.text("{} cores will leave {} cards waiting for data.", *cores, rig.count(Kind::gpu)),
-               verdict.text("Use a CPU with {} cores or more{}.", needed,
-                            conditions.work.preprocessing ? ", or preprocess before training (--preprocessed)" : ""));
+  const char* alternative = conditions.work.preprocessing ? ", or preprocess before training (--preprocessed)" : "";
+  result.warn("cpu_cores",
+              result.format("{} cores will leave {} cards waiting for data.", *cores, rig.count(Kind::gpu)),
+              result.format("Use a CPU with {} cores or more{}.", needed, alternative));
 }
 
-void judge_lanes(const Rig& rig, const Conditions& /*conditions*/, Verdict& verdict) {
+void report_unknown_lanes(const Rig& rig, bool knows_cpu_lanes, bool knows_slot_lanes, Verdict& result) {
+  // Every CPU has enough lanes for one card.
+  if (!knows_cpu_lanes && rig.count(Kind::gpu) > 1) result.missing(rig, Kind::cpu, "lanes");
+  // The rule "card slots" reports a board with too few slots.
+  if (!knows_slot_lanes && !has_too_few_slots(rig)) result.missing(rig, Kind::motherboard, "pcie_slots with lanes");
+}
+
+void check_pcie_lanes(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
   const int cards = rig.count(Kind::gpu);
   if (cards == 0) return;
-  const auto wanted = static_cast<int>(constants().lanes_per_gpu);
+  const auto per_card = static_cast<int>(constants().lanes_per_gpu);
   const char* remedy = "Use a workstation or server platform. Narrow links matter least when each card works alone.";
-  const auto of_cpu = rig.total(Kind::cpu, &Part::lanes);
-  const auto of_slot = narrowest_slot(rig);
-  if (of_slot && *of_slot < wanted) {
-    return verdict.warn(
+  const auto slot_lanes = narrowest_slot(rig);
+  if (slot_lanes && *slot_lanes < per_card) {
+    return result.warn("pcie_lanes",
+                       result.format("With every card seated, one gets only {} PCIe lanes, where {} are advised.",
+                                     *slot_lanes, per_card),
+                       remedy);
+  }
+  const auto cpu_lanes = rig.total(Kind::cpu, &Part::lanes);
+  if (cpu_lanes && *cpu_lanes < cards * per_card) {
+    return result.warn(
         "pcie_lanes",
-        verdict.text("With every card seated, one gets only {} PCIe lanes, where {} are advised.", *of_slot, wanted),
+        result.format("The CPU has {} PCIe lanes, and {} cards should have {}.", *cpu_lanes, cards, cards * per_card),
         remedy);
   }
-  if (of_cpu && *of_cpu < cards * wanted) {
-    return verdict.warn(
-        "pcie_lanes", verdict.text("The CPU has {} PCIe lanes, and {} cards want {}.", *of_cpu, cards, cards * wanted),
-        remedy);
-  }
-  // Every CPU has the lanes for one card.
-  if (!of_cpu && cards > 1) verdict.lacks(rig, Kind::cpu, "lanes");
-  const Part* board = rig.one(Kind::motherboard);
-  const bool too_few_slots = board != nullptr && !board->pcie_slots.empty() && cards > std::ssize(board->pcie_slots);
-  if (!of_slot && !too_few_slots) verdict.lacks(rig, Kind::motherboard, "pcie_slots with lanes");
+  report_unknown_lanes(rig, cpu_lanes.has_value(), slot_lanes.has_value(), result);
 }
 
-void judge_cooling(const Rig& rig, const Conditions& conditions, Verdict& verdict) {
+std::string throttling_message(const Cooling& cooling, double room_c, const Verdict& result) {
+  const double max_percent = 100 * cooling.most_slowdown;
+  if (cooling.measured)
+    return result.format("The cards ran {:.0f}% slower at the end of the report's soak.", max_percent);
+  const char* warm_room = room_c >= constants().warm_room_c ? ", and the room is warm" : "";
+  return result.format("The cards are likely to run {:.0f} to {:.0f}% slower: {}{}.", 100 * cooling.least_slowdown,
+                       max_percent, cooling.why, warm_room);
+}
+
+void check_cooling(const Rig& rig, const Conditions& conditions, Verdict& result) {
   for (const Item& card : rig[Kind::gpu]) {
-    if (!card->cooler && rig.count(Kind::gpu) > 1) verdict.lacks(rig, Kind::gpu, "cooler");
+    if (!card->cooler && rig.count(Kind::gpu) > 1) result.missing(rig, Kind::gpu, "cooler");
     if (card->cooler != Cooler::passive || rig.has_case(CaseStyle::server)) continue;
-    return verdict.fail(
+    return result.fail(
         "cooling_risk",
-        verdict.text("The {} has no fan. Outside a server chassis it overheats within minutes.", card->name),
+        result.format("The {} has no fan. Outside a server chassis it overheats within minutes.", card->name),
         "Choose a card with a fan, or list a case with \"style\": \"server\".");
   }
   const Cooling cooling = cooling_of(rig, conditions);
   if (cooling.risk == Risk::low) return;
-  const std::string message =
-      cooling.measured
-          ? verdict.text("The cards ran {:.0f}% slower at the end of the report's soak.", 100 * cooling.most_slowdown)
-          : verdict.text("The cards are likely to run {:.0f} to {:.0f}% slower: {}{}.", 100 * cooling.least_slowdown,
-                         100 * cooling.most_slowdown, cooling.why,
-                         conditions.room_c >= constants().warm_room_c ? ", and the room is warm" : "");
+  const std::string message = throttling_message(cooling, conditions.room_c, result);
   if (cooling.risk == Risk::medium)
-    return verdict.note("cooling_risk", message, "Feed the cards fresh air with front fans. A power cap helps too.");
-  verdict.warn("cooling_risk", message, "Use blowers, gaps, water or a power cap. A bigger case gains only 2 to 5 C.");
+    return result.note("cooling_risk", message, "Give the cards fresh air with front fans. A power cap helps too.");
+  result.warn("cooling_risk", message, "Use blowers, gaps, water or a power cap. A bigger case gains only 2 to 5 C.");
+}
+
+/// A RAM size, and the reason for it.
+struct RamTarget {
+  double gb = 0;
+  const char* why = "";
+};
+
+RamTarget ram_for_use(const Conditions& conditions, double largest_vram_gb, double total_vram_gb) {
+  if (conditions.use == Use::prototyping) return {largest_vram_gb, "as prototypes load one model at a time"};
+  if (conditions.work.is_serving() && !conditions.use)
+    return {largest_vram_gb, "as a server loads its weights piece by piece"};
+  if (conditions.use == Use::kaggle && total_vram_gb < constants().ram_kaggle_gb)
+    return {constants().ram_kaggle_gb, "as competition data is processed in memory"};
+  return {total_vram_gb, "to match the total VRAM"};
+}
+
+/// The host RAM that the workload needs. Zero unless it keeps part of the model there.
+double workload_ram_gb(const Rig& rig, const Work& work) {
+  const Footprint bytes = memory_fit(rig, work).footprint;
+  if (bytes.host_model <= 0) return 0;
+  return std::ceil(bytes.host / reports::kGiB);
+}
+
+/// The sizes that are sold: 32, 48, 64, 96, 128, 192 and so on.
+double round_up_to_ram_size(double gb) {
+  double size = constants().least_advised_ram_gb;
+  while (size * 1.5 < gb) size *= 2;
+  return size >= gb ? size : size * 1.5;
+}
+
+RamTarget requested_ram(double requested_gb, double minimum_gb) {
+  if (requested_gb < minimum_gb) return {minimum_gb, "as the size that you asked for is below that"};
+  return {requested_gb, "as you asked"};
 }
 
 }  // namespace
 
 RamAdvice ram_advice(const Rig& rig, const Conditions& conditions) {
-  RamAdvice advice;
-  double all_vram = 0;
-  for (const Item& card : rig[Kind::gpu]) {
-    advice.minimum_gb = std::max(advice.minimum_gb, card->gb.value_or(0));
-    all_vram += card->gb.value_or(0) * card.count;
-  }
-  double wanted = all_vram;
-  advice.why = "to hold all the cards' memory";
-  if (conditions.use == Use::prototyping) {
-    wanted = advice.minimum_gb;
-    advice.why = "as prototypes load one model at a time";
-  } else if (conditions.work.is_serving() && !conditions.use) {
-    wanted = advice.minimum_gb;
-    advice.why = "as a server loads its weights piece by piece";
-  } else if (conditions.use == Use::kaggle && all_vram < constants().ram_kaggle_gb) {
-    wanted = constants().ram_kaggle_gb;
-    advice.why = "as competition data is worked on in memory";
-  }
-  if (const Footprint bytes = memory_fit(rig, conditions.work).footprint; bytes.host_model > 0) {
-    const double work_gb = std::ceil(bytes.host / reports::kGiB);
-    if (work_gb > advice.minimum_gb) advice = {work_gb, 0, advice.why, "that this work holds on the host"};
-    if (work_gb > wanted) advice.why = "for the part of the model that the host holds";
-    wanted = std::max(wanted, work_gb);
-  }
-  if (wanted < constants().least_advised_ram_gb) advice.why = "to leave room for the system and data loaders";
-  // The sizes that are sold: 32, 48, 64, 96, 128, 192 and so on.
-  double size = constants().least_advised_ram_gb;
-  while (size * 1.5 < wanted) size *= 2;
-  advice.recommended_gb = size >= wanted ? size : size * 1.5;
-  if (conditions.ram_gb)
-    return {advice.minimum_gb, std::max(advice.minimum_gb, *conditions.ram_gb),
-            *conditions.ram_gb < advice.minimum_gb ? "as the size that you asked for is below that" : "as you asked",
-            advice.why_minimum};
+  double largest_vram_gb = 0;
+  for (const Item& card : rig[Kind::gpu]) largest_vram_gb = std::max(largest_vram_gb, card->gb.value_or(0));
+  const double workload_gb = workload_ram_gb(rig, conditions.work);
+
+  RamAdvice advice{.minimum_gb = std::max(largest_vram_gb, workload_gb)};
+  if (workload_gb > largest_vram_gb) advice.why_minimum = "that this workload keeps on the host";
+
+  RamTarget target = ram_for_use(conditions, largest_vram_gb, rig.known_total(Kind::gpu, &Part::gb));
+  if (workload_gb > target.gb) target = {workload_gb, "for the part of the model that the host holds"};
+  if (target.gb < constants().least_advised_ram_gb) target.why = "to leave room for the system and data loaders";
+  target.gb = round_up_to_ram_size(target.gb);
+  if (conditions.ram_gb) target = requested_ram(*conditions.ram_gb, advice.minimum_gb);
+
+  advice.recommended_gb = target.gb;
+  advice.why = target.why;
   return advice;
 }
 
 int cores_needed(const Rig& rig, const Conditions& conditions) {
-  return static_cast<int>(
-      std::ceil(rig.count(Kind::gpu) * constants().cores_per_gpu * (conditions.work.preprocessing ? 1 : 0.5)));
+  double cores = rig.count(Kind::gpu) * constants().cores_per_gpu;
+  if (!conditions.work.preprocessing) cores *= 0.5;
+  return static_cast<int>(std::ceil(cores));
 }
 
 std::vector<Rule> sizing_rules() {
   using enum Kind;
-  return {{"GPU memory", {gpu}, judge_vram},
-          {"RAM size", {gpu, ram}, judge_ram_size},
-          {"CPU cores", {gpu, cpu}, judge_cores},
-          {"PCIe lanes", {gpu, cpu, motherboard, computer_case}, judge_lanes},
-          {"cooling", {gpu, motherboard, computer_case}, judge_cooling}};
+  return {{"GPU memory", {gpu}, check_vram},
+          {"RAM size", {gpu, ram}, check_ram_size},
+          {"CPU cores", {gpu, cpu}, check_cpu_cores},
+          {"PCIe lanes", {gpu, cpu, motherboard, computer_case}, check_pcie_lanes},
+          {"cooling", {gpu, motherboard, computer_case}, check_cooling}};
 }
 
 }  // namespace planner

@@ -8,8 +8,8 @@
 
 namespace planner {
 
+/// A card in a motherboard slot.
 struct Placement {
-  const Part* card = nullptr;
   PcieSlot slot;
   /// Case slots that it covers.
   int thickness = 0;
@@ -22,20 +22,26 @@ struct Layout {
   int case_slots_needed() const { return cards.back().slot.position.value_or(0) + cards.back().thickness - 1; }
 };
 
+/// The case slots that a card covers. One of unknown thickness counts as a single slot.
+int thickness_of(const Part& card);
+
+/// Whether the motherboard is known to have fewer slots than there are cards.
+bool has_too_few_slots(const Rig& rig);
+
 /// Whether the board's slot positions and every card's thickness are known.
 bool can_lay_out(const Rig& rig);
 
-/// Places the cards with the rig's gap between them, in slots of eight lanes or more if that can be done in the case.
-/// Nothing if the board has no room, or if `can_lay_out` is false.
+/// Places the cards with `free_slots_between` them. Prefers slots with eight lanes or more, if that fits the case.
+/// Empty if the board has no room, or if `can_lay_out` is false.
 std::optional<Layout> lay_out(const Rig& rig);
 
-/// The gap that the board and case allow at no cost in lanes, up to the one slot that matters for cooling.
+/// How many free slots to leave between the cards for cooling, if the board and case allow it without losing lanes.
 int best_gap(Rig rig);
 
-/// The lanes of the narrowest slot that a card gets, at best if positions are unknown.
+/// The fewest lanes that any card gets. If the slot positions are unknown, assumes that the widest slots can be used.
 std::optional<int> narrowest_slot(const Rig& rig);
 
-/// One line for each case slot.
+/// A text diagram, with one line for each case slot.
 std::vector<std::string> draw_layout(const Rig& rig, const Layout& layout);
 
 }  // namespace planner

@@ -9,12 +9,17 @@
 namespace planner {
 namespace {
 
-/// Memory grows with each of these, so bisection finds the edge.
-int largest(Work work, const Setup& setup, int Work::* size, int most) {
+/// The largest value of a setting, up to `high`, at which the workload fits. VRAM use grows with it, so this bisects.
+int largest_value(Work work, const Setup& machine, int Work::* setting, int high) {
   int low = 0;
-  while (low < most) {
-    work.*size = low + (most - low + 1) / 2;
-    fit_of(work, setup).fits == true ? low = work.*size : most = work.*size - 1;
+  while (low < high) {
+    const int middle = low + (high - low + 1) / 2;
+    work.*setting = middle;
+    if (fit_of(work, machine).fits == true) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
   }
   return low;
 }
@@ -23,14 +28,18 @@ int largest(Work work, const Setup& setup, int Work::* size, int most) {
 
 Largest largest_that_fits(const Work& work, const Setup& setup) {
   if (!setup.capacity) return {};
-  const Setup memory{.cards = setup.cards, .capacity = setup.capacity};
-  Largest most;
-  (work.is_serving() ? most.users : most.batch) =
-      largest(work, memory, work.is_serving() ? &Work::users : &Work::batch, kMaxSequences);
-  if (work.network.image_size == 0)
-    most.context = largest(work, memory, &Work::context,
-                           std::min(work.network.longest_context.value_or(kMaxContext), kMaxContext));
-  return most;
+  const Setup vram_only{.cards = setup.cards, .capacity = setup.capacity};
+  Largest sizes;
+  if (work.is_serving()) {
+    sizes.users = largest_value(work, vram_only, &Work::users, kMaxSequences);
+  } else {
+    sizes.batch = largest_value(work, vram_only, &Work::batch, kMaxSequences);
+  }
+  if (work.network.image_size == 0) {
+    const int max_context = std::min(work.network.longest_context.value_or(kMaxContext), kMaxContext);
+    sizes.context = largest_value(work, vram_only, &Work::context, max_context);
+  }
+  return sizes;
 }
 
 Estimate estimate_of(const Work& work, const Setup& setup) {
@@ -52,8 +61,9 @@ void note_basis(const Part& card, const std::optional<MeasuredRates>& measured, 
 }
 
 std::string shortfall_of(const Fit& fit, const std::string& card) {
-  return fmt::format("The work needs {} on each card, and {} has {}.", reports::format_size(fit.footprint.total()),
-                     card.empty() ? "the card" : "the " + card, reports::format_size(fit.available));
+  const std::string name = card.empty() ? "card" : card;
+  return fmt::format("The workload needs {} of VRAM on each card, and the {} has {}.",
+                     reports::format_size(fit.footprint.total()), name, reports::format_size(fit.available));
 }
 
 }  // namespace planner

@@ -8,34 +8,36 @@
 
 namespace planner {
 
-/// A change that would make the work fit, or run faster.
+/// A suggested change that would make the workload fit in VRAM, or run faster.
 struct Change {
   std::string what;
-  /// The flags that make it, if any do.
+  /// The command-line flags that apply it, if there are any.
   std::string flags;
-  /// On each card, and in all, after it.
+  /// After the change: the VRAM needed on each card, and the throughput of all cards together.
   double vram_bytes = 0;
   std::optional<double> throughput;
-  /// Zero if it is free, and nothing if it is unknown.
+  /// Zero if it is free, and empty if the price is unknown.
   std::optional<double> price = 0;
-  /// It changes the result, and not only the way there.
+  /// It can affect the model's output, as quantisation does.
   bool trades_quality = false;
 };
 
-/// The most that fits, with all else as it is. Zero if nothing does; nothing if it does not apply.
+/// The largest value of each setting that fits in VRAM, with the others unchanged. Zero if no value fits, and empty if
+/// the setting does not apply.
 struct Largest {
   std::optional<int> batch;
   std::optional<int> users;
   std::optional<int> context;
 };
 
-/// One work on one machine.
+/// The predicted VRAM use and throughput of one workload on one machine.
 struct Estimate {
   Setup setup;
   Fit fit;
-  /// Unknown for cards of unknown speed.
+  /// Empty if the cards' speed is unknown.
   std::optional<Prediction> prediction;
   Range range;
+  /// Whether the model was validated against published runs of this kind.
   bool checked = false;
 
   /// Where the rates come from.
@@ -50,12 +52,13 @@ struct Estimate {
   std::vector<Change> speedups;
 
   std::optional<double> throughput() const {
-    return prediction ? std::optional(prediction->throughput()) : std::nullopt;
+    if (!prediction) return std::nullopt;
+    return prediction->throughput();
   }
   bool is_measured() const { return gemm_measured || memory_measured || step_measured; }
 };
 
-/// Without the ways to fit and the speedups.
+/// Leaves `largest`, `ways_to_fit` and `speedups` empty.
 Estimate estimate_of(const Work& work, const Setup& setup);
 
 /// Records which of the card's rates are measured or estimated.
@@ -63,7 +66,7 @@ void note_basis(const Part& card, const std::optional<MeasuredRates>& measured, 
 
 Largest largest_that_fits(const Work& work, const Setup& setup);
 
-/// "The work needs 40 GiB on each card, and the RTX 4090 has 24 GiB."
+/// "The workload needs 40 GiB of VRAM on each card, and the RTX 4090 has 24 GiB."
 std::string shortfall_of(const Fit& fit, const std::string& card);
 
 }  // namespace planner

@@ -28,13 +28,14 @@ void fields(auto& field, Row& row) {
 std::vector<Fabric> load() {
   const char* file = "networks.json";
   const reports::Json json = reports::load_data_file(file);
-  const auto usual = reports::read_key<std::string>(json, file, "default");
+  const auto default_name = reports::read_key<std::string>(json, file, "default");
   std::vector<Fabric> all;
   for (Row& row : reports::read_key<std::vector<Row>>(json, file, "networks")) {
     row.fabric.bus_rate = row.gbit_s * 1e9 / 8 * row.bus_share;
     if (row.fabric.bus_rate <= 0)
       throw reports::InputError("networks.json: a rate is not above zero. Correct it in the file.");
-    all.insert(row.fabric.name == usual ? all.begin() : all.end(), row.fabric);
+    const auto position = row.fabric.name == default_name ? all.begin() : all.end();
+    all.insert(position, row.fabric);
   }
   if (all.empty()) throw reports::InputError("networks.json: lists no network. Correct it in the file.");
   return all;
@@ -46,14 +47,16 @@ double hops_among(int nodes) { return 2 * std::ceil(std::log2(nodes)); }
 
 double Fabric::allreduce_seconds(double bytes, int nodes) const {
   if (nodes < 2) return 0;
-  return 2.0 * (nodes - 1) / nodes * bytes / bus_rate +
-         std::ceil(bytes / constants().bucket_bytes) * hops_among(nodes) * latency_s;
+  const double transfer_s = 2.0 * (nodes - 1) / nodes * bytes / bus_rate;
+  const double buckets = std::ceil(bytes / constants().bucket_bytes);
+  return transfer_s + buckets * hops_among(nodes) * latency_s;
 }
 
 std::optional<double> Fabric::price_usd(int nodes) const {
   if (nodes < 2) return 0;
   if (!adapter_usd || !port_usd) return std::nullopt;
-  return nodes * (*adapter_usd + (nodes > 2 ? *port_usd : 0));
+  if (nodes == 2) return nodes * *adapter_usd;
+  return nodes * (*adapter_usd + *port_usd);
 }
 
 const std::vector<Fabric>& fabrics() {

@@ -16,19 +16,19 @@ struct Fabric {
   /// In US dollars. Unknown for a measured network.
   std::optional<double> adapter_usd;
   std::optional<double> port_usd;
-  /// The machines on which it was measured; 0 for one of the catalog.
+  /// How many machines it was measured on; 0 for a network from the catalog.
   int measured_nodes = 0;
 
-  /// A ring for the bytes, and a tree for the latency of each bucket.
+  /// The transfer time of a ring all-reduce, plus the latency of a tree all-reduce for each gradient bucket.
   double allreduce_seconds(double bytes, int nodes) const;
-  /// Two machines need no switch.
+  /// Adapters and switch ports. Two machines need no switch.
   std::optional<double> price_usd(int nodes) const;
 };
 
-/// Up a binary tree and down again.
+/// The hops of a tree all-reduce: up a binary tree and down again.
 double hops_among(int nodes);
 
-/// Those of data/networks.json. The first is the default.
+/// The networks of data/networks.json. The first is the default.
 const std::vector<Fabric>& fabrics();
 
 }  // namespace planner

@@ -4,24 +4,25 @@
 
 #include "planner/workload/work.h"
 
+// The input pipeline: reading from disk, preprocessing on the CPU, and copying to the GPU.
 namespace planner {
 
-/// From `gpubench pipeline`, for one 224 x 224 image.
+/// The data loader's costs for one 224 x 224 image, from `gpubench pipeline`.
 struct MeasuredLoader {
   std::optional<double> decode_core_s;
   std::optional<double> prepared_core_s;
-  /// Of the user's own files.
+  /// The size of the user's own files.
   std::optional<double> jpeg_bytes;
 };
 
-/// What feeds the cards. A disk or a CPU that is unknown is taken to keep up.
+/// The host's side of the input pipeline. An unknown disk or CPU is assumed to keep up.
 struct Host {
   std::optional<double> disk_rate;
   std::optional<double> cores;
   MeasuredLoader loader;
 };
 
-/// What one step takes from the host.
+/// What the input pipeline must deliver for one step.
 struct Demand {
   /// For all cards together.
   double disk_bytes = 0;
@@ -36,12 +37,12 @@ struct Feeding {
   double cpu = 0;
   double copy = 0;
 
-  /// The seconds that they add to a step of this length.
+  /// How long the GPU waits for input in a step of this length.
   double wait(double step_seconds, bool prefetch) const;
 };
 
-/// With a batch for each of so many copies of the model.
-Demand demand_of(const Work& work, int copies, const MeasuredLoader& loader = {});
+/// Each replica of the model takes its own batch.
+Demand demand_of(const Work& work, int replicas, const MeasuredLoader& loader = {});
 
 Feeding feeding_of(const Demand& demand, const Host& host, double copy_rate);
 

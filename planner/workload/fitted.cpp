@@ -17,12 +17,14 @@ void read_constants(const reports::Json& json, Fitted& values) {
 #undef GPUPLAN_READ
 }
 
+Fitted load() {
+  Fitted values;
+  for (const reports::Json& layer : reports::load_data_layers("model.json")) read_constants(layer, values);
+  return values;
+}
+
 Fitted& current() {
-  static Fitted values = [] {
-    Fitted loaded;
-    for (const reports::Json& layer : reports::load_data_layers("model.json")) read_constants(layer, loaded);
-    return loaded;
-  }();
+  static Fitted values = load();
   return values;
 }
 

@@ -9,94 +9,134 @@
 namespace planner {
 namespace {
 
-/// Scores, their softmax and a dropout mask, in activations (Korthikanti et al. 2022).
+/// The values saved for each attention score: the score, its softmax and a dropout mask (Korthikanti et al. 2022).
 constexpr double kValuesPerScore = 2.5;
 
+/// Bytes for each trained parameter.
 struct StateBytes {
-  double weight, gradient, optimizer;
+  double weight = 0;
+  double gradient = 0;
+  double optimizer = 0;
 };
 
-/// For each trained parameter. A fully trained model's own weights are counted elsewhere.
+double moment_bytes(Optimizer optimizer, double value_bytes) {
+  if (optimizer == Optimizer::adamw_8bit) return 2;
+  if (optimizer == Optimizer::sgd) return value_bytes;
+  return 2 * value_bytes;
+}
+
 StateBytes state_bytes(const Work& work) {
-  const double own = work.stack == Stack::torchtune ? work.width() : 4;
-  const double moments = work.optimizer == Optimizer::adamw ? 2 * own : work.optimizer == Optimizer::sgd ? own : 2;
-  if (work.task != Task::train) return {own, own, moments};
-  return {0, own, moments + (own > work.width() ? own : 0)};
+  // torchtune trains purely in the workload's precision. The other stacks keep their training state in fp32.
+  const double value_bytes = work.stack == Stack::torchtune ? work.width() : 4;
+  StateBytes state{.gradient = value_bytes, .optimizer = moment_bytes(work.optimizer, value_bytes)};
+  if (work.trains_adapter()) {
+    // `weight_bytes` counts only the base model.
+    state.weight = value_bytes;
+  } else if (value_bytes > work.width()) {
+    // The master weights of mixed precision.
+    state.optimizer += value_bytes;
+  }
+  return state;
 }
 
 double training_activations(const Work& work) {
-  const Network& net = work.network;
-  const double all = kept_bytes(work);
+  const Network& model = work.network;
+  const double all_layers = kept_bytes(work);
+  if (!work.checkpointing) return work.batch * all_layers;
   // Checkpointing keeps each layer's input, and one layer's activations with their gradients.
-  const double kept =
-      work.checkpointing ? work.context * net.layers * net.hidden * work.width() + 2 * all / net.layers : all;
-  return work.batch * kept;
+  const double layer_inputs = work.context * model.layers * model.hidden * work.width();
+  return work.batch * (layer_inputs + 2 * all_layers / model.layers);
+}
+
+double training_logits(const Work& work) {
+  const double bytes_each = work.stack == Stack::torchtune ? fitted().chunked_logit_bytes : fitted().logit_bytes;
+  return static_cast<double>(work.batch) * work.context * work.network.vocabulary() * bytes_each;
+}
+
+/// How many cards share one copy of the weights.
+double weight_shards(const Work& work, Parallel parallel, int cards) {
+  if (parallel == Parallel::data) return 1;
+  if (parallel == Parallel::sharded) return cards * work.nodes;
+  return cards;
 }
 
 Footprint training_footprint(const Work& work, Parallel parallel, int cards) {
-  const Fitted& fit = fitted();
-  const Network& net = work.network;
+  const Network& model = work.network;
   const StateBytes state = state_bytes(work);
   const double trained = work.trained_parameters();
-  const double shards = parallel == Parallel::data ? 1 : parallel == Parallel::sharded ? cards * work.nodes : cards;
-  Footprint bytes{(weight_bytes(work) + trained * state.weight) / shards, trained * state.gradient / shards,
-                  trained * state.optimizer / shards};
+  const double shards = weight_shards(work, parallel, cards);
+  Footprint bytes{.weights = (weight_bytes(work) + trained * state.weight) / shards,
+                  .gradients = trained * state.gradient / shards,
+                  .optimizer = trained * state.optimizer / shards};
 
   if (work.offload) {
     bytes.host_model = bytes.total() * cards;
     bytes.weights = bytes.gradients = bytes.optimizer = 0;
   }
   if (work.offload || (parallel == Parallel::sharded && shards > 1)) {
-    // The layer at work and the next one are whole on every card.
-    bytes.weights += 2 * net.body_parameters() / net.layers * work.width();
+    // Every card gathers the current layer and the next one in full.
+    bytes.weights += 2 * model.body_parameters() / model.layers * work.width();
     // One process loads the whole unquantised model before it is split.
-    bytes.host_model = std::max(bytes.host_model, net.parameters * work.width());
+    bytes.host_model = std::max(bytes.host_model, model.parameters * work.width());
   }
-  const double logits = static_cast<double>(work.batch) * work.context * net.vocabulary() *
-                        (work.stack == Stack::torchtune ? fit.chunked_logit_bytes : fit.logit_bytes);
-  const bool split = parallel == Parallel::layer || parallel == Parallel::tensor;
-  bytes.activations = training_activations(work) / (split ? cards : 1) + logits;
-  if (work.stack == Stack::transformers && net.family == Family::decoder)
-    bytes.runtime = fit.workspace_bytes + fit.allocator_slack * bytes.total();
+  bytes.activations = training_activations(work);
+  if (!is_data_parallel(parallel)) bytes.activations /= cards;
+  bytes.activations += training_logits(work);
+  if (work.stack == Stack::transformers && model.is_decoder())
+    bytes.runtime = fitted().workspace_bytes + fitted().allocator_slack * bytes.total();
   return bytes;
 }
 
+/// Inference without a KV cache.
 Footprint forward_footprint(const Work& work, Parallel parallel, int cards) {
-  Footprint bytes{weight_bytes(work) / (parallel == Parallel::data ? 1 : cards)};
-  // A few layers' worth, because the first layers of a convolutional network are its largest.
-  bytes.activations = work.batch * std::min(1.0, 3 / work.network.layers) * kept_bytes(work);
+  // Three layers' worth of activations, because the first layers of a convolutional network are its largest.
+  const double live_share = std::min(1.0, 3 / work.network.layers);
+  return {.weights = weight_bytes(work) / weight_shards(work, parallel, cards),
+          .activations = work.batch * live_share * kept_bytes(work)};
+}
 
-  return bytes;
+double serving_activations(const Work& work, double users) {
+  const Network& model = work.network;
+  const double chunk = std::min(prefill_chunk(work), users * work.context);
+  const double scores = work.flash_attention ? 0 : chunk * work.context * model.heads * 4;
+  // llama.cpp reserves logits for a whole chunk.
+  const double logit_rows = work.stack == Stack::llama_cpp ? std::max(chunk, users) : users;
+  const double logits = logit_rows * model.vocabulary() * 4;
+  return chunk * model.kept_values * work.width() + std::max(scores, logits);
 }
 
 Footprint serving_footprint(const Work& work, Parallel parallel, int cards) {
-  const Network& net = work.network;
-  const double shards = parallel == Parallel::data ? 1 : cards;
+  const Network& model = work.network;
+  const double shards = weight_shards(work, parallel, cards);
   const double users = users_of_copy(work, parallel, cards);
-  const bool llama = work.stack == Stack::llama_cpp;
+  Footprint bytes{.activations = serving_activations(work, users)};
   // llama.cpp looks embeddings up on the host.
-  const double on_host = llama && !net.tied ? net.table_parameters * work.weight_bits().table / 8 : 0;
-  Footprint bytes{(weight_bytes(work) - on_host) / shards};
-  // A KV head is not split: cards beyond their number hold copies.
-  const double kv_shards = parallel == Parallel::tensor ? std::min(shards, net.kv_heads) : shards;
+  if (work.stack == Stack::llama_cpp && !model.tied)
+    bytes.host_model = model.table_parameters * work.weight_bits().embedding / 8;
+  bytes.weights = (weight_bytes(work) - bytes.host_model) / shards;
+  // A KV head cannot be split, so with more cards than KV heads some cards hold duplicates.
+  const double kv_shards = parallel == Parallel::tensor ? std::min(shards, model.kv_heads) : shards;
   bytes.kv_cache = users * kv_cache_bytes(work, work.context) / kv_shards;
-  const double chunk = std::min(prefill_chunk(work), users * work.context);
-  const double scores = work.flash_attention ? 0 : chunk * work.context * net.heads * 4;
-  const double logits = (llama ? std::max(chunk, users) : users) * net.vocabulary() * 4;
-  bytes.activations = chunk * net.kept_values * work.width() + std::max(scores, logits);
   if (work.stack == Stack::vllm) bytes.runtime = constants().vllm_graphs_mb * 1e6;
-  bytes.host_model = on_host;
   return bytes;
+}
+
+Footprint task_footprint(const Work& work, Parallel parallel, int cards) {
+  if (work.is_training()) return training_footprint(work, parallel, cards);
+  if (work.is_serving()) return serving_footprint(work, parallel, cards);
+  return forward_footprint(work, parallel, cards);
 }
 
 }  // namespace
 
 double weight_bytes(const Work& work) {
-  const Network& net = work.network;
+  const Network& model = work.network;
   const WeightBits bits = work.weight_bits();
-  const double ends =
-      net.tied ? net.table_parameters * bits.head : net.table_parameters * bits.table + net.head_parameters * bits.head;
-  return (net.body_parameters() * bits.body + ends) / 8;
+  const double body_bits = model.body_parameters() * bits.body;
+  // Tied embeddings are stored once, at the output head's precision.
+  if (model.tied) return (body_bits + model.table_parameters * bits.head) / 8;
+  const double embedding_and_head_bits = model.table_parameters * bits.embedding + model.head_parameters * bits.head;
+  return (body_bits + embedding_and_head_bits) / 8;
 }
 
 double kv_cache_bytes(const Work& work, double length) {
@@ -104,14 +144,15 @@ double kv_cache_bytes(const Work& work, double length) {
 }
 
 double kept_bytes(const Work& work) {
-  const Network& net = work.network;
-  if (net.family == Family::convolutional) return net.image_kept_values * work.width();
-  const double scores = work.flash_attention ? 0 : kValuesPerScore * net.heads * work.context;
-  return work.context * net.layers * (net.kept_values + scores) * work.width();
+  const Network& model = work.network;
+  if (model.is_convolutional()) return model.image_kept_values * work.width();
+  const double scores = work.flash_attention ? 0 : kValuesPerScore * model.heads * work.context;
+  return work.context * model.layers * (model.kept_values + scores) * work.width();
 }
 
 double users_of_copy(const Work& work, Parallel parallel, int cards) {
-  return parallel == Parallel::data ? std::ceil(static_cast<double>(work.users) / cards) : work.users;
+  if (parallel != Parallel::data) return work.users;
+  return std::ceil(static_cast<double>(work.users) / cards);
 }
 
 double prefill_chunk(const Work& work) {
@@ -119,9 +160,7 @@ double prefill_chunk(const Work& work) {
 }
 
 Footprint footprint_of(const Work& work, Parallel parallel, int cards) {
-  Footprint bytes = (work.is_training()  ? training_footprint
-                     : work.is_serving() ? serving_footprint
-                                         : forward_footprint)(work, parallel, cards);
+  Footprint bytes = task_footprint(work, parallel, cards);
   bytes.runtime += constants().cuda_context_mb * 1e6;
   bytes.host = bytes.host_model + (constants().host_base_gb + constants().host_per_gpu_gb * cards) * 1e9;
   return bytes;

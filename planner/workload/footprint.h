@@ -4,16 +4,16 @@
 
 namespace planner {
 
-/// Bytes on each card at the peak, and on the host.
+/// Peak memory use in bytes: VRAM on each card, and host RAM.
 struct Footprint {
   double weights = 0;
   double gradients = 0;
-  /// With the fp32 master weights of mixed precision.
+  /// Includes the fp32 master weights of mixed precision.
   double optimizer = 0;
-  /// With the logits.
+  /// Includes the logits.
   double activations = 0;
   double kv_cache = 0;
-  /// The CUDA context, workspaces, and what the allocator holds and does not use.
+  /// The CUDA context, workspaces, and memory that the allocator reserves but does not use.
   double runtime = 0;
   /// Host RAM, and the part of it that holds the model.
   double host = 0;
@@ -24,16 +24,16 @@ struct Footprint {
 
 Footprint footprint_of(const Work& work, Parallel parallel, int cards);
 
-/// The whole model, as it is stored.
+/// The size of all weights at the workload's precision.
 double weight_bytes(const Work& work);
 
-/// What one sequence of this length holds in the KV cache.
+/// The KV cache for one sequence of this length.
 double kv_cache_bytes(const Work& work, double length);
 
-/// The activations of one item over all layers, as the backward pass needs them without checkpointing.
+/// The activations that one item saves for the backward pass, over all layers and without checkpointing.
 double kept_bytes(const Work& work);
 
-/// The users that one copy of the model serves.
+/// The users that one replica of the model serves.
 double users_of_copy(const Work& work, Parallel parallel, int cards);
 
 /// The tokens of a prompt that the stack processes at once.

@@ -6,10 +6,10 @@
 
 namespace planner {
 
-/// The path that data takes from one card to another.
+/// How data gets from one GPU to another, slowest first: through host memory, by PCIe peer-to-peer, or over NVLink.
 enum class Route { host, peer, nvlink };
 
-/// From a report's all-reduce within one machine.
+/// An all-reduce within one machine, from a report. The rate is NCCL's bus bandwidth in B/s.
 struct MeasuredBus {
   int cards = 0;
   double rate = 0;
@@ -27,19 +27,19 @@ struct Link {
 
   /// Pinned copies from the host, in B/s.
   double copy_rate() const;
-  /// NCCL's bus bandwidth. More cards than were measured get no more than the model gives them, as a bridge joins only
-  /// two.
+  /// NCCL's bus bandwidth. With more cards than were measured, the modelled rate is an upper limit, because an NVLink
+  /// bridge joins only two.
   double bus_rate(int cards) const;
-  /// The fitted latencies include a framework's own, which a measured one does not, so it can only raise them.
+  /// The larger of the fitted and the measured latency. Only the fitted one includes the framework's overhead.
   double latency_s(double fitted_s) const;
-  /// Seconds to sum so many bytes over the cards, without the latency.
+  /// The time of a ring all-reduce, without its latency.
   double allreduce_seconds(double bytes, int cards) const;
 };
 
-/// The card in a slot that gives it all its lanes. Modules use NVLink; GeForce cards copy through the host.
+/// The card's link in a slot that gives it all its lanes. SXM modules use NVLink; GeForce cards copy through the host.
 Link own_link(const Part& card);
 
-/// The link that cards of two models, or a card and its slot, settle on.
+/// The link that two different cards, or a card and its slot, both support.
 Link slower_of(Link a, const Link& b);
 
 }  // namespace planner

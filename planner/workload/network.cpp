@@ -5,8 +5,15 @@
 
 namespace planner {
 
+double Network::body_parameters() const {
+  if (tied) return parameters - table_parameters;
+  return parameters - table_parameters - head_parameters;
+}
+
 double Network::touched_parameters(double tokens) const {
-  return body_parameters() - (expert_parameters > 0 ? expert_parameters * std::pow(1 - active_share, tokens) : 0);
+  if (!is_mixture_of_experts()) return body_parameters();
+  const double unused_share = std::pow(1 - active_share, tokens);
+  return body_parameters() - expert_parameters * unused_share;
 }
 
 double Network::cached_tokens(double length) const {
@@ -14,42 +21,43 @@ double Network::cached_tokens(double length) const {
 }
 
 double Network::attention_flop(double length) const {
-  if (family != Family::decoder) return 4 * attention_width * layers * length * length;
+  if (!is_decoder()) return 4 * attention_width * layers * length * length;
+  // Causal attention looks only at earlier tokens, and in a sliding-window layer only at the nearest of them.
   const double reach = std::min(length, window);
   const double pairs = (layers - window_layers) * length * length / 2 + window_layers * reach * (length - reach / 2);
   return 4 * attention_width * pairs;
 }
 
 Network resnet(std::string name, const std::vector<int>& stages, int image_size) {
-  Network net{.name = std::move(name), .family = Family::convolutional, .image_size = image_size, .stages = stages};
-  const auto convolve = [&net](double inputs, double outputs, double kernel, double side) {
+  Network model{.name = std::move(name), .family = Family::convolutional, .image_size = image_size, .stages = stages};
+  const auto convolve = [&model](double inputs, double outputs, double kernel, double side) {
     const double weights = inputs * outputs * kernel * kernel;
-    net.parameters += weights + 2 * outputs;
-    net.image_flop += 2 * weights * side * side;
+    model.parameters += weights + 2 * outputs;
+    model.image_flop += 2 * weights * side * side;
     // Its output, and that of its batch normalisation.
-    net.image_kept_values += 2 * outputs * side * side;
+    model.image_kept_values += 2 * outputs * side * side;
   };
   double side = std::ceil(image_size / 2.0);
   double channels = 64;
   convolve(3, channels, 7, side);
   side = std::ceil(side / 2);
-  double width = 64;
+  double bottleneck = 64;
   for (const int blocks : stages) {
     for (int block = 0; block < blocks; ++block) {
-      convolve(channels, width, 1, side);
-      if (block == 0 && width > 64) side = std::ceil(side / 2);
-      convolve(width, width, 3, side);
-      convolve(width, 4 * width, 1, side);
-      if (block == 0) convolve(channels, 4 * width, 1, side);
-      channels = 4 * width;
+      convolve(channels, bottleneck, 1, side);
+      if (block == 0 && bottleneck > 64) side = std::ceil(side / 2);
+      convolve(bottleneck, bottleneck, 3, side);
+      convolve(bottleneck, 4 * bottleneck, 1, side);
+      if (block == 0) convolve(channels, 4 * bottleneck, 1, side);
+      channels = 4 * bottleneck;
     }
-    net.layers += blocks;
-    width *= 2;
+    model.layers += blocks;
+    bottleneck *= 2;
   }
   constexpr double kClasses = 1000;
-  net.parameters += (channels + 1) * kClasses;
-  net.image_flop += 2 * channels * kClasses;
-  return net;
+  model.parameters += (channels + 1) * kClasses;
+  model.image_flop += 2 * channels * kClasses;
+  return model;
 }
 
 }  // namespace planner

@@ -9,7 +9,7 @@ namespace planner {
 /// An encoder-decoder counts as an encoder with an output head, over a source and a target of equal length.
 enum class Family { convolutional, encoder, decoder };
 
-/// A neural network, reduced to the sizes that set its memory and its speed.
+/// A model's architecture, reduced to the sizes that determine its memory use and its speed.
 struct Network {
   std::string name;
   Family family = Family::decoder;
@@ -23,13 +23,13 @@ struct Network {
   double parameters = 0;
   /// The embedding tables, which are looked up and not multiplied.
   double table_parameters = 0;
-  /// The projection to the vocabulary. If tied, it is stored once, as the table.
+  /// The output head, which projects to the vocabulary. If tied, it shares its weights with the embedding table.
   double head_parameters = 0;
   bool tied = false;
   /// All routed experts together, and the share of them that one token uses.
   double expert_parameters = 0;
   double active_share = 1;
-  /// Inputs plus outputs of the dense matrices. An adapter has this many weights for each unit of rank.
+  /// The sum of inputs and outputs over the dense matrices. A LoRA adapter has this many weights for each unit of rank.
   double adapter_width = 0;
 
   double hidden = 0;
@@ -37,10 +37,10 @@ struct Network {
   double kv_heads = 0;
   /// The width of all queries together.
   double attention_width = 0;
-  /// For one token in one layer: the values that are cached, and those that the backward pass keeps.
+  /// For one token in one layer: the values in the KV cache, and the activations saved for the backward pass.
   double kv_values = 0;
   double kept_values = 0;
-  /// The layers that attend only to the last `window` tokens.
+  /// The layers with sliding-window attention over the last `window` tokens.
   double window_layers = 0;
   double window = 0;
   std::optional<int> longest_context;
@@ -54,15 +54,20 @@ struct Network {
   /// The bottleneck blocks in each stage of a ResNet.
   std::vector<int> stages;
 
-  double body_parameters() const { return parameters - table_parameters - (tied ? 0 : head_parameters); }
-  /// As model cards count them, with the embeddings.
+  bool is_convolutional() const { return family == Family::convolutional; }
+  bool is_decoder() const { return family == Family::decoder; }
+  bool is_mixture_of_experts() const { return expert_parameters > 0; }
+
+  /// Everything but the embeddings and the output head.
+  double body_parameters() const;
+  /// The parameters that one token uses, including the embeddings, as model cards count them.
   double active_parameters() const { return parameters - expert_parameters * (1 - active_share); }
   double vocabulary() const { return head_parameters > 0 ? head_parameters / hidden : 0; }
-  /// The body's weights that at least one of so many tokens uses.
+  /// The expected number of body weights that a batch of tokens reads. In a mixture of experts it grows with the batch.
   double touched_parameters(double tokens) const;
   /// The cached tokens of a sequence, summed over the layers.
   double cached_tokens(double length) const;
-  /// Attention's arithmetic in one forward pass over a sequence.
+  /// The FLOPs of attention in one forward pass over a sequence.
   double attention_flop(double length) const;
 };
 

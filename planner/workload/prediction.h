@@ -8,40 +8,42 @@
 
 namespace planner {
 
-/// The memory of the cards, in bytes. Layers can be shared out by size; every other split is even.
+/// The usable VRAM of the cards, in bytes.
 struct Capacity {
   double smallest = 0;
   double mean = 0;
 
-  double under(Parallel parallel) const { return parallel == Parallel::layer ? mean : smallest; }
+  /// A split by layer can give a larger card more layers. Every other split is limited by the smallest card.
+  double per_card(Parallel parallel) const { return parallel == Parallel::layer ? mean : smallest; }
 };
 
-/// A machine, as the workload model sees it.
+/// What the performance model needs to know about a machine.
 struct Setup {
   int cards = 1;
   /// Unknown if a card is neither in the catalog nor measured.
   std::optional<CardRates> rates;
-  /// Under the power limit, if there is one.
+  /// The rates under the power cap, if there is one.
   std::optional<CardRates> capped;
   std::optional<Capacity> capacity;
   Link link;
   /// The link that the cards would have in the best slots.
   Link best_link;
   Host host;
-  /// The share of speed that heat takes: likely, and at least and most.
+  /// The fraction of speed lost to thermal throttling: the likely value, and its range.
   double slowdown = 0;
   double least_slowdown = 0;
   double most_slowdown = 0;
-  /// Timed on these cards.
+  /// Training steps that were measured on these cards.
   std::vector<MeasuredStep> steps;
 };
 
-/// How the work is spread over the cards, and whether it then fits.
+/// How the workload is split over the cards, and whether it then fits in VRAM.
 struct Fit {
   Parallel parallel = Parallel::data;
   Footprint footprint;
+  /// Empty if the cards' VRAM is unknown.
   std::optional<bool> fits;
-  /// What each card has for it.
+  /// Usable VRAM on each card, in bytes.
   double available = 0;
 };
 
@@ -50,7 +52,7 @@ struct Prediction {
   Demand demand;
   Feeding feeding;
 
-  double throughput() const { return step.items / step.seconds(); }
+  double throughput() const { return step.throughput(); }
 };
 
 struct Range {
@@ -58,21 +60,23 @@ struct Range {
   double high = 0;
 };
 
-/// The work's own parallelism. Else the fastest that fits, and failing that the one that needs least memory.
+/// Uses the workload's parallelism if it is set and valid. Otherwise picks the fastest one that fits, or if none fits,
+/// the one that needs the least VRAM.
 Fit fit_of(const Work& work, const Setup& setup);
 
-/// The timed step that stands for this work, or null. The two 16-bit types stand for each other.
+/// The measured training step that matches the workload, or null. fp16 and bf16 count as the same.
 const MeasuredStep* measured_step(const Work& work, const Setup& setup);
 
-/// The setup must have rates. Work that does not fit is predicted as if it did.
+/// The machine must have rates. A workload that does not fit in VRAM is predicted as if it did.
 Prediction predict(const Work& work, const Setup& setup, Parallel parallel);
 
 /// "compute", "memory", "overhead", "exchange", "power_cap", "heat", "disk", "cpu" or "pcie".
 const char* bottleneck_of(const Prediction& prediction);
 
-/// Whether published runs of this kind stand behind the prediction.
+/// Whether the performance model was validated against published runs of this kind.
 bool is_checked(const Work& work, const Setup& setup, Parallel parallel);
 
+/// The uncertainty of a prediction.
 Range throughput_range(const Work& work, const Setup& setup, Parallel parallel);
 Range memory_range(const Footprint& footprint);
 

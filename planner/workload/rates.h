@@ -23,10 +23,10 @@ struct MeasuredStep {
 struct MeasuredRates {
   const reports::GpuSpec* spec = nullptr;
   std::string name;
-  /// In 16 bits.
+  /// 16-bit GEMM in FLOP/s, and memory bandwidth in B/s.
   std::optional<double> gemm;
   std::optional<double> memory;
-  /// The limit under which they were measured.
+  /// The power limit under which they were measured.
   std::optional<double> power_limit_w;
   /// GEMM in other precisions, by name.
   std::map<std::string, double> other_gemms;
@@ -35,7 +35,7 @@ struct MeasuredRates {
   /// Pinned copies to the card, and reads from the disk.
   std::optional<double> pcie;
   std::optional<double> disk;
-  /// From a soak of so many cards together: the share of its speed that the worst one lost, and the most that one drew.
+  /// From a soak test: the cards that ran together, the worst card's loss of speed, and the highest draw of one card.
   int soaked_cards = 0;
   double slowdown = 0;
   std::optional<double> watts;
@@ -44,7 +44,7 @@ struct MeasuredRates {
   MeasuredLoader loader;
 };
 
-/// What a card sustains, not its peaks. Arithmetic is in FLOP/s; a precision that it lacks runs at the next one's rate.
+/// A card's sustained rates, in FLOP/s and B/s. A precision that it lacks gets the rate of the next wider one.
 struct CardRates {
   double fp32 = 0;
   double tf32 = 0;
@@ -52,20 +52,19 @@ struct CardRates {
   double fp8 = 0;
   double int8 = 0;
   double fp4 = 0;
-  /// llama.cpp's matrix kernels, on 16-bit and on quantised weights.
+  /// llama.cpp's matmul kernels, on 16-bit and on quantised weights.
   double llama_half = 0;
   double llama_quantised = 0;
-  /// SM cycles a second, over all SMs. They limit the bytes that element-wise kernels can move, however fast the
-  /// memory.
+  /// SMs times clock. This limits the bandwidth of element-wise kernels, however fast the memory is.
   double cycles = 0;
   double memory = 0;
 
-  double arithmetic(Precision precision) const;
-  /// At this share of its clock. The memory has a clock of its own.
-  CardRates clocked(double share) const;
+  double gemm(Precision precision) const;
+  /// The rates at this fraction of the core clock. Memory bandwidth is unchanged.
+  CardRates at_clock(double share) const;
 };
 
-/// Cards of several models wait for each other.
+/// The minimum of each rate, because different cards wait for each other.
 CardRates slower_of(const CardRates& a, const CardRates& b);
 
 /// Whether the rates were measured on this model of card.
@@ -74,7 +73,7 @@ bool applies_to(const std::optional<MeasuredRates>& measured, const Part& card);
 /// Unknown for a card with neither a known chip nor measured rates.
 std::optional<CardRates> rates_of(const Part& card, const std::optional<MeasuredRates>& measured);
 
-/// The share of its clock that a card keeps on this share of its rated power.
+/// The fraction of its clock that a card keeps when capped to this fraction of its rated power.
 double clock_under_cap(double power_share);
 
 }  // namespace planner

@@ -13,30 +13,36 @@ constexpr int kMaxGpus = 1024;
 ScalePoint point_at(Work work, Setup setup, int gpus) {
   setup.cards = std::min(setup.cards, gpus);
   work.nodes = gpus / setup.cards;
-  ScalePoint point{gpus, work.nodes, std::nullopt, 0,
-                   setup.cards > kMaxCards || work.nodes > std::max(work.fabric().measured_nodes, 1)};
+  const bool beyond_measured_nodes = work.nodes > std::max(work.fabric().measured_nodes, 1);
+  ScalePoint point{.gpus = gpus, .nodes = work.nodes, .extrapolated = setup.cards > kMaxCards || beyond_measured_nodes};
   const Fit fit = fit_of(work, setup);
   if (fit.fits != false) point.throughput = predict(work, setup, fit.parallel).throughput() * work.nodes;
   return point;
+}
+
+/// Powers of two within one machine, then of machines, plus the planned size and the largest one.
+std::set<int> gpu_counts(int cards, int nodes) {
+  std::set<int> counts{cards * nodes, kMaxGpus / cards * cards};
+  for (int gpus = 1; gpus < cards; gpus *= 2) counts.insert(gpus);
+  for (int gpus = cards; gpus <= kMaxGpus; gpus *= 2) counts.insert(gpus);
+  return counts;
 }
 
 }  // namespace
 
 Scaling scaling_of(const Work& work, const Setup& setup) {
   if (!work.is_training() || !setup.rates) return {};
-  std::set<int> counts{setup.cards * work.nodes, kMaxGpus / setup.cards * setup.cards};
-  for (int gpus = 1; gpus < setup.cards; gpus *= 2) counts.insert(gpus);
-  for (int gpus = setup.cards; gpus <= kMaxGpus; gpus *= 2) counts.insert(gpus);
   Scaling scaling;
-  double first_each = 0;
-  int before = 0;
-  for (const int gpus : counts) {
+  double baseline_per_gpu = 0;
+  int previous_gpus = 0;
+  for (const int gpus : gpu_counts(setup.cards, work.nodes)) {
     ScalePoint& point = scaling.points.emplace_back(point_at(work, setup, gpus));
     if (!point.throughput) continue;
-    if (first_each == 0) first_each = *point.throughput / gpus;
-    point.efficiency = *point.throughput / gpus / first_each;
-    if (!scaling.pays_until && point.efficiency < constants().least_efficiency) scaling.pays_until = before;
-    before = gpus;
+    const double per_gpu = *point.throughput / gpus;
+    if (baseline_per_gpu == 0) baseline_per_gpu = per_gpu;
+    point.efficiency = per_gpu / baseline_per_gpu;
+    if (!scaling.pays_until && point.efficiency < constants().least_efficiency) scaling.pays_until = previous_gpus;
+    previous_gpus = gpus;
   }
   return scaling;
 }

@@ -10,9 +10,9 @@ namespace planner {
 struct ScalePoint {
   int gpus = 1;
   int nodes = 1;
-  /// Of all cards together. Nothing if the work does not fit on so few.
+  /// For all cards together. Empty if the workload does not fit on this many.
   std::optional<double> throughput;
-  /// The speed of each card, as a share of that in the smallest set that fits.
+  /// Scaling efficiency: the throughput per card, relative to the smallest number of cards that fits.
   double efficiency = 0;
   /// Neither the published runs nor the report cover it.
   bool extrapolated = false;
@@ -20,11 +20,11 @@ struct ScalePoint {
 
 struct Scaling {
   std::vector<ScalePoint> points;
-  /// Past this many cards, each gives too little of its own speed. Nothing if that does not happen.
+  /// The last GPU count before the efficiency drops below `Constants::least_efficiency`. Empty if it never does.
   std::optional<int> pays_until;
 };
 
-/// Training on 1 to 1,024 cards, in machines like the setup, with the same batch on each. No points for other work.
+/// Weak scaling of training from 1 to 1,024 GPUs, on machines like this one. Inference gets no points.
 Scaling scaling_of(const Work& work, const Setup& setup);
 
 }  // namespace planner

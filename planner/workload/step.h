@@ -5,25 +5,26 @@
 
 namespace planner {
 
-/// Where the seconds of one step go: a batch, a prompt, or a token for every user.
+/// The time of one step in seconds, by cause. A step is one batch, one prompt for every user, or one token for each.
 struct Step {
   double compute = 0;
   double memory = 0;
   /// Kernel launches and other fixed costs that the card waits for.
   double overhead = 0;
-  /// Between cards, and to the host when offloading.
+  /// Communication between GPUs and between machines, and with the host when offloading.
   double exchange = 0;
-  /// Lost to the power limit, to heat, and to waiting for data.
+  /// Time lost to the power cap, to thermal throttling, and to waiting for input.
   double power_cap = 0;
   double heat = 0;
   double input = 0;
-  /// What all cards together finish in it, in the work's unit.
+  /// The items or tokens that all cards together finish in the step.
   double items = 0;
 
   double seconds() const { return compute + memory + overhead + exchange + power_cap + heat + input; }
+  double throughput() const { return items / seconds(); }
 };
 
-/// The cards, and how the work is spread over them.
+/// The GPUs of one machine, and how the workload is split over them.
 struct Cards {
   CardRates rates;
   int count = 1;
@@ -31,13 +32,14 @@ struct Cards {
   Parallel parallel = Parallel::data;
 };
 
-/// Training, and the forward pass of a network that keeps no cache.
+/// Training, and the forward pass of a model that has no KV cache.
 Step batch_step(const Work& work, const Cards& cards);
 
 /// A decoder's prefill or generation.
 Step serving_step(const Work& work, const Cards& cards);
 
-/// How much longer products take when each expert, or a short prompt, fills only part of a tile.
+/// The factor by which a matmul slows down when it has too few rows to fill its tiles, as for an expert or a short
+/// prompt.
 double tile_waste(double rows);
 
 }  // namespace planner

@@ -9,12 +9,13 @@
 
 namespace planner {
 
-/// In a machine that the planner designs.
+/// The most GPUs in a machine that the planner designs.
 inline constexpr int kMaxCards = 8;
 
 enum class Task { train, lora, qlora, prefill, generate };
 inline std::vector<std::string> names_of(Task /*tag*/) { return {"train", "lora", "qlora", "prefill", "generate"}; }
 
+/// The order matters: 32-bit types, 16-bit types, fp8, and then the formats that cannot be trained.
 enum class Precision { fp32, tf32, fp16, bf16, fp8, int8, int4, fp4, q8_0, q6_k, q5_k_m, q4_k_m, q4_0 };
 inline std::vector<std::string> names_of(Precision /*tag*/) {
   return {"fp32", "tf32", "fp16", "bf16", "fp8", "int8", "int4", "fp4", "q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0"};
@@ -25,9 +26,12 @@ inline std::vector<std::string> names_of(Stack /*tag*/) {
   return {"pytorch", "transformers", "torchtune", "llama.cpp", "vllm"};
 }
 
-/// `sharded` is data parallelism that also splits the weights and their state, as FSDP and ZeRO-3 do.
+/// `data` is DDP or independent replicas, `layer` is pipeline parallel, and `sharded` is FSDP or ZeRO-3.
 enum class Parallel { data, layer, tensor, sharded };
 inline std::vector<std::string> names_of(Parallel /*tag*/) { return {"data", "layer", "tensor", "sharded"}; }
+
+/// Whether each card runs the whole model on its own batch.
+inline bool is_data_parallel(Parallel parallel) { return parallel == Parallel::data || parallel == Parallel::sharded; }
 
 enum class Optimizer { adamw, adamw_8bit, sgd };
 inline std::vector<std::string> names_of(Optimizer /*tag*/) { return {"adamw", "adamw-8bit", "sgd"}; }
@@ -35,7 +39,7 @@ inline std::vector<std::string> names_of(Optimizer /*tag*/) { return {"adamw", "
 /// Bits for each weight, scales included.
 struct WeightBits {
   double body = 16;
-  double table = 16;
+  double embedding = 16;
   double head = 16;
 };
 
@@ -45,21 +49,21 @@ inline constexpr int kMaxNodes = 1024;
 inline constexpr int kMaxSequences = 1 << 20;
 inline constexpr int kMaxContext = 1 << 24;
 
-/// What the user runs.
+/// What the user runs: a model, a task, and their settings.
 struct Work {
   Network network;
   Task task = Task::train;
   Precision precision = Precision::fp16;
   Stack stack = Stack::pytorch;
-  /// Nothing leaves the choice to the planner.
+  /// If empty, the planner chooses.
   std::optional<Parallel> parallel;
-  /// On each copy of the model, for everything but a decoder's inference.
+  /// The batch size on each replica of the model. Serving uses `users` instead.
   int batch = 1;
-  /// Sequences at once on the whole machine, for a decoder's inference.
+  /// Concurrent sequences on the whole machine, when serving.
   int users = 1;
   /// Tokens in a sequence. One for a convolutional network.
   int context = 1;
-  /// The part of the context that is given and not generated.
+  /// The tokens of the context that are prompt. The rest are generated.
   int prompt = 0;
 
   bool checkpointing = false;
@@ -69,30 +73,33 @@ struct Work {
   int accumulation = 1;
   /// Weights, gradients and optimizer state live in host RAM.
   bool offload = false;
-  /// Like machines that train one model together. Every figure is for one of them.
+  /// Identical machines that train one model together. Every figure is for one of them.
   int nodes = 1;
-  /// Between them. Nothing stands for the catalog's default.
+  /// The network between them. If empty, the catalog's default.
   std::optional<Fabric> chosen_fabric;
 
   /// The next batch is loaded while the cards work on this one.
   bool prefetch = true;
   bool preprocessing = true;
-  /// One item as it lies on disk, if the user gave that.
+  /// The size of one item on disk, if the user gave that.
   std::optional<double> item_bytes;
 
   const Fabric& fabric() const { return chosen_fabric ? *chosen_fabric : fabrics().front(); }
   bool is_training() const { return task <= Task::qlora; }
-  /// A decoder's inference, which keeps a KV cache.
-  bool is_serving() const { return !is_training() && network.family == Family::decoder; }
+  bool trains_adapter() const { return task == Task::lora || task == Task::qlora; }
+  /// Inference of a decoder-only language model, which has a KV cache.
+  bool is_serving() const { return !is_training() && network.is_decoder(); }
+  /// Whether activations are fp32. In every other precision they have 16 bits.
+  bool is_32_bit() const { return precision <= Precision::tf32; }
   /// Bytes for each activation.
-  double width() const { return precision <= Precision::tf32 ? 4 : 2; }
+  double width() const { return is_32_bit() ? 4 : 2; }
   WeightBits weight_bits() const;
   double trained_parameters() const;
   /// "tokens/s" or "items/s".
-  const char* unit() const { return network.family == Family::decoder ? "tokens/s" : "items/s"; }
+  const char* unit() const { return network.is_decoder() ? "tokens/s" : "items/s"; }
 };
 
-/// The usual settings for this network, task and number of users. Throws InputError if the task does not suit it.
+/// Typical settings for this model, task and number of users. Throws InputError if the model cannot do the task.
 Work usual_work(Network network, Task task, int users = 1);
 
 /// ResNet-50 training in fp16.
@@ -101,10 +108,10 @@ Work default_work();
 /// Switches to the stack, with its own defaults.
 Work with_stack(Work work, Stack stack);
 
-/// Why the settings do not go together, naming the flag to change. Empty if they do.
+/// An error message that names the flag to change, if the settings conflict. Otherwise empty.
 std::string conflict_in(const Work& work);
 
-/// Why the work cannot be spread this way over so many cards. Empty if it can.
+/// An error message if the workload cannot be split this way over this many cards. Otherwise empty.
 std::string conflict_in(const Work& work, Parallel parallel, int cards);
 
 }  // namespace planner

@@ -23,7 +23,7 @@ TEST(Catalog, IsLargeEnough) {
   EXPECT_GE(reports::gpu_specs().size(), 80);
 }
 
-TEST(Catalog, EveryPartHasADatedSourcedPriceAndOnlyKnownFacts) {
+TEST(Catalog, EveryPartHasADatedSourcedPriceAndOnlyKnownKeys) {
   std::set<std::string> names;
   for (const Part& part : catalog().parts) {
     SCOPED_TRACE(part.name);
@@ -37,7 +37,7 @@ TEST(Catalog, EveryPartHasADatedSourcedPriceAndOnlyKnownFacts) {
   }
   const Json file = reports::load_data_file("parts.json");
   for (const Json& part : file["parts"]) {
-    for (const auto& fact : part.items()) EXPECT_TRUE(is_part_key(fact.key())) << fact.key();
+    for (const auto& spec : part.items()) EXPECT_TRUE(is_part_key(spec.key())) << spec.key();
   }
 }
 
@@ -50,28 +50,56 @@ TEST(Catalog, EveryPartIsFoundByItsName) {
   }
 }
 
-TEST(Catalog, EveryCpuAndBoardHasWhatGoesWithIt) {
-  const auto any = [](Kind kind, const auto& test) {
-    return std::ranges::any_of(catalog().parts, [&](const Part& part) { return part.kind == kind && test(part); });
-  };
-  for (const Part& part : catalog().parts) {
-    SCOPED_TRACE(part.name);
-    if (part.kind == Kind::gpu) {
-      EXPECT_TRUE(part.spec != nullptr && part.watts && part.slots && part.length_mm && part.cooler &&
-                  part.plugs_8pin && part.plugs_16pin);
-    } else if (part.kind == Kind::cpu) {
-      EXPECT_TRUE(part.watts && part.cores && part.lanes);
-      EXPECT_TRUE(any(Kind::motherboard, [&](const Part& board) {
-        return board.socket == part.socket && board.ram_type == part.ram_type;
-      }));
-      EXPECT_TRUE(
-          any(Kind::cooler, [&](const Part& cooler) { return std::ranges::count(cooler.sockets, part.socket) > 0; }));
-    } else if (part.kind == Kind::motherboard) {
-      EXPECT_TRUE(any(Kind::cpu, [&](const Part& cpu) { return cpu.socket == part.socket; }));
-      EXPECT_TRUE(any(Kind::computer_case,
-                      [&](const Part& box) { return std::ranges::count(box.form_factors, part.form_factor) > 0; }));
-    }
+bool catalog_has(Kind kind, const auto& matches) {
+  return std::ranges::any_of(catalog().parts, [&](const Part& part) { return part.kind == kind && matches(part); });
+}
+
+auto parts_of(Kind kind) {
+  std::vector<Part> parts = catalog().parts;
+  std::erase_if(parts, [kind](const Part& part) { return part.kind != kind; });
+  return parts;
+}
+
+TEST(Catalog, EveryGpuHasTheSpecsThatTheRulesNeed) {
+  for (const Part& card : parts_of(Kind::gpu)) {
+    EXPECT_TRUE(card.spec != nullptr && card.watts && card.slots && card.length_mm && card.cooler && card.plugs_8pin &&
+                card.plugs_16pin)
+        << card.name;
   }
+}
+
+TEST(Catalog, EveryCpuHasItsSpecsAndACompatibleBoardAndCooler) {
+  for (const Part& cpu : parts_of(Kind::cpu)) {
+    SCOPED_TRACE(cpu.name);
+    const auto takes_cpu = [&](const Part& board) {
+      return board.socket == cpu.socket && board.ram_type == cpu.ram_type;
+    };
+    const auto cools_cpu = [&](const Part& cooler) { return std::ranges::count(cooler.sockets, cpu.socket) > 0; };
+    EXPECT_TRUE(cpu.watts && cpu.cores && cpu.lanes);
+    EXPECT_TRUE(catalog_has(Kind::motherboard, takes_cpu));
+    EXPECT_TRUE(catalog_has(Kind::cooler, cools_cpu));
+  }
+}
+
+TEST(Catalog, EveryBoardHasACompatibleCpuAndCase) {
+  for (const Part& board : parts_of(Kind::motherboard)) {
+    SCOPED_TRACE(board.name);
+    const auto fits_board = [&](const Part& cpu) { return cpu.socket == board.socket; };
+    const auto takes_board = [&](const Part& box) {
+      return std::ranges::count(box.form_factors, board.form_factor) > 0;
+    };
+    EXPECT_TRUE(catalog_has(Kind::cpu, fits_board));
+    EXPECT_TRUE(catalog_has(Kind::computer_case, takes_board));
+  }
+}
+
+/// The peak that follows from a GPU's SM count and clock. Before Volta, every precision runs at the fp32 rate.
+double derived_tflops(const GpuSpec& gpu, const std::string& precision, const Json& per_clock) {
+  if (gpu.compute_capability < 7) return gpu.tflops.at("fp32");
+  const auto flop_per_clock = per_clock[fmt::format("{:.1f}", gpu.compute_capability)][precision].get<double>();
+  const double tflops = gpu.sms.value() * gpu.boost_mhz * flop_per_clock / 1e6;
+  const bool is_halved = gpu.half_rate_accumulate && precision != "int8" && precision != "fp4";
+  return is_halved ? tflops / 2 : tflops;
 }
 
 TEST(Catalog, EstimatedRatesFollowFromSmCountAndClock) {
@@ -81,13 +109,7 @@ TEST(Catalog, EstimatedRatesFollowFromSmCountAndClock) {
     EXPECT_EQ(gpu.tflops.contains("bf16"), gpu.compute_capability >= 8) << gpu.name;
     EXPECT_EQ(gpu.tflops.contains("fp8"), gpu.compute_capability >= 8.9) << gpu.name;
     for (const std::string& precision : gpu.estimated) {
-      double expected = gpu.tflops.at("fp32");
-      if (gpu.compute_capability >= 7) {
-        const bool halved = gpu.half_rate_accumulate && precision != "int8" && precision != "fp4";
-        expected = gpu.sms.value() * gpu.boost_mhz *
-                   per_clock[fmt::format("{:.1f}", gpu.compute_capability)][precision].get<double>() /
-                   (halved ? 2e6 : 1e6);
-      }
+      const double expected = derived_tflops(gpu, precision, per_clock);
       EXPECT_NEAR(gpu.tflops.at(precision), expected, 0.051) << gpu.name << " " << precision;
     }
   }
@@ -104,7 +126,7 @@ TEST(Catalog, HoppersTensorPeaksFollowFromTheClockThatIsGivenForThem) {
   EXPECT_GE(cards, 5);
 }
 
-TEST(Catalog, HasWhatTheDriverSaysWhereListsDiffer) {
+TEST(Catalog, FollowsTheDriverWherePublishedSpecsDiffer) {
   EXPECT_EQ(reports::require_gpu("A10G", "test").tdp_w, 300);
   EXPECT_EQ(reports::require_gpu("A100 80GB PCIe", "test").l2_mb, 40);
   EXPECT_EQ(reports::require_gpu("H200", "test").l2_mb, 60);

@@ -9,9 +9,15 @@ using namespace planner;
 using testing::HasSubstr;
 
 const Ownership kMachine{
-    1000, 500, 100, 0.5, 0.2, 2, {.tax = 0.2, .resale = 0.25, .upkeep = 0.0365, .room_cooling = 0.5, .build_cost = 50}};
+    .price = 1000,
+    .watts = 500,
+    .idle_watts = 100,
+    .utilization = 0.5,
+    .per_kwh = 0.2,
+    .years = 2,
+    .overheads = {.tax = 0.2, .resale = 0.25, .upkeep = 0.0365, .room_cooling = 0.5, .build_cost = 50}};
 
-TEST(Owning, AddsUpAsByHand) {
+TEST(OwnershipCost, MatchesAManualCalculation) {
   // 7.2 kWh a day cost 1.44, their cooling 0.72, and upkeep 0.10.
   EXPECT_NEAR(kMachine.total(), 1200 + 50 + 730 * 2.26 - 250, 1e-9);
   const BreakEven even = break_even(kMachine, {0.5, 1.26});
@@ -19,7 +25,7 @@ TEST(Owning, AddsUpAsByHand) {
   EXPECT_NEAR(even.rent_total, 730 * 7.26, 1e-9);
 }
 
-TEST(Owning, DiscountingMatchesADailyLedger) {
+TEST(OwnershipCost, DiscountingMatchesADailyLedger) {
   Ownership owning = kMachine;
   owning.overheads.discount_rate = 0.2;
   const BreakEven even = break_even(owning, {0.5});
@@ -37,7 +43,7 @@ TEST(Owning, DiscountingMatchesADailyLedger) {
   EXPECT_FALSE(break_even(owning, {0.2}).days) << "the interest exceeds the saving";
 }
 
-TEST(Owning, TheVerdictFollowsTheTotalsAndFlipsWhereItSays) {
+TEST(OwnershipCost, TheVerdictFollowsTheTotalsAndFlipsAtTheReportedUtilization) {
   const Rent rent{0.4};
   const double flip = break_even(kMachine, rent).flip_utilization.value();
   bool saw_resale = false;
@@ -54,14 +60,14 @@ TEST(Owning, TheVerdictFollowsTheTotalsAndFlipsWhereItSays) {
   EXPECT_FALSE(break_even(kMachine, {0.1}).flip_utilization);
 }
 
-TEST(Owning, DoubtBracketsTheAnswer) {
+TEST(OwnershipCost, TheSensitivityAnalysisBracketsTheBreakEven) {
   const double days = break_even(kMachine, {1}).days.value();
-  const std::vector<Doubt> doubts = doubts_of(kMachine, {1}, {.price_doubt = 0.25, .use_doubt = 0.5}, 1.2);
-  ASSERT_EQ(doubts.size(), 6);
-  for (const Doubt& doubt : doubts) {
-    EXPECT_LT(doubt.for_buying.days.value(), days) << doubt.what;
-    EXPECT_GT(doubt.against_buying.days.value(), days) << doubt.what;
-    EXPECT_LE(doubts.back().for_buying.days, doubt.for_buying.days) << doubt.what;
+  const std::vector<Doubt> rows = doubts_of(kMachine, {1}, {.price_doubt = 0.25, .use_doubt = 0.5}, 1.2);
+  ASSERT_EQ(rows.size(), 6);
+  for (const Doubt& row : rows) {
+    EXPECT_LT(row.for_buying.days.value(), days) << row.what;
+    EXPECT_GT(row.against_buying.days.value(), days) << row.what;
+    EXPECT_LE(rows.back().for_buying.days, row.for_buying.days) << row.what;
   }
 }
 
@@ -69,10 +75,10 @@ class Renting4090 : public testing::Test {
  protected:
   /// For a machine of `share` times one rented card's speed.
   Rental rent(double share) {
-    Catalog one;
-    one.offers = {offer};
+    Catalog one_offer;
+    one_offer.offers = {offer};
     const double rate = predict(conditions.work, setup_of(card_named("4090"), 1), Parallel::data).throughput();
-    return rentals_for(rate * share, conditions, one).at(0);
+    return rentals_for(rate * share, conditions, one_offer).at(0);
   }
 
   CloudOffer offer{.provider = "a cloud", .gpu = "GeForce RTX 4090", .usd_per_gpu_hour = 2, .gpus = {1}};
@@ -81,7 +87,7 @@ class Renting4090 : public testing::Test {
 
 TEST_F(Renting4090, ACardTwiceAsFastIsRentedForHalfTheHours) { EXPECT_DOUBLE_EQ(rent(0.5).rent.per_hour, 1); }
 
-TEST_F(Renting4090, ACardThatTheWorkDoesNotFitIsNoCandidate) {
+TEST_F(Renting4090, ACardWithTooLittleVramIsRuledOut) {
   conditions.work = work_of("qwen3-32b", Task::generate);
   EXPECT_THAT(rent(1).ruled_out, HasSubstr("fits on none"));
   EXPECT_EQ(chosen_rental({rent(1)}, conditions.renting), nullptr);

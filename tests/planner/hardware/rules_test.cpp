@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "planner/catalog/dates.h"
+#include "reports/support/text.h"
 #include "tests/planner/builds.h"
 
 namespace {
@@ -13,7 +14,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 // Every rule passes on this build. Each case changes it in one place.
-const Json& sound_build() {
+const Json& valid_build() {
   static const Json parts = Json::parse(R"({
     "gpu": {"name": "Gigabyte RTX 3090 Turbo", "count": 2},
     "cpu": {"name": "Ryzen 9 7900X"},
@@ -26,21 +27,21 @@ const Json& sound_build() {
 }
 
 Plan check_with(const std::string& patch, const Conditions& conditions = usual_conditions()) {
-  Json parts = sound_build();
+  Json parts = valid_build();
   parts.merge_patch(Json::parse(patch));
-  std::string list;
+  std::vector<std::string> entries;
   for (const auto& item : parts.items()) {
     item.value()["kind"] = item.key();
-    list += (list.empty() ? "" : ",") + item.value().dump();
+    entries.push_back(item.value().dump());
   }
-  return check(list, conditions);
+  return check(reports::join(entries), conditions);
 }
 
 Answer answer_of(const Plan& plan, const std::string& rule) {
   return std::ranges::find(plan.rules, rule, &RuleAnswer::rule)->answer;
 }
 
-TEST(Rules, AllPassOnASoundBuild) {
+TEST(Rules, AllPassOnAValidBuild) {
   for (const RuleAnswer& rule : check_with("{}").rules) EXPECT_EQ(rule.answer, Answer::pass) << rule.rule;
 }
 
@@ -84,7 +85,7 @@ TEST(Rules, EachMistakeRaisesItsOwnFindingAndNoOther) {
   }
 }
 
-TEST(Rules, AMissingPartOrFactIsUnknownAndNoError) {
+TEST(Rules, AMissingPartOrSpecIsUnknownAndNoError) {
   const Plan no_case = check_with(R"({"case": null})");
   EXPECT_EQ(answer_of(no_case, "card length"), Answer::unknown);
   EXPECT_THAT(problems_of(no_case), IsEmpty());
@@ -155,7 +156,7 @@ TEST(Rules, AWrx90BoardRunsOnlyProCpus) {
   EXPECT_THAT(with("9955WX"), IsEmpty());
 }
 
-TEST(Layout, ThreeSlotCardsDoNotFitFourAbreast) {
+TEST(Layout, FourThreeSlotCardsDoNotFitSideBySide) {
   const auto on = [](const char* board, double slots) {
     return check(fmt::format(
         R"({{"kind": "gpu", "watts": 100, "slots": {}, "count": 4, "cooler": "blower"}}, {{"kind": "motherboard", "name": "{}"}})",
@@ -187,7 +188,7 @@ TEST(Cooling, AWarmRoomRaisesTheRiskAndTheOptionsHavePrices) {
   for (const CoolingOption& option : stacked.cooling_options) EXPECT_TRUE(option.price) << option.name;
 }
 
-TEST(Advice, NamesMoneyThatBuysNothing) {
+TEST(Advice, PointsOutOverspending) {
   const auto notes = [](const std::string& patch) { return overspending(BuildRig(check_with(patch).build)).size(); };
   EXPECT_EQ(notes("{}"), 0);
   EXPECT_EQ(notes(R"({"ram": {"speed_mts": 8000}})"), 1);
@@ -195,7 +196,7 @@ TEST(Advice, NamesMoneyThatBuysNothing) {
   EXPECT_EQ(notes(R"({"case": {"name": "Define 7 XL"}})"), 1);
 }
 
-TEST(Advice, RamFollowsTheUse) {
+TEST(Advice, RamDependsOnTheUseCase) {
   const auto advised = [](int cards, std::optional<Use> use) {
     Conditions conditions = usual_conditions();
     conditions.use = use;

@@ -1,4 +1,4 @@
-// Values worked by hand, which the general code must reproduce.
+// Worked examples, which the general code must reproduce.
 
 #include <gmock/gmock.h>
 
@@ -33,7 +33,7 @@ TEST(WorkedValues, PowerCap) {
   const Plan plan = check(
       R"({"kind": "gpu", "name": "3090", "count": 4}, {"kind": "cpu", "watts": 180}, {"kind": "psu", "watts": 1600, "efficiency": 0.92})");
   EXPECT_EQ(plan.gpu_power_cap_w, 261);
-  EXPECT_EQ(plan.power.load, 1680) << "the cap is named, not applied";
+  EXPECT_EQ(plan.power.load, 1680) << "the cap is suggested, not applied";
   EXPECT_THAT(plan.findings,
               Contains(testing::Field(&reports::Finding::remedy, testing::HasSubstr("nvidia-smi -pl 261"))));
 }

@@ -17,7 +17,7 @@ Network read(const std::string& keys) {
 const Json kLlama{{"model_type", "llama"},     {"num_hidden_layers", 32},    {"hidden_size", 4096},
                   {"num_attention_heads", 32}, {"intermediate_size", 11008}, {"vocab_size", 32000}};
 
-TEST(Networks, HaveThePublishedNumberOfParameters) {
+TEST(Models, HaveThePublishedNumberOfParameters) {
   EXPECT_EQ(require_network("resnet50").parameters, 25557032);
   EXPECT_EQ(require_network("resnet152").parameters, 60192808);
   EXPECT_NEAR(require_network("resnet50").image_flop / 2, 4.089e9, 1e6);
@@ -35,8 +35,8 @@ TEST(Networks, HaveThePublishedNumberOfParameters) {
     EXPECT_NEAR(require_network(name).parameters / count, 1, 0.0005) << name;
 }
 
-TEST(Networks, OtherFamiliesCountAsTransformersDoes) {
-  // Its own counts, with the biases and poolers that are left out here.
+TEST(Models, OtherFamiliesMatchTheParameterCountsOfTransformers) {
+  // These counts include biases and poolers, which the planner leaves out.
   for (
       const auto& [keys, count] : std::map<std::string, double>{
           {R"("model_type": "gpt2", "n_layer": 12, "n_embd": 768, "n_head": 12, "n_inner": null, "n_positions": 1024, "vocab_size": 50257)",
@@ -54,13 +54,13 @@ TEST(Networks, OtherFamiliesCountAsTransformersDoes) {
   EXPECT_NEAR(require_network("vit-base").parameters / 86389248, 1, 0.01);
 }
 
-TEST(Networks, AMixtureTouchesMoreExpertsWithMoreTokens) {
+TEST(Models, AMixtureTouchesMoreExpertsWithMoreTokens) {
   const Network mixtral = require_network("mixtral-8x7b");
   EXPECT_NEAR(mixtral.touched_parameters(1) + 2 * mixtral.head_parameters, 12.88e9, 0.01e9);
   EXPECT_NEAR(mixtral.touched_parameters(100), mixtral.body_parameters(), 1e3);
 }
 
-TEST(Networks, AWindowBoundsTheCacheOnlyWhereItIsUsed) {
+TEST(Models, ASlidingWindowLimitsTheKvCacheOnlyWhereItIsUsed) {
   EXPECT_EQ(require_network("gemma-3-12b").cached_tokens(8192), 8 * 8192 + 40 * 1024);
   Json qwen = kLlama;
   qwen.update(
@@ -69,13 +69,13 @@ TEST(Networks, AWindowBoundsTheCacheOnlyWhereItIsUsed) {
   EXPECT_EQ(require_network("deepseek-v3").kv_values, 576);
 }
 
-TEST(Networks, TheLanguageModelIsFoundInsideAMultimodalOne) {
+TEST(Models, TheLanguageModelIsFoundInsideAMultimodalOne) {
   const Network inner = read_model_config({{"model_type", "llava"}, {"text_config", kLlama}}, "");
   EXPECT_EQ(inner.parameters, read_model_config(kLlama, "").parameters);
   EXPECT_EQ(read_model_config(reports::parse_json(inner.config, ""), "").parameters, inner.parameters);
 }
 
-TEST(Networks, ABadConfigIsRefusedByTheKeyAtFault) {
+TEST(Models, TheErrorForABadConfigNamesTheKey) {
   for (const auto& [change, named] : std::vector<std::pair<Json, std::string>>{
            {{{"model_type", "mamba"}}, "'mamba'"},
            {{{"model_type", nullptr}}, "model_type is missing"},
@@ -99,7 +99,7 @@ TEST(Networks, ABadConfigIsRefusedByTheKeyAtFault) {
   }
 }
 
-TEST(Networks, AreNamedAsPeopleNameThem) {
+TEST(Models, AreFoundByTheirCommonNames) {
   for (const char* name : {"Llama 3 8B", "llama3:8b", "meta-llama/Meta-Llama-3-8B-Instruct"})
     EXPECT_EQ(require_network(name).name, "llama-3-8b");
   EXPECT_EQ(require_network("ResNet-50").name, "resnet50");

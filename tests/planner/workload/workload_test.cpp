@@ -33,7 +33,7 @@ TEST(Memory, QuantisedWeightsHaveThePublishedFileSizes) {
     EXPECT_NEAR(weight_bytes(with(work_of(model, Task::generate), precision)) / kGiB / gib, 1, 0.003) << model;
 }
 
-TEST(Memory, MixedPrecisionAdamHoldsEighteenBytesAParameter) {
+TEST(Memory, MixedPrecisionAdamTakesEighteenBytesPerParameter) {
   const Work work = work_of("llama-3-8b", Task::train);
   const Footprint bytes = footprint_of(work, Parallel::data, 4);
   EXPECT_DOUBLE_EQ(bytes.weights + bytes.gradients + bytes.optimizer, 18 * work.network.parameters);
@@ -46,23 +46,23 @@ TEST(Memory, PublishedBatchesFitAndTwiceThemDoNot) {
   for (const auto& [card, model, batch] :
        {std::tuple("3090", "resnet50", 448), std::tuple("3090", "bert-base", 96), std::tuple("4090", "bert-large", 28),
         std::tuple("H100 SXM", "bert-large", 112)}) {
-    const int most = largest_that_fits(work_of(model, Task::train), setup_of(card_named(card), 1)).batch.value();
-    EXPECT_GE(most, batch) << model;
-    EXPECT_LT(most, 2 * batch) << model;
-    EXPECT_EQ(on(card, with_batch(work_of(model, Task::train), most)).fit.fits, true);
-    EXPECT_EQ(on(card, with_batch(work_of(model, Task::train), most + 1)).fit.fits, false);
+    const int max_batch = largest_that_fits(work_of(model, Task::train), setup_of(card_named(card), 1)).batch.value();
+    EXPECT_GE(max_batch, batch) << model;
+    EXPECT_LT(max_batch, 2 * batch) << model;
+    EXPECT_EQ(on(card, with_batch(work_of(model, Task::train), max_batch)).fit.fits, true);
+    EXPECT_EQ(on(card, with_batch(work_of(model, Task::train), max_batch + 1)).fit.fits, false);
   }
 }
 
 TEST(Memory, CheckpointingTradesSpeedForActivations) {
-  const Work kept = work_of("llama-3-8b", Task::lora);
-  Work all = kept;
-  all.checkpointing = false;
-  EXPECT_GT(on("H200", all).fit.footprint.activations, 3 * on("H200", kept).fit.footprint.activations);
-  EXPECT_GT(speed("H200", all), 1.2 * speed("H200", kept));
+  const Work checkpointed = work_of("llama-3-8b", Task::lora);
+  Work plain = checkpointed;
+  plain.checkpointing = false;
+  EXPECT_GT(on("H200", plain).fit.footprint.activations, 3 * on("H200", checkpointed).fit.footprint.activations);
+  EXPECT_GT(speed("H200", plain), 1.2 * speed("H200", checkpointed));
 }
 
-TEST(Memory, CopiesDoNotPoolItAndShardsDo) {
+TEST(Memory, FsdpPoolsVramAndDdpDoesNot) {
   Work work = work_of("qwen3-14b", Task::lora);
   EXPECT_EQ(on("3090", work, 4).fit.parallel, Parallel::sharded);
   EXPECT_EQ(on("3090", work, 4).fit.fits, true);
@@ -70,7 +70,7 @@ TEST(Memory, CopiesDoNotPoolItAndShardsDo) {
   EXPECT_EQ(on("3090", work, 4).fit.fits, false);
 }
 
-TEST(Memory, LayersAreSharedOutBySizeAmongUnequalCards) {
+TEST(Memory, ASplitByLayerUsesAllTheVramOfUnequalCards) {
   Conditions conditions = usual_conditions();
   conditions.work = with(work_of("qwen3-32b", Task::generate), Precision::q6_k);
   const std::string cards = R"({"kind": "gpu", "name": "3090"}, {"kind": "gpu", "name": "3070"})";
@@ -114,28 +114,28 @@ TEST(Speed, SplittingByLayerSpeedsPrefillAndNotGeneration) {
   EXPECT_THAT(speed("4090", prompt, 4) / speed("4090", prompt), testing::AllOf(testing::Gt(2), testing::Lt(4)));
 }
 
-TEST(Speed, ANarrowLinkCostsWhatTheGradientsWeigh) {
-  const auto kept = [](const Work& work) {
+TEST(Speed, ANarrowLinkCostsMoreWithLargerGradients) {
+  const auto relative_speed = [](const Work& work) {
     planner::Setup setup = setup_of(card_named("3090"), 4);
     const double wide = predict(work, setup, Parallel::data).throughput();
     setup.link.lanes = 4;
     return predict(work, setup, Parallel::data).throughput() / wide;
   };
-  EXPECT_GT(kept(with_batch(default_work(), 448)), 0.9);
-  EXPECT_LT(kept(with_batch(work_of("bert-large", Task::train), 28)), 0.75);
+  EXPECT_GT(relative_speed(with_batch(default_work(), 448)), 0.9);
+  EXPECT_LT(relative_speed(with_batch(work_of("bert-large", Task::train), 28)), 0.75);
 }
 
-TEST(Speed, TheCostOfAPowerCapDependsOnTheWork) {
+TEST(Speed, TheCostOfAPowerCapDependsOnTheWorkload) {
   Part card = card_named("RTX PRO 6000 Blackwell");
   card.power_cap_w = 300;
-  const auto kept = [&card](const Work& work) {
+  const auto relative_speed = [&card](const Work& work) {
     return predict(work, setup_of(card, 1), Parallel::data).throughput() / speed("RTX PRO 6000 Blackwell", work);
   };
-  EXPECT_GT(kept(work_of("qwen3-32b", Task::generate, 16)), 0.85);
-  EXPECT_LT(kept(work_of("qwen3-32b", Task::prefill, 16)), 0.67);
+  EXPECT_GT(relative_speed(work_of("qwen3-32b", Task::generate, 16)), 0.85);
+  EXPECT_LT(relative_speed(work_of("qwen3-32b", Task::prefill, 16)), 0.67);
 }
 
-TEST(Speed, AMixtureGeneratesLikeItsActivePart) {
+TEST(Speed, AMixtureOfExpertsGeneratesAtTheSpeedOfItsActiveParameters) {
   EXPECT_GT(speed("H200", work_of("qwen3-30b-a3b", Task::generate)),
             2.5 * speed("H200", work_of("qwen3-32b", Task::generate)));
 }
