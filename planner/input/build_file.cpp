@@ -20,126 +20,180 @@ using reports::JsonPath;
 using reports::Severity;
 
 constexpr size_t kMaxLines = 200;
-// Flags add lines to a plan, and it must open again.
+// Flags can add parts to a plan, and every saved plan must be readable again.
 constexpr size_t kMaxPlanLines = 2000;
+// This bounds the cost of looking a name up.
 constexpr size_t kMaxNameLength = 300;
 constexpr int kMaxGpus = 64;
 
-BuildFile from_json(const Json& whole, const std::string& path) {
-  BuildFile file{path};
-  const JsonPath root{nullptr, path};
-  if (!whole.is_object()) root.expected("an object with \"parts\"", whole);
-  if (whole.contains("schema")) reports::require_schema(whole, path, "gpuplan", 1);
-  file.is_plan = whole.contains("schema") && whole.contains("build");
+/// A plan keeps its build under "build". A build file is the build itself.
+const Json& build_object_of(const Json& whole, const std::string& path) {
   const Json& build = whole.contains("build") ? whole["build"] : whole;
   if (!build.is_object() || !build.contains("parts") || !build["parts"].is_array()) {
     throw InputError(path +
                      ": has no list of \"parts\". Give a build file, a plan that holds a build, or a parts list.");
   }
-  reports::FieldReader{whole, root}("settings", file.settings);
+  return build;
+}
+
+void read_build_settings(const Json& build, const JsonPath& root, BuildFile& file) {
   const reports::FieldReader field{build, root};
-  if (std::string circuit; field("circuit", circuit)) file.circuit = parse_circuit(circuit, path + ": circuit");
-  if (std::string code; field("currency", code)) file.currency = &require_currency(code, path + ": currency");
+  if (std::string circuit; field("circuit", circuit)) file.circuit = parse_circuit(circuit, file.name + ": circuit");
+  if (std::string code; field("currency", code)) file.currency = &require_currency(code, file.name + ": currency");
   field("free_slots_between", file.free_slots_between);
   if (file.free_slots_between < 0 || file.free_slots_between > 8)
     JsonPath{&root, "free_slots_between"}.fail("must be from 0 to 8");
+}
+
+BuildFile read_json_build(const Json& whole, const std::string& path) {
+  BuildFile file{path};
+  const JsonPath root{nullptr, path};
+  if (!whole.is_object()) root.expected("an object with \"parts\"", whole);
+  if (whole.contains("schema")) reports::require_schema(whole, path, "gpuplan", 1);
+  file.is_plan = whole.contains("schema") && whole.contains("build");
+  const Json& build = build_object_of(whole, path);
+  reports::FieldReader{whole, root}("settings", file.settings);
+  read_build_settings(build, root, file);
   for (const Json& part : build["parts"]) {
-    if (file.lines.size() <= kMaxPlanLines)
-      file.lines.push_back({fmt::format("{}, parts[{}]", path, file.lines.size()), part});
+    // One line over the limit is enough for the caller to reject the file.
+    if (file.lines.size() > kMaxPlanLines) break;
+    file.lines.push_back({fmt::format("{}, parts[{}]", path, file.lines.size()), part});
   }
   return file;
 }
 
-void note(Build& build, const char* code, const std::string& message, const char* remedy) {
-  build.findings.push_back({code, Severity::note, std::nullopt, message, remedy});
+bool looks_like_json(const std::string& text, const std::string& path) {
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  if (first == std::string::npos || path.ends_with(".json")) return true;
+  return text[first] == '{' || text[first] == '[' || text[first] == '/';
 }
 
-/// The catalog's facts on the part, or failing that what its name says.
-Part starting_point(const Part& given, const BuildFile::Line& line, const Catalog& catalog, Build& build) {
+void add_note(Build& build, const char* code, const std::string& message, const char* remedy) {
+  build.findings.push_back({.code = code, .severity = Severity::note, .message = message, .remedy = remedy});
+}
+
+bool has_main_fact(const Part& part) { return part.watts || part.gb || part.socket; }
+
+/// A GPU that is not in the catalog can be planned only if its watts are given.
+bool needs_catalog_entry(const Part& given) { return given.kind == Kind::gpu && !given.watts; }
+
+/// For a name that is not in the catalog. `problem` says why it was not found.
+Part part_from_name(const Part& given, const std::string& problem, Build& build) {
+  if (needs_catalog_entry(given)) throw InputError(problem + " Or describe the card, with at least its watts.");
+  Part part{given.kind, given.name};
+  read_facts_from_name(part);
+  const bool is_described = has_main_fact(given) || given.slots || has_main_fact(part);
+  const bool needs_facts = given.kind != Kind::other && given.kind != Kind::storage;
+  if (needs_facts && !is_described) add_note(build, "name_unknown", problem, "Or give the part's facts.");
+  return part;
+}
+
+/// The facts that apply unless the line overrides them: the catalog's, or else those in the part's name.
+Part default_facts(const Part& given, const BuildFile::Line& line, const Catalog& catalog, Build& build) {
   // A saved plan holds all its facts, and must not change with the catalog.
   if (line.part.contains("spec_source") || line.part.contains("chip"))
     return read_catalog_part(line.part, {nullptr, line.origin});
-  Part plain{given.kind, given.name};
-  const bool gpu = given.kind == Kind::gpu;
   if (given.name.empty() || given.name.size() > kMaxNameLength) {
-    if (!gpu || given.watts) return plain;
-    throw InputError(line.origin + R"(: a GPU needs a "name" to look up, or its "watts". Give one.)");
+    if (needs_catalog_entry(given))
+      throw InputError(line.origin + R"(: a GPU needs a "name" to look up, or its "watts". Give one.)");
+    return {given.kind, given.name};
   }
   const Lookup found = catalog.find(given.kind, given.name, line.origin);
-  if (found.part && found.loose) build.findings.push_back(loose_match_note(given.name, *found.part));
-  if (found.part) return *found.part;
-  if (gpu && !given.watts) throw InputError(found.problem + " Or describe the card, with at least its watts.");
-  read_facts_from_name(plain);
-  const bool described =
-      given.watts || given.gb || given.socket || given.slots || plain.watts || plain.gb || plain.socket;
-  if (!described && given.kind != Kind::other && given.kind != Kind::storage)
-    note(build, "name_unknown", found.problem, "Or give the part's facts.");
-  return plain;
+  if (!found.part) return part_from_name(given, found.problem, build);
+  if (found.loose) build.findings.push_back(loose_match_note(given.name, *found.part));
+  return *found.part;
+}
+
+/// Only what the line itself says about the part.
+Part read_given_part(const BuildFile::Line& line, const JsonPath& path, bool is_plan) {
+  Part given;
+  read_part(line.part, path, given);
+  // A plan can have a longer name from a flag or a catalog, and must still be readable.
+  if (given.name.size() > kMaxNameLength && !is_plan) JsonPath{&path, "name"}.fail("is past the limit of 300 bytes");
+  for (const char* key : {"quantity", "qty"}) {
+    if (line.part.contains(key)) JsonPath{&path, key}.fail("must be spelled \"count\"");
+  }
+  return given;
+}
+
+/// Removes a count such as "2x" from the name and returns it. Returns zero if the name has none.
+int take_count_from_name(Part& given, const JsonPath& path) {
+  // In RAM's name, "2x 32GB" describes one kit.
+  if (given.name.size() > kMaxNameLength || given.kind == Kind::ram || given.kind == Kind::other) return 0;
+  const int count = take_count(given.name).value_or(0);
+  if (count > 0 && given.count != 1 && given.count != count)
+    JsonPath{&path, "count"}.fail("differs from the count in the name");
+  return count;
+}
+
+/// Overwrites the part's facts with those that the line gives, but keeps the catalog's spelling of the name.
+void apply_given_facts(const BuildFile::Line& line, const JsonPath& path, Part& part) {
+  const std::string name = part.name;
+  read_part(line.part, path, part);
+  part.name = name;
+  // A fact that the user gives is no longer an estimate, unless the line has its own list of estimates.
+  if (!line.part.contains("estimated"))
+    std::erase_if(part.estimated, [&line](const std::string& key) { return line.part.contains(key); });
+}
+
+void apply_given_price(const Part& given, const BuildFile& file, const Catalog& catalog, Part& part) {
+  if (!given.unit_price) return;
+  part.unit_price = Amount{*given.unit_price, file.currency}.in(*catalog.currency);
+  part.price_date = given.price_date;
+  part.price_estimated = given.price_estimated;
+  part.used = given.used;
+  part.source = given.source.value_or("Your list");
+}
+
+void note_unknown_keys(const BuildFile::Line& line, Build& build) {
+  for (const auto& item : line.part.items()) {
+    if (is_part_key(item.key())) continue;
+    add_note(build, "key_ignored",
+             fmt::format("{}: {} is not a fact that gpuplan knows.", line.origin, reports::in_quotes(item.key())),
+             "Check its spelling against docs/build-files.md.");
+  }
 }
 
 Part resolve_line(const BuildFile::Line& line, const BuildFile& file, const Catalog& catalog, Build& build) {
   const JsonPath path{nullptr, line.origin};
-  Part given;
-  read_part(line.part, path, given);
-  // The limit bounds the cost of looking a name up. A plan may have a longer one from a flag or a catalog, and must
-  // open.
-  const bool long_name = given.name.size() > kMaxNameLength;
-  if (long_name && !file.is_plan) JsonPath{&path, "name"}.fail("is past the limit of 300 bytes");
-  for (const char* key : {"quantity", "qty"}) {
-    if (line.part.contains(key)) JsonPath{&path, key}.fail("must be spelled \"count\"");
-  }
-  // "2x 32GB" is one kit of RAM.
-  const bool uncounted = long_name || given.kind == Kind::ram || given.kind == Kind::other;
-  const int counted = uncounted ? 0 : take_count(given.name).value_or(0);
-  if (counted > 0 && given.count != 1 && given.count != counted)
-    JsonPath{&path, "count"}.fail("differs from the count in the name");
-  Part part = starting_point(given, line, catalog, build);
-  const std::string name = part.name;
-  read_part(line.part, path, part);
-  part.name = name;
-  if (counted > 0) part.count = counted;
-  std::erase_if(part.estimated,
-                [&](const std::string& key) { return !line.part.contains("estimated") && line.part.contains(key); });
-  if (given.unit_price) {
-    part.unit_price = Amount{*given.unit_price, file.currency}.in(*catalog.currency);
-    part.price_date = given.price_date;
-    part.price_estimated = given.price_estimated;
-    part.used = given.used;
-    part.source = given.source.value_or("Your list");
-  }
+  Part given = read_given_part(line, path, file.is_plan);
+  const int count_in_name = take_count_from_name(given, path);
+  Part part = default_facts(given, line, catalog, build);
+  apply_given_facts(line, path, part);
+  if (count_in_name > 0) part.count = count_in_name;
+  apply_given_price(given, file, catalog, part);
   if (part.price_date) part.price_date = format_date(parse_date(*part.price_date, line.origin + ", price_date"));
-  // For a board, a count of slots stands for that many of unknown wiring.
+  // For a motherboard, "slots" means that many PCIe slots with unknown lanes.
   if (part.kind == Kind::motherboard && given.slots && given.pcie_slots.empty())
     part.pcie_slots.assign(static_cast<size_t>(*given.slots), {});
-  for (const auto& item : line.part.items()) {
-    if (!is_part_key(item.key()))
-      note(build, "key_ignored",
-           fmt::format("{}: {} is not a fact that gpuplan knows.", line.origin, reports::in_quotes(item.key())),
-           "Check its spelling against docs/build-files.md.");
-  }
+  note_unknown_keys(line, build);
   return part;
 }
 
 }  // namespace
 
 reports::Finding loose_match_note(const std::string& name, const Part& part) {
-  const std::string taken_for =
-      part.name == name ? "an unlisted " + part.chip.value_or("") + " card" : "the " + part.name;
-  return {"name_matched", Severity::note, std::nullopt,
-          fmt::format("{} is taken for {}.", reports::in_quotes(name), taken_for),
-          "If it is another part, give its full name or its facts."};
+  std::string match = "the " + part.name;
+  if (part.name == name) match = "an unlisted " + part.chip.value_or("") + " card";
+  return {.code = "name_matched",
+          .severity = Severity::note,
+          .message = fmt::format("{} is assumed to be {}.", reports::in_quotes(name), match),
+          .remedy = "If it is another part, give its full name or its facts."};
 }
 
 BuildFile read_build_file(const std::string& path) {
   const std::string text = reports::read_text_file(path);
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  const bool json = first == std::string::npos || text[first] == '{' || text[first] == '[' || text[first] == '/' ||
-                    path.ends_with(".json");
-  BuildFile file = json ? from_json(reports::parse_json(text, path), path) : read_parts_list(text, path);
+  BuildFile file;
+  if (looks_like_json(text, path)) {
+    file = read_json_build(reports::parse_json(text, path), path);
+  } else {
+    file = read_parts_list(text, path);
+  }
   if (file.lines.empty()) throw InputError(path + ": lists no parts. Add at least one.");
-  if (const size_t most = file.is_plan ? kMaxPlanLines : kMaxLines; file.lines.size() > most) {
-    throw InputError(fmt::format(R"({}: past the limit of {} parts. Use "count" for like parts.)", path,
-                                 reports::format_number(static_cast<double>(most))));
+  const size_t max_lines = file.is_plan ? kMaxPlanLines : kMaxLines;
+  if (file.lines.size() > max_lines) {
+    throw InputError(fmt::format(R"({}: past the limit of {} parts. Use "count" for identical parts.)", path,
+                                 reports::format_number(static_cast<double>(max_lines))));
   }
   return file;
 }

@@ -22,7 +22,7 @@ struct BuildFile {
   std::vector<Line> lines;
   std::optional<Circuit> circuit;
   int free_slots_between = 0;
-  /// That of its prices, if it says.
+  /// The currency of its prices. Null if the file does not say.
   const Currency* currency = nullptr;
   /// The flags that a saved plan was made with, without their dashes.
   std::map<std::string, std::string> settings;
@@ -32,10 +32,10 @@ struct BuildFile {
 /// Reads a build file, a plan, or a parts list as CSV. Throws InputError.
 BuildFile read_build_file(const std::string& path);
 
-/// Tells the user what a name that is not exact was taken for.
+/// Tells the user which part an inexact name was matched to.
 reports::Finding loose_match_note(const std::string& name, const Part& part);
 
-/// Fills in each part from the catalog; what the file says wins. Throws InputError.
+/// Fills in each part from the catalog. Facts in the file override the catalog's. Throws InputError.
 Build resolve(const BuildFile& file, const Catalog& catalog);
 
 }  // namespace planner

@@ -9,11 +9,12 @@
 namespace planner {
 
 struct Import {
-  /// The file of the user's catalog that it replaces.
+  /// The file in the user's catalog folder to write it to.
   std::string file_name;
   reports::Json catalog;
+  /// The number of records kept, by kind.
   std::map<std::string, int> kept;
-  /// Records by the reason for which they were dropped.
+  /// The number of records dropped, by reason.
   std::map<std::string, int> dropped;
 };
 

@@ -24,54 +24,72 @@ class Record {
     return json_.contains(where) ? json_[where] : nothing;
   }
   double number(const char* pointer) const {
-    return at(pointer).is_number() ? std::max(0.0, at(pointer).get<double>()) : 0;
+    if (!at(pointer).is_number()) return 0;
+    return std::max(0.0, at(pointer).get<double>());
   }
   std::string text(const char* pointer) const {
-    return at(pointer).is_string() ? reports::trim(at(pointer).get<std::string>()) : "";
+    if (!at(pointer).is_string()) return "";
+    return reports::trim(at(pointer).get<std::string>());
+  }
+  bool is_known(const char* pointer) const {
+    if (at(pointer).is_array()) return !at(pointer).empty();
+    return number(pointer) > 0 || !text(pointer).empty();
   }
 
+  /// These set a key of `part`, unless the value is unknown.
   void put(const char* key, double value) {
     if (value > 0) part[key] = value;
   }
   void copy(const char* key, const char* pointer) {
-    const Json& value = at(pointer);
-    if (value.is_number() ? number(pointer) > 0 : value.is_array() ? !value.empty() : !text(pointer).empty())
-      part[key] = value;
+    if (is_known(pointer)) part[key] = at(pointer);
   }
 
+  /// The catalog entry that is being built from the record.
   Json part;
 
  private:
   const Json& json_;
 };
 
+/// Thrown to skip a record.
 struct Dropped {
   std::string reason;
 };
 
+bool contains(const std::string& text, const char* word) { return text.find(word) != std::string::npos; }
+
+/// Tries the chip's name with its VRAM size, then as it is, then without a size such as " 12 GB" at its end.
+const reports::GpuSpec* find_chip(const std::string& name, double gb) {
+  if (const auto* spec = reports::identify_gpu(name + " " + reports::format_short(gb) + " GB")) return spec;
+  if (const auto* spec = reports::identify_gpu(name)) return spec;
+  if (!name.ends_with(" GB")) return nullptr;
+  return reports::identify_gpu(name.substr(0, name.rfind(' ', name.size() - 4)));
+}
+
+void read_gpu_cooler(Record& record) {
+  // "1 Fan" stays unknown, because it may or may not be a blower.
+  const std::string cooling = reports::lower(record.text("/cooling"));
+  if (contains(cooling, "fans")) record.part["cooler"] = "open-air";
+  if (contains(cooling, "blower")) record.part["cooler"] = "blower";
+  if (contains(cooling, "water") || contains(cooling, "radiator")) record.part["cooler"] = "water";
+  if (contains(cooling, "passive")) record.part["cooler"] = "passive";
+}
+
 void read_gpu(Record& record) {
   if (record.text("/chipset_manufacturer") != "NVIDIA") throw Dropped{"GPU not made by NVIDIA"};
-  const std::string chip = record.text("/chipset");
   const double gb = record.number("/memory");
-  const reports::GpuSpec* spec = reports::identify_gpu(chip + " " + reports::format_short(gb) + " GB");
-  if (spec == nullptr) spec = reports::identify_gpu(chip);
-  if (spec == nullptr)
-    spec = reports::identify_gpu(chip.substr(0, chip.rfind(' ', chip.ends_with(" GB") ? chip.size() - 4 : 0)));
+  const reports::GpuSpec* spec = find_chip(record.text("/chipset"), gb);
   if (spec == nullptr || (gb > 0 && gb != spec->vram_gb)) throw Dropped{"GPU chip not in the catalog"};
   record.part["chip"] = spec->name;
   record.copy("watts", "/tdp");
   record.copy("slots", "/total_slot_width");
   record.copy("length_mm", "/length");
-  const double narrow = record.number("/power_connectors/pcie_6_pin") + record.number("/power_connectors/pcie_8_pin");
-  const double wide = record.number("/power_connectors/pcie_12VHPWR") + record.number("/power_connectors/pcie_12V_2x6");
-  if (narrow + wide > 0) record.part.update({{"plugs_8pin", narrow}, {"plugs_16pin", wide}});
-  // One fan may be a blower or not.
-  const std::string cooling = reports::lower(record.text("/cooling"));
-  const auto says = [&cooling](const char* word) { return cooling.find(word) != std::string::npos; };
-  if (says("fans")) record.part["cooler"] = "open-air";
-  if (says("blower")) record.part["cooler"] = "blower";
-  if (says("water") || says("radiator")) record.part["cooler"] = "water";
-  if (says("passive")) record.part["cooler"] = "passive";
+  const double plugs_8pin =
+      record.number("/power_connectors/pcie_6_pin") + record.number("/power_connectors/pcie_8_pin");
+  const double plugs_16pin =
+      record.number("/power_connectors/pcie_12VHPWR") + record.number("/power_connectors/pcie_12V_2x6");
+  if (plugs_8pin + plugs_16pin > 0) record.part.update({{"plugs_8pin", plugs_8pin}, {"plugs_16pin", plugs_16pin}});
+  read_gpu_cooler(record);
 }
 
 void read_cpu(Record& record) {
@@ -81,8 +99,7 @@ void read_cpu(Record& record) {
   record.copy("channels", "/specifications/memory/channels");
   if (record.at("/specifications/memory/types").size() == 1) record.copy("ram_type", "/specifications/memory/types/0");
   const std::string name = record.text("/metadata/name");
-  if (name.find("Threadripper") != std::string::npos)
-    record.part["line"] = name.find("PRO") != std::string::npos ? "Threadripper PRO" : "Threadripper";
+  if (contains(name, "Threadripper")) record.part["line"] = contains(name, "PRO") ? "Threadripper PRO" : "Threadripper";
 }
 
 void read_motherboard(Record& record) {
@@ -90,19 +107,20 @@ void read_motherboard(Record& record) {
   record.copy("form_factor", "/form_factor");
   record.copy("ram_type", "/memory/ram_type");
   record.copy("ram_slots", "/memory/slots");
-  // Some maxima are in terabytes.
+  // Some records give the maximum in terabytes. Those are ignored.
   if (record.number("/memory/max") >= 8) record.copy("max_ram_gb", "/memory/max");
   record.put("plugs_eps", static_cast<double>(record.at("/power_connectors/cpu_power").size()));
-  // "lanes" is often the slot's length and not its wiring, so only the number of slots is kept.
+  // "lanes" is often the slot's physical size and not its wired lanes, so only the number of slots is kept.
   for (const Json& group : record.at("/pcie_slots")) {
     const Record slots(group);
-    for (int i = 0; slots.number("/lanes") >= 4 && i < std::min(slots.number("/quantity"), 24.0); ++i)
-      record.part["pcie_slots"].push_back(Json::object());
+    if (slots.number("/lanes") < 4) continue;
+    const double quantity = std::min(slots.number("/quantity"), 24.0);
+    for (int i = 0; i < quantity; ++i) record.part["pcie_slots"].push_back(Json::object());
   }
 }
 
 void read_ram(Record& record) {
-  if (record.text("/form_factor").find("SO") != std::string::npos) throw Dropped{"laptop RAM"};
+  if (contains(record.text("/form_factor"), "SO")) throw Dropped{"laptop RAM"};
   record.copy("gb", "/capacity");
   record.copy("modules", "/modules/quantity");
   record.copy("ram_type", "/ram_type");
@@ -128,7 +146,7 @@ void read_psu(Record& record) {
     if (reports::lower(record.text("/efficiency_rating")).ends_with(tier)) record.part["tier"] = tier;
   }
   const std::string name = record.text("/metadata/name");
-  if (name.find("ATX 3.") != std::string::npos || name.find("ATX 3 ") != std::string::npos) record.part["atx"] = 3;
+  if (contains(name, "ATX 3.") || contains(name, "ATX 3 ")) record.part["atx"] = 3;
 }
 
 void read_cooler(Record& record) {
@@ -174,6 +192,7 @@ Json read_record(const fs::path& file, const Category& category) {
                  {"unverified", true},
                  {"spec_source", "BuildCores OpenDB"}};
   category.read(record);
+  // Reading the entry back checks the types and ranges of its facts.
   try {
     read_catalog_part(record.part, {nullptr, ""});
   } catch (const reports::InputError&) {
@@ -182,21 +201,29 @@ Json read_record(const fs::path& file, const Category& category) {
   return record.part;
 }
 
+/// Sorted by name. Empty if the folder is missing.
+std::vector<fs::path> json_files_in(const fs::path& folder) {
+  std::error_code ignored;
+  std::vector<fs::path> files(fs::directory_iterator(folder, ignored), {});
+  std::erase_if(files, [&ignored](const fs::path& file) {
+    return file.extension() != ".json" || !fs::is_regular_file(file, ignored);
+  });
+  std::ranges::sort(files);
+  return files;
+}
+
 }  // namespace
 
 Import import_opendb(const std::string& folder) {
   std::error_code ignored;
-  const fs::path root =
-      fs::is_directory(fs::path(folder) / "open-db", ignored) ? fs::path(folder) / "open-db" : fs::path(folder);
+  fs::path root = folder;
+  if (fs::is_directory(root / "open-db", ignored)) root /= "open-db";
   Import result{"opendb.json",
                 {{"schema", "gpuplan-parts/1"},
                  {"about", "Contains information from BuildCores OpenDB, under the ODC Attribution License."}}};
   Json parts = Json::array();
   for (const Category& category : kCategories) {
-    std::vector<fs::path> files(fs::directory_iterator(root / category.folder, ignored), {});
-    std::ranges::sort(files);
-    for (const fs::path& file : files) {
-      if (file.extension() != ".json" || !fs::is_regular_file(file, ignored)) continue;
+    for (const fs::path& file : json_files_in(root / category.folder)) {
       try {
         parts.push_back(read_record(file, category));
         ++result.kept[reports::name_of(category.kind)];
@@ -207,7 +234,7 @@ Import import_opendb(const std::string& folder) {
   }
   if (parts.empty())
     throw reports::InputError(
-        folder + ": holds no usable OpenDB record. Give a checkout that has open-db/GPU, open-db/CPU and so on.");
+        folder + ": has no usable OpenDB record. Give a checkout that has open-db/GPU, open-db/CPU and so on.");
   result.catalog["parts"] = std::move(parts);
   return result;
 }

@@ -12,7 +12,7 @@ namespace planner {
 
 /// What a report tells the planner.
 struct MeasuredMachine {
-  /// The model to plan with, as it was seen. Nothing if the report has no GPU.
+  /// The GPU model to plan with. Nothing if the report has no GPU.
   std::optional<Part> card;
   int cards = 0;
   std::optional<MeasuredRates> rates;
@@ -27,10 +27,10 @@ struct MeasuredMachine {
   bool has_card_rates() const { return rates && (rates->gemm || rates->memory || !rates->steps.empty()); }
 };
 
-/// Gives the cards of the measured model the draw of the report's soak.
+/// Sets the watts of each card of the measured model to its power draw in the report's soak test.
 void apply_measured_watts(const std::optional<MeasuredRates>& rates, std::vector<Part>& parts);
 
-/// Takes the `wanted` model, or if that is null, the one that the machine has most of.
+/// Uses the `wanted` GPU model, or if that is null, the machine's most numerous one.
 /// Throws InputError if the report has GPUs and none is the wanted one.
 MeasuredMachine read_machine(const reports::Report& report, const reports::GpuSpec* wanted, const Catalog& catalog);
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/input/config_reader.h"
 #include "planner/input/model_types.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
-#include "reports/support/units.h"
 
 namespace planner {
 namespace {
@@ -16,7 +16,6 @@ namespace {
 using reports::InputError;
 using reports::Json;
 using Shape = ModelType::Shape;
-using Keys = std::initializer_list<const char*>;
 
 // Each is several times what any published model has.
 constexpr double kMaxLayers = 1024;
@@ -28,91 +27,7 @@ constexpr double kMaxVocabulary = 1 << 23;
 constexpr double kMaxParameters = 2e13;
 constexpr size_t kMaxMethodLength = 40;
 
-/// The keys of one model, with a record of those that were read.
-class Config {
- public:
-  Config(const Json& json, std::string origin) : json_(json), origin_(std::move(origin)) {}
-
-  [[noreturn]] void fail(const std::string& problem) const {
-    // The problem may only follow from a size that is missing.
-    require_nothing_missing();
-    throw InputError(origin_ + ": " + problem);
-  }
-
-  bool lacks_something() const { return !missing_.empty(); }
-
-  void require_nothing_missing() const {
-    if (missing_.empty()) return;
-    const bool one = missing_.size() == 1;
-    throw InputError(fmt::format("{}: {} {} missing. Add {} to the file, from the model's card.", origin_,
-                                 reports::join(missing_), one ? "is" : "are", one ? "it" : "them"));
-  }
-
-  /// For a key whose null means something.
-  void require_mention(const char* key) {
-    if (json_.contains(key)) {
-      used_[key] = json_.at(key);
-    } else {
-      missing(key);
-    }
-  }
-
-  /// Null if it is absent or null.
-  const Json* find(const char* key) {
-    const auto value = json_.find(key);
-    if (value == json_.end() || value->is_null()) return nullptr;
-    used_[key] = *value;
-    return &*value;
-  }
-
-  /// The first of the keys that is there. Families spell one size in several ways.
-  std::optional<double> size_if_given(Keys keys, double most, double least = 1) {
-    for (const char* key : keys) {
-      const Json* value = find(key);
-      if (value == nullptr) continue;
-      const double size = value->is_number() ? value->get<double>() : -1;
-      if (size < least || size > most || size != std::floor(size)) {
-        fail(fmt::format("{} is {}, where a whole number from {:g} to {} is expected. Correct it in the file.", key,
-                         reports::in_quotes(value->dump()), least, reports::format_number(most)));
-      }
-      return size;
-    }
-    return std::nullopt;
-  }
-
-  double size(Keys keys, double most) {
-    const auto value = size_if_given(keys, most);
-    if (!value) missing(*keys.begin());
-    return value.value_or(1);
-  }
-
-  bool flag(const char* key, bool otherwise) {
-    const Json* value = find(key);
-    if (value != nullptr && !value->is_boolean())
-      fail(fmt::format("{} is not true or false. Correct it in the file.", key));
-    return value == nullptr ? otherwise : value->get<bool>();
-  }
-
-  std::string text(const char* key) {
-    const Json* value = find(key);
-    return value != nullptr && value->is_string() ? value->get<std::string>() : "";
-  }
-
-  /// Reading goes on, so that one message names them all.
-  void missing(const char* key) {
-    if (std::ranges::count(missing_, key) == 0) missing_.emplace_back(key);
-  }
-
-  const Json& used() const { return used_; }
-
- private:
-  const Json& json_;
-  std::string origin_;
-  Json used_ = Json::object();
-  std::vector<std::string> missing_;
-};
-
-const ModelType& type_of(Config& config) {
+const ModelType& type_of(ConfigReader& config) {
   const std::string name = config.text("model_type");
   if (name.empty())
     config.fail("model_type is missing. Give a Hugging Face config.json, not an adapter's or a tokenizer's.");
@@ -121,50 +36,74 @@ const ModelType& type_of(Config& config) {
   std::vector<std::string> known;
   for (const ModelType& type : model_types()) known.push_back(type.name);
   std::ranges::sort(known);
-  config.fail(fmt::format("the architecture {} (model_type) is not modelled. These are: {}.", reports::in_quotes(name),
-                          reports::join(known)));
+  config.fail(fmt::format("the architecture {} (model_type) is not supported. The supported ones are: {}.",
+                          reports::in_quotes(name), reports::join(known)));
 }
 
-/// Builds the network up, block by block.
-class Assembly {
+/// Adds up a network's parameters, KV cache and saved activations, block by block.
+class NetworkBuilder {
  public:
-  explicit Assembly(Config& config) : config_(config), type_(type_of(config)) {}
+  explicit NetworkBuilder(ConfigReader& config) : config_(config), type_(type_of(config)) {}
 
   Network build() {
-    for (const char* key : type_.needs) {
-      if (config_.find(key) == nullptr) config_.missing(key);
+    for (const char* key : type_.required_keys) {
+      if (config_.find(key) == nullptr) config_.add_missing(key);
     }
+    read_dimensions();
+    const double attention_blocks = add_decoder_layers();
+    if (config_.find("kv_lora_rank") != nullptr) {
+      add_latent_attention();
+    } else {
+      add_attention(attention_blocks);
+    }
+    add_feed_forward();
+    add_normalisation();
+    if (type_.shape == Shape::image_encoder) {
+      add_patch_embedding();
+    } else {
+      add_token_embedding();
+    }
+    if (type_.shape == Shape::decoder) read_sliding_window();
+    config_.require_nothing_missing();
+    check_parameter_limit();
+    return net_;
+  }
+
+ private:
+  void read_dimensions() {
     net_.family = type_.shape == Shape::decoder ? Family::decoder : Family::encoder;
     net_.layers =
         config_.size({"num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"}, kMaxLayers);
     net_.hidden = config_.size({"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, kMaxWidth);
     net_.heads =
         config_.size({"num_attention_heads", "n_head", "n_heads", "num_heads", "encoder_attention_heads"}, kMaxHeads);
-    double attention_blocks = net_.layers;
-    if (type_.shape == Shape::encoder_decoder) {
-      const double decoding =
-          config_.size_if_given({"num_decoder_layers", "decoder_layers"}, kMaxLayers).value_or(net_.layers);
-      net_.layers += decoding;
-      attention_blocks += 2 * decoding;
-    }
-    config_.find("kv_lora_rank") != nullptr ? add_latent_attention() : add_attention(attention_blocks);
-    add_feed_forward();
-    // Two normalisations a layer, each with its input and its output kept.
-    net_.parameters += net_.layers * 2 * net_.hidden;
-    net_.kept_values += 4 * net_.hidden;
-    type_.shape == Shape::image_encoder ? add_patches() : add_vocabulary();
-    if (type_.shape == Shape::decoder) add_window();
-    config_.require_nothing_missing();
-    if (net_.parameters > kMaxParameters) {
-      config_.fail(
-          fmt::format("num_hidden_layers, hidden_size and the other sizes come to {:.3g} parameters, past the "
-                      "limit of 20 trillion. Correct them in the file.",
-                      net_.parameters));
-    }
-    return net_;
   }
 
- private:
+  /// Adds the decoder of an encoder-decoder model. Returns the number of attention blocks in the whole network.
+  double add_decoder_layers() {
+    const double layers = net_.layers;
+    if (type_.shape != Shape::encoder_decoder) return layers;
+    const double decoder_layers =
+        config_.size_if_given({"num_decoder_layers", "decoder_layers"}, kMaxLayers).value_or(layers);
+    net_.layers += decoder_layers;
+    // Each decoder layer has both self-attention and cross-attention.
+    return layers + 2 * decoder_layers;
+  }
+
+  /// Each layer has two. The backward pass needs the input and the output of both.
+  void add_normalisation() {
+    net_.parameters += net_.layers * 2 * net_.hidden;
+    net_.kept_values += 4 * net_.hidden;
+  }
+
+  void check_parameter_limit() const {
+    if (net_.parameters <= kMaxParameters) return;
+    config_.fail(
+        fmt::format("num_hidden_layers, hidden_size and the other sizes add up to {:.3g} parameters, past the "
+                    "limit of 20 trillion. Correct them in the file.",
+                    net_.parameters));
+  }
+
   void add_matrices(double count, double inputs, double outputs) {
     net_.parameters += count * inputs * outputs;
     net_.adapter_width += count * (inputs + outputs);
@@ -179,49 +118,56 @@ class Assembly {
 
   void add_attention(double blocks) {
     net_.kv_heads = kv_heads();
-    if (!config_.lacks_something() && std::fmod(net_.heads, net_.kv_heads) != 0)
+    if (!config_.has_missing_keys() && std::fmod(net_.heads, net_.kv_heads) != 0)
       config_.fail("num_key_value_heads does not divide num_attention_heads. Correct one of them in the file.");
-    const double head = config_.size_if_given({"head_dim", "d_kv"}, kMaxHeads).value_or(net_.hidden / net_.heads);
-    if (!config_.lacks_something() && head != std::floor(head))
+    const double head_dim = config_.size_if_given({"head_dim", "d_kv"}, kMaxHeads).value_or(net_.hidden / net_.heads);
+    if (!config_.has_missing_keys() && head_dim != std::floor(head_dim))
       config_.fail("num_attention_heads does not divide hidden_size, and there is no head_dim. Correct the file.");
-    const double queries = net_.heads * head;
-    net_.kv_values = 2 * net_.kv_heads * head;
-    add_matrices(2 * blocks, net_.hidden, queries);
+    const double query_width = net_.heads * head_dim;
+    net_.kv_values = 2 * net_.kv_heads * head_dim;
+    // The query and output projections, then the key and value projections.
+    add_matrices(2 * blocks, net_.hidden, query_width);
     add_matrices(2 * blocks, net_.hidden, net_.kv_values / 2);
-    net_.attention_width = queries * blocks / net_.layers;
-    net_.kept_values += (2 * queries + net_.kv_values) * blocks / net_.layers;
+    net_.attention_width = query_width * blocks / net_.layers;
+    net_.kept_values += (2 * query_width + net_.kv_values) * blocks / net_.layers;
   }
 
-  /// DeepSeek's attention caches one compressed vector for all heads.
+  /// DeepSeek's multi-head latent attention (MLA) caches one compressed vector for all heads.
   void add_latent_attention() {
     const double latent = config_.size({"kv_lora_rank"}, kMaxWidth);
-    const double plain = config_.size({"qk_nope_head_dim"}, kMaxHeads);
+    const double non_rotary = config_.size({"qk_nope_head_dim"}, kMaxHeads);
     const double rotary = config_.size({"qk_rope_head_dim"}, kMaxHeads);
     const double value = config_.size({"v_head_dim"}, kMaxHeads);
-    config_.require_mention("q_lora_rank");
+    config_.require_key("q_lora_rank");
     const auto query_rank = config_.size_if_given({"q_lora_rank"}, kMaxWidth);
     if (query_rank) add_matrices(net_.layers, net_.hidden, *query_rank);
-    add_matrices(net_.layers, query_rank.value_or(net_.hidden), net_.heads * (plain + rotary));
+    add_matrices(net_.layers, query_rank.value_or(net_.hidden), net_.heads * (non_rotary + rotary));
     add_matrices(net_.layers, net_.hidden, latent + rotary);
-    add_matrices(net_.layers, latent, net_.heads * (plain + value));
+    add_matrices(net_.layers, latent, net_.heads * (non_rotary + value));
     add_matrices(net_.layers, net_.heads * value, net_.hidden);
     net_.kv_heads = 1;
     net_.kv_values = latent + rotary;
-    net_.attention_width = net_.heads * (plain + rotary + value) / 2;
+    net_.attention_width = net_.heads * (non_rotary + rotary + value) / 2;
     net_.kept_values += 4 * net_.attention_width;
   }
 
-  double dense_width() {
-    if (type_.name == "dinov2") {
-      const double width = net_.hidden * config_.size({"mlp_ratio"}, 64);
-      return is_gated() ? std::ceil(std::floor(width * 2 / 3) / 8) * 8 : width;
-    }
-    const auto width = config_.size_if_given({"intermediate_size_mlp", "intermediate_size", "n_inner", "ffn_dim",
+  double dinov2_ffn_width() {
+    const double width = net_.hidden * config_.size({"mlp_ratio"}, 64);
+    if (!is_gated()) return width;
+    // With SwiGLU it is two thirds as wide, rounded up to a multiple of 8.
+    return std::ceil(std::floor(width * 2 / 3) / 8) * 8;
+  }
+
+  double dense_ffn_width() {
+    if (type_.name == "dinov2") return dinov2_ffn_width();
+    const auto given = config_.size_if_given({"intermediate_size_mlp", "intermediate_size", "n_inner", "ffn_dim",
                                               "ffn_hidden_size", "hidden_dim", "d_ff", "encoder_ffn_dim"},
                                              kMaxWidth);
-    if (!width && !type_.fourfold) config_.missing("intermediate_size");
-    // The first Qwen gives the gate and its input together.
-    return width.value_or(4 * net_.hidden) / (type_.name == "qwen" ? 2 : 1);
+    if (!given && !type_.default_4x_ffn) config_.add_missing("intermediate_size");
+    const double width = given.value_or(4 * net_.hidden);
+    // Qwen 1 gives the combined width of the gate and up projections.
+    if (type_.name == "qwen") return width / 2;
+    return width;
   }
 
   bool is_gated() {
@@ -238,48 +184,69 @@ class Assembly {
 
   void add_feed_forward() {
     const auto experts = config_.size_if_given({"num_local_experts", "num_experts", "n_routed_experts"}, kMaxExperts);
-    if (!experts && type_.routed) config_.missing("num_experts (or num_local_experts, or n_routed_experts)");
-    if (!experts) return add_dense_blocks(net_.layers, dense_width());
-    const double active = config_.size({"num_experts_per_tok", "experts_per_token"}, *experts);
-    const double width = config_.size({"moe_intermediate_size", "intermediate_size"}, kMaxWidth);
-    const double every =
-        config_.size_if_given({"interleave_moe_layer_step", "decoder_sparse_step"}, kMaxLayers).value_or(1);
-    double dense = config_.size_if_given({"first_k_dense_replace"}, kMaxLayers, 0).value_or(0);
-    if (const Json* listed = config_.find("mlp_only_layers")) dense += static_cast<double>(listed->size());
-    const double routed = std::floor(std::max(net_.layers - dense, 0.0) / every);
-    if (routed < net_.layers) add_dense_blocks(net_.layers - routed, dense_width());
-    const double shared =
-        config_.size_if_given({"n_shared_experts"}, kMaxExperts, 0).value_or(type_.name == "llama4_text" ? 1 : 0);
-    add_dense_blocks(routed,
-                     config_.size_if_given({"shared_expert_intermediate_size"}, kMaxWidth, 0).value_or(shared * width));
-    net_.expert_parameters = routed * *experts * 3 * net_.hidden * width;
-    net_.active_share = active / *experts;
-    net_.parameters += net_.expert_parameters + routed * *experts * net_.hidden;
-    net_.kept_values += active * (3 * width + net_.hidden) * routed / net_.layers;
+    if (experts) return add_mixture_of_experts(*experts);
+    if (type_.moe) config_.add_missing("num_experts (or num_local_experts, or n_routed_experts)");
+    add_dense_blocks(net_.layers, dense_ffn_width());
   }
 
-  /// YaRN lengthens the context without a change to max_position_embeddings.
-  void stretch_context(double positions) {
+  /// The other layers have a dense feed-forward block.
+  double count_moe_layers() {
+    const double step =
+        config_.size_if_given({"interleave_moe_layer_step", "decoder_sparse_step"}, kMaxLayers).value_or(1);
+    double dense_layers = config_.size_if_given({"first_k_dense_replace"}, kMaxLayers, 0).value_or(0);
+    if (const Json* listed = config_.find("mlp_only_layers")) dense_layers += static_cast<double>(listed->size());
+    return std::floor(std::max(net_.layers - dense_layers, 0.0) / step);
+  }
+
+  /// The combined width of the experts that every token uses.
+  double shared_expert_width(double expert_width) {
+    const double default_count = type_.name == "llama4_text" ? 1 : 0;
+    const double count = config_.size_if_given({"n_shared_experts"}, kMaxExperts, 0).value_or(default_count);
+    return config_.size_if_given({"shared_expert_intermediate_size"}, kMaxWidth, 0).value_or(count * expert_width);
+  }
+
+  void add_mixture_of_experts(double experts) {
+    const double active = config_.size({"num_experts_per_tok", "experts_per_token"}, experts);
+    const double width = config_.size({"moe_intermediate_size", "intermediate_size"}, kMaxWidth);
+    const double moe_layers = count_moe_layers();
+    if (moe_layers < net_.layers) add_dense_blocks(net_.layers - moe_layers, dense_ffn_width());
+    add_dense_blocks(moe_layers, shared_expert_width(width));
+    net_.expert_parameters = moe_layers * experts * 3 * net_.hidden * width;
+    net_.active_share = active / experts;
+    const double router_parameters = moe_layers * experts * net_.hidden;
+    net_.parameters += net_.expert_parameters + router_parameters;
+    net_.kept_values += active * (3 * width + net_.hidden) * moe_layers / net_.layers;
+  }
+
+  /// YaRN extends the context without changing max_position_embeddings.
+  void apply_yarn_scaling(double positions) {
     const Json* given = config_.find("rope_scaling");
     if (given == nullptr) given = config_.find("rope_parameters");
     if (given == nullptr || !given->is_object()) return;
-    Config scaling(*given, "rope_scaling");
+    ConfigReader scaling(*given, "rope_scaling");
     const Json* factor = scaling.find("factor");
-    if ((scaling.text("type") != "yarn" && scaling.text("rope_type") != "yarn") || factor == nullptr ||
-        !factor->is_number())
-      return;
+    const bool is_yarn = scaling.text("type") == "yarn" || scaling.text("rope_type") == "yarn";
+    if (!is_yarn || factor == nullptr || !factor->is_number()) return;
     const double original = scaling.size_if_given({"original_max_position_embeddings"}, kMaxTokens).value_or(positions);
     net_.longest_context = static_cast<int>(std::clamp(original * factor->get<double>(), positions, kMaxTokens));
   }
 
-  void add_vocabulary() {
+  double position_tables() const {
+    if (!type_.learned_positions) return 0;
+    if (type_.shape == Shape::encoder_decoder) return 2;
+    return 1;
+  }
+
+  void add_token_embedding() {
     const double table = config_.size({"vocab_size"}, kMaxVocabulary) * net_.hidden;
     const auto positions = config_.size_if_given({"max_position_embeddings", "n_positions"}, kMaxTokens);
-    if (type_.learned_positions && !positions) config_.missing("max_position_embeddings");
-    if (positions && type_.name != "t5") net_.longest_context = static_cast<int>(*positions);
-    if (positions) stretch_context(*positions);
-    const double position_tables = !type_.learned_positions ? 0 : type_.shape == Shape::encoder_decoder ? 2 : 1;
-    net_.table_parameters = table + position_tables * positions.value_or(0) * net_.hidden;
+    if (positions) {
+      if (type_.name != "t5") net_.longest_context = static_cast<int>(*positions);
+      apply_yarn_scaling(*positions);
+    } else if (type_.learned_positions) {
+      config_.add_missing("max_position_embeddings");
+    }
+    net_.table_parameters = table + position_tables() * positions.value_or(0) * net_.hidden;
     net_.parameters += net_.table_parameters;
     if (type_.shape == Shape::text_encoder) return;
     net_.head_parameters = table;
@@ -287,7 +254,7 @@ class Assembly {
     if (!net_.tied) net_.parameters += table;
   }
 
-  void add_patches() {
+  void add_patch_embedding() {
     const double image = config_.size({"image_size"}, 8192);
     const double patch = config_.size({"patch_size"}, image);
     net_.image_size = static_cast<int>(image);
@@ -296,45 +263,58 @@ class Assembly {
     net_.parameters += net_.table_parameters + 3 * patch * patch * net_.hidden;
   }
 
-  void add_window() {
-    if (!type_.windowed) return;
-    // Qwen's files give a window that they do not use.
-    const bool qwen = type_.name.starts_with("qwen") || type_.name == "smollm3";
-    if (!config_.flag("use_sliding_window", !qwen)) return;
+  bool has_qwen_window_keys() const { return type_.name.starts_with("qwen") || type_.name == "smollm3"; }
+
+  /// Families give this in three ways. Each overrides those before it.
+  double count_full_attention_layers() {
+    double layers = 0;
+    const double every =
+        config_.size_if_given({"sliding_window_pattern"}, kMaxLayers).value_or(type_.full_attention_every);
+    if (every > 0) layers = std::floor(net_.layers / every);
+    if (has_qwen_window_keys()) layers = config_.size_if_given({"max_window_layers"}, kMaxLayers, 0).value_or(0);
+    if (const Json* types = config_.find("layer_types"); types != nullptr && types->is_array())
+      layers = static_cast<double>(std::count(types->begin(), types->end(), "full_attention"));
+    return layers;
+  }
+
+  void read_sliding_window() {
+    if (!type_.sliding_window) return;
+    // Qwen's files give a window size even when they do not use it.
+    if (!config_.flag("use_sliding_window", !has_qwen_window_keys())) return;
     const auto window = config_.size_if_given({"sliding_window", "attention_chunk_size"}, kMaxTokens);
     if (!window) return;
     net_.window = *window;
-    const double every = config_.size_if_given({"sliding_window_pattern"}, kMaxLayers).value_or(type_.full_every);
-    double full = every > 0 ? std::floor(net_.layers / every) : 0;
-    if (qwen) full = config_.size_if_given({"max_window_layers"}, kMaxLayers, 0).value_or(0);
-    if (const Json* kinds = config_.find("layer_types"); kinds != nullptr && kinds->is_array())
-      full = static_cast<double>(std::count(kinds->begin(), kinds->end(), "full_attention"));
-    net_.window_layers = std::max(net_.layers - full, 0.0);
+    net_.window_layers = std::max(net_.layers - count_full_attention_layers(), 0.0);
   }
 
-  Config& config_;
+  ConfigReader& config_;
   const ModelType& type_;
   Network net_;
 };
+
+/// `config` is the part of `file` that describes the network. It may be the whole file.
+Network read_network(ConfigReader config, const Json& file, const char* source) {
+  Network network = NetworkBuilder(config).build();
+  Json used = config.used();
+  if (const auto quantised = file.find("quantization_config"); quantised != file.end() && quantised->is_object()) {
+    const std::string method =
+        ConfigReader(*quantised, "quantization_config").text("quant_method").substr(0, kMaxMethodLength);
+    used["quantization_config"] = {{"quant_method", method}};
+    network.quantised_by = method.empty() ? "an unnamed method" : reports::printable(method);
+  }
+  network.config = reports::compact_json(used);
+  network.source = source;
+  return network;
+}
 
 }  // namespace
 
 Network read_model_config(const Json& json, const std::string& origin) {
   if (!json.is_object()) throw InputError(origin + ": is not a JSON object. Give a Hugging Face config.json.");
-  // A model that also sees images keeps its language model under text_config.
-  const auto text = json.find("text_config");
-  const bool nested = text != json.end() && text->is_object();
-  Config config(nested ? *text : json, nested ? origin + ", in text_config" : origin);
-  Network network = Assembly(config).build();
-  Json used = config.used();
-  if (const auto quantised = json.find("quantization_config"); quantised != json.end() && quantised->is_object()) {
-    const std::string method = Config(*quantised, origin).text("quant_method").substr(0, kMaxMethodLength);
-    used["quantization_config"] = {{"quant_method", method}};
-    network.quantised_by = method.empty() ? "an unnamed method" : reports::printable(method);
-  }
-  network.config = reports::compact_json(used);
-  network.source = nested ? "Its config.json, without the vision part" : "Its config.json";
-  return network;
+  // A vision-language model keeps its language model under text_config.
+  if (const auto text = json.find("text_config"); text != json.end() && text->is_object())
+    return read_network({*text, origin + ", in text_config"}, json, "Its config.json, without the vision part");
+  return read_network({json, origin}, json, "Its config.json");
 }
 
 }  // namespace planner

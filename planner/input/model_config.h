@@ -7,7 +7,7 @@
 
 namespace planner {
 
-/// Reads a Hugging Face config.json. Throws InputError that names `origin` and the key at fault.
+/// Reads a Hugging Face config.json. Throws an InputError that names `origin` and the bad key.
 Network read_model_config(const reports::Json& json, const std::string& origin);
 
 }  // namespace planner

@@ -5,27 +5,27 @@
 
 namespace planner {
 
-/// How a `model_type` of Transformers is built, beyond the sizes that its config.json gives.
+/// The architecture of a Hugging Face `model_type`, apart from the sizes that its config.json gives.
 struct ModelType {
   enum class Shape { decoder, text_encoder, image_encoder, encoder_decoder };
 
   std::string name;
   Shape shape = Shape::decoder;
-  /// The feed-forward block has three matrices, not two.
+  /// The feed-forward block is gated, as in SwiGLU, so it has three matrices instead of two.
   bool gated = true;
-  /// What Transformers takes where the file is silent.
+  /// The default for `tie_word_embeddings`.
   bool tied = false;
   bool learned_positions = false;
-  /// The feed-forward block is four times the hidden size unless the file says otherwise.
-  bool fourfold = false;
-  /// Keys whose default in Transformers is a fixed number, which suits one model size alone.
-  std::vector<const char*> needs;
+  /// The feed-forward width defaults to four times the hidden size.
+  bool default_4x_ffn = false;
+  /// Transformers defaults these keys to numbers that are right for only one model size, so the file must give them.
+  std::vector<const char*> required_keys;
   /// A mixture of experts.
-  bool routed = false;
-  /// One layer in so many attends to the whole context, and the others to a window. Zero if they are all alike.
-  int full_every = 0;
-  /// Transformers heeds its sliding_window.
-  bool windowed = false;
+  bool moe = false;
+  /// Every nth layer uses full attention, and the others a sliding window. Zero if all layers are alike.
+  int full_attention_every = 0;
+  /// Transformers applies the file's `sliding_window`.
+  bool sliding_window = false;
 };
 
 const std::vector<ModelType>& model_types();

@@ -19,15 +19,17 @@ namespace fs = std::filesystem;
 using reports::Json;
 
 constexpr size_t kMaxConfigMib = 8;
+// Longer than any key in the catalog. It bounds the time that a very long name takes.
+constexpr size_t kMaxPrefixLength = 64;
 
-/// "meta-llama/Meta-Llama-3-8B-Instruct" and "llama 3 8b" have one key.
+/// "meta-llama/Meta-Llama-3-8B-Instruct" and "llama 3 8b" have the same key.
 std::string key_of(const std::string& name) {
   std::string spaced = reports::lower(name.substr(name.rfind('/') + 1));
   std::ranges::replace_if(spaced, [](char c) { return c == '-' || c == '_' || c == ':'; }, ' ');
   std::string key;
   for (const std::string& word : reports::split(spaced, ' ')) {
-    constexpr std::array kVariants{"meta", "instruct", "chat", "it", "hf", "uncased"};
-    if (std::ranges::find(kVariants, word) == kVariants.end()) key += word;
+    constexpr std::array kIgnoredWords{"meta", "instruct", "chat", "it", "hf", "uncased"};
+    if (std::ranges::find(kIgnoredWords, word) == kIgnoredWords.end()) key += word;
   }
   return key;
 }
@@ -37,47 +39,76 @@ struct Entry {
   Network network;
 };
 
+/// An entry of models.json is a ResNet if it has "stages", and otherwise has the keys of a config.json.
+Network network_of_entry(const Json& model, const std::string& name, const std::string& origin) {
+  if (!model.contains("stages")) return read_model_config(model, origin);
+  return resnet(name, reports::read_key<std::vector<int>>(model, origin, "stages"),
+                reports::read_key<int>(model, origin, "image_size"));
+}
+
+Entry read_entry(const Json& model) {
+  const auto name = reports::read_key<std::string>(model, "models.json", "name");
+  const std::string origin = "models.json, " + name;
+  Network network = network_of_entry(model, name, origin);
+  network.name = name;
+  network.source = reports::read_key<std::string>(model, origin, "source");
+  network.config.clear();
+  const auto hub_name = reports::read_key<std::string>(model, origin, "hub");
+  return {{key_of(name), key_of(hub_name)}, network};
+}
+
+std::vector<Entry> load_entries() {
+  const Json file = reports::load_data_file("models.json");
+  if (!file.contains("models") || !file["models"].is_array())
+    throw reports::InputError("models.json: models must be a list.");
+  std::vector<Entry> list;
+  list.reserve(file["models"].size());
+  for (const Json& model : file["models"]) list.push_back(read_entry(model));
+  return list;
+}
+
 const std::vector<Entry>& entries() {
-  static const std::vector<Entry> all = [] {
-    const Json file = reports::load_data_file("models.json");
-    if (!file.contains("models") || !file["models"].is_array())
-      throw reports::InputError("models.json: models must be a list.");
-    std::vector<Entry> list;
-    for (const Json& model : file["models"]) {
-      const auto name = reports::read_key<std::string>(model, "models.json", "name");
-      const std::string origin = "models.json, " + name;
-      Network network = model.contains("stages")
-                            ? resnet(name, reports::read_key<std::vector<int>>(model, origin, "stages"),
-                                     reports::read_key<int>(model, origin, "image_size"))
-                            : read_model_config(model, origin);
-      network.name = name;
-      network.source = reports::read_key<std::string>(model, origin, "source");
-      network.config.clear();
-      list.push_back({{key_of(name), key_of(reports::read_key<std::string>(model, origin, "hub"))}, network});
-    }
-    return list;
-  }();
+  static const std::vector<Entry> all = load_entries();
   return all;
 }
 
-Network network_in_file(const std::string& given) {
-  std::error_code ignored;
-  const fs::path path = fs::is_directory(given, ignored) ? fs::path(given) / "config.json" : fs::path(given);
-  Network network = read_model_config(reports::parse_json(reports::read_text_file(path, kMaxConfigMib), path), path);
+std::vector<Network> networks_of(const std::vector<Entry>& list) {
+  std::vector<Network> networks;
+  std::ranges::transform(list, std::back_inserter(networks), &Entry::network);
+  return networks;
+}
+
+/// A config.json is named after its folder, and any other file after itself.
+std::string model_name_of(const fs::path& path) {
   const fs::path folder = path.parent_path().filename();
-  const bool named_by_folder = path.filename() == "config.json" && !folder.empty() && folder != "." && folder != "..";
-  network.name = reports::printable(reports::decode_text(named_by_folder ? folder.string() : path.filename().string()));
+  const bool folder_has_name = !folder.empty() && folder != "." && folder != "..";
+  if (path.filename() == "config.json" && folder_has_name) return folder.string();
+  return path.filename().string();
+}
+
+Network network_in_file(fs::path path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) path /= "config.json";
+  Network network = read_model_config(reports::parse_json(reports::read_text_file(path, kMaxConfigMib), path), path);
+  network.name = reports::printable(reports::decode_text(model_name_of(path)));
   return network;
+}
+
+/// The catalog's models whose keys share the longest prefix, of at least three characters, with this key.
+std::vector<std::string> similar_names(const std::string& key) {
+  std::vector<std::string> names;
+  for (size_t length = std::min(key.size(), kMaxPrefixLength); names.empty() && length >= 3; --length) {
+    for (const Entry& entry : entries()) {
+      if (entry.keys.front().starts_with(key.substr(0, length))) names.push_back(entry.network.name);
+    }
+  }
+  return names;
 }
 
 }  // namespace
 
 const std::vector<Network>& known_networks() {
-  static const std::vector<Network> networks = [] {
-    std::vector<Network> all;
-    for (const Entry& entry : entries()) all.push_back(entry.network);
-    return all;
-  }();
+  static const std::vector<Network> networks = networks_of(entries());
   return networks;
 }
 
@@ -91,17 +122,12 @@ Network require_network(const std::string& name_or_path) {
     if (std::ranges::count(entry.keys, key) > 0) return entry.network;
   }
   if (fs::exists(name_or_path, ignored)) return network_in_file(name_or_path);
-  // The names that share the longest start with it.
-  std::vector<std::string> near;
-  for (size_t length = key.size(); near.empty() && length >= 3; length = std::min<size_t>(length - 1, 64)) {
-    for (const Entry& entry : entries()) {
-      if (entry.keys.front().starts_with(key.substr(0, length))) near.push_back(entry.network.name);
-    }
-  }
+  std::string suggestions = reports::join(similar_names(key));
+  if (!suggestions.empty()) suggestions += " or ";
   throw reports::InputError(
-      fmt::format("--model: {} is neither one model of the catalog nor a file. {}a config.json, or see `gpuplan "
+      fmt::format("--model: {} is neither a model in the catalog nor a file. Give {}a config.json, or see `gpuplan "
                   "catalog list --kind model`.",
-                  reports::in_quotes(name_or_path), near.empty() ? "Give " : "Give " + reports::join(near) + " or "));
+                  reports::in_quotes(name_or_path), suggestions));
 }
 
 }  // namespace planner

@@ -10,8 +10,8 @@ namespace planner {
 /// The networks of data/models.json.
 const std::vector<Network>& known_networks();
 
-/// A model of the catalog, however it is spelled; else a config.json, or a folder that holds one.
-/// Throws InputError that lists candidates.
+/// Takes the name of a catalog model in any common spelling, a config.json, or a folder that contains one.
+/// Throws an InputError that lists similar names.
 Network require_network(const std::string& name_or_path);
 
 }  // namespace planner

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -15,89 +13,139 @@ using reports::format_size;
 using reports::name_of;
 using reports::Severity;
 
-// Compute capabilities, and a default, from each project's documentation.
-constexpr double kOldestForVllm = 7.0;
-constexpr double kOldestForFlashAttention = 8.0;
-constexpr double kVllmShare = 0.9;
+// From each project's documentation: the oldest compute capability that it supports, and vLLM's default share of VRAM.
+constexpr double kVllmMinCapability = 7.0;
+constexpr double kFlashAttentionMinCapability = 8.0;
+constexpr double kVllmMemoryUtilization = 0.9;
 
 Finding does_not_fit(const Part& card, const Estimate& estimate) {
+  Finding finding{
+      .code = "vram_insufficient", .severity = Severity::error, .message = shortfall_of(estimate.fit, card.name)};
+  if (estimate.ways_to_fit.empty()) {
+    finding.remedy = "It does not fit on eight of any card in the catalog. Choose a smaller model, batch or context.";
+    return finding;
+  }
   std::vector<std::string> flags;
   flags.reserve(estimate.ways_to_fit.size());
   for (const Change& way : estimate.ways_to_fit) flags.push_back(way.flags);
-  return {"vram_insufficient", Severity::error, std::nullopt, shortfall_of(estimate.fit, card.name),
-          flags.empty() ? "No eight cards of the catalog hold it. Choose a smaller model, batch or context."
-                        : "Each of these makes it fit: " + reports::join(flags, "; ") + "."};
+  finding.remedy = "Each of these makes it fit: " + reports::join(flags, "; ") + ".";
+  return finding;
 }
 
-void judge_settings(const Work& work, const Part& card, const Estimate& estimate, std::vector<Finding>& findings) {
+void check_vram_margin(const Fit& fit, std::vector<Finding>& findings) {
+  const double max_bytes = memory_range(fit.footprint).high;
+  if (fit.fits == true && max_bytes > fit.available) {
+    findings.push_back(
+        {.code = "vram_tight",
+         .severity = Severity::note,
+         .message = fmt::format(
+             "It fits, but the margin is smaller than the estimate's error. It may need up to {} of VRAM on each card.",
+             format_size(max_bytes)),
+         .remedy = "Try it on a rented card before you buy, and do not run a desktop on the card."});
+  }
+}
+
+void check_context_length(const Work& work, std::vector<Finding>& findings) {
   const Network& net = work.network;
-  const auto add = [&findings](const char* code, Severity severity, std::string message, std::string remedy) {
-    findings.push_back({code, severity, std::nullopt, std::move(message), std::move(remedy)});
-  };
-  if (net.longest_context && work.context > *net.longest_context) {
-    add("context_too_long", Severity::warning,
-        fmt::format("{} is made for {} tokens at most.", net.name, reports::format_number(*net.longest_context)),
-        "Give a shorter --context, or a model that is made for this one.");
-  }
+  if (!net.longest_context || work.context <= *net.longest_context) return;
+  findings.push_back({.code = "context_too_long",
+                      .severity = Severity::warning,
+                      .message = fmt::format("{} supports a context of at most {} tokens.", net.name,
+                                             reports::format_number(*net.longest_context)),
+                      .remedy = "Give a shorter --context, or a model that supports this length."});
+}
+
+void check_card_supports_precision(const Work& work, const Part& card, std::vector<Finding>& findings) {
+  if (card.spec == nullptr || work.stack == Stack::llama_cpp) return;
   const std::string precision = name_of(work.precision);
-  const bool llama = work.stack == Stack::llama_cpp;
-  const bool has_own_unit = work.precision <= Precision::fp4 && work.precision != Precision::int4;
-  if (card.spec != nullptr && has_own_unit && !llama && !card.spec->tflops.contains(precision)) {
-    add("precision_unsupported", Severity::note,
-        fmt::format("The {} has no {} arithmetic, so it is taken to compute in {}.", card.name, precision,
-                    work.width() == 4 ? "fp32" : "fp16"),
-        "Check that your software falls back in this way.");
+  const bool needs_hardware_support = work.precision <= Precision::fp4 && work.precision != Precision::int4;
+  if (!needs_hardware_support || card.spec->tflops.contains(precision)) return;
+  const char* fallback = work.width() == 4 ? "fp32" : "fp16";
+  findings.push_back(
+      {.code = "precision_unsupported",
+       .severity = Severity::note,
+       .message = fmt::format("The {} has no {} arithmetic, so the estimate assumes that it computes in {}.", card.name,
+                              precision, fallback),
+       .remedy = "Check that your software falls back in this way."});
+}
+
+void check_llama_cpp_format(const Work& work, std::vector<Finding>& findings) {
+  const bool foreign_format = work.precision >= Precision::fp8 && work.precision <= Precision::fp4;
+  if (work.stack != Stack::llama_cpp || !foreign_format) return;
+  findings.push_back(
+      {.code = "precision_unsupported",
+       .severity = Severity::note,
+       .message = fmt::format("llama.cpp has its own formats, so the estimate uses one of the same size as {}.",
+                              name_of(work.precision)),
+       .remedy = "Give q8_0 or q4_k_m, or --stack vllm."});
+}
+
+void check_quantised_model(const Work& work, std::vector<Finding>& findings) {
+  const std::string& method = work.network.quantised_by;
+  if (method.empty() || work.weight_bits().body < 16) return;
+  findings.push_back(
+      {.code = "model_quantised",
+       .severity = Severity::note,
+       .message = fmt::format("The config.json describes a model quantised with {}, but the figures are for {}.",
+                              method, name_of(work.precision)),
+       .remedy = "Give --precision fp8, int8, int4 or fp4 to match its files."});
+}
+
+void check_compute_capability(const Work& work, const Part& card, std::vector<Finding>& findings) {
+  if (card.spec == nullptr) return;
+  const double capability = card.spec->compute_capability;
+  const bool uses_flash_attention_2 = work.flash_attention && work.stack != Stack::llama_cpp;
+  if (work.stack == Stack::vllm && capability < kVllmMinCapability) {
+    findings.push_back({.code = "stack_unsupported",
+                        .severity = Severity::warning,
+                        .message = fmt::format("vLLM does not run on the {}, which is too old.", card.name),
+                        .remedy = "Give --stack llama.cpp."});
+  } else if (uses_flash_attention_2 && capability < kFlashAttentionMinCapability) {
+    findings.push_back({.code = "stack_unsupported",
+                        .severity = Severity::note,
+                        .message = fmt::format("FlashAttention 2 does not run on the {}.", card.name),
+                        .remedy = "PyTorch's memory-efficient attention saves as much memory, but is slower."});
   }
-  if (llama && work.precision >= Precision::fp8 && work.precision <= Precision::fp4) {
-    add("precision_unsupported", Severity::note,
-        fmt::format("llama.cpp has formats of its own, so {} is taken for one of the same size.", precision),
-        "Give q8_0 or q4_k_m, or --stack vllm.");
+}
+
+void check_vllm_memory(const Work& work, const Fit& fit, std::vector<Finding>& findings) {
+  const bool above_default = fit.footprint.total() > kVllmMemoryUtilization * fit.available;
+  if (work.stack == Stack::vllm && fit.fits == true && above_default) {
+    findings.push_back({.code = "vllm_share",
+                        .severity = Severity::note,
+                        .message = "It needs more than the 90% of VRAM that vLLM uses by default.",
+                        .remedy = "Raise vLLM's gpu_memory_utilization."});
   }
-  if (!net.quantised_by.empty() && work.weight_bits().body >= 16) {
-    add("model_quantised", Severity::note,
-        fmt::format("The config.json is of a model quantised with {}, and the figures are for {}.", net.quantised_by,
-                    precision),
-        "Give --precision fp8, int8, int4 or fp4 to match its files.");
-  }
-  const double capability = card.spec != nullptr ? card.spec->compute_capability : INFINITY;
-  if (work.stack == Stack::vllm && capability < kOldestForVllm) {
-    add("stack_unsupported", Severity::warning,
-        fmt::format("vLLM does not run on the {}, which is too old.", card.name), "Give --stack llama.cpp.");
-  } else if (work.flash_attention && !llama && capability < kOldestForFlashAttention) {
-    add("stack_unsupported", Severity::note, fmt::format("FlashAttention 2 does not run on the {}.", card.name),
-        "PyTorch's memory-efficient attention saves as much memory, and is slower.");
-  }
-  if (const Fit& fit = estimate.fit;
-      work.stack == Stack::vllm && fit.fits == true && fit.footprint.total() > kVllmShare * fit.available) {
-    add("vllm_share", Severity::note, "It needs more than the 90% of a card that vLLM takes by default.",
-        "Raise vLLM's gpu_memory_utilization.");
-  }
-  if (work.parallel && work.parallel != estimate.fit.parallel) {
-    add("parallel_unsupported", Severity::warning, conflict_in(work, *work.parallel, estimate.setup.cards),
-        fmt::format("The figures are for --parallel {}.", name_of(estimate.fit.parallel)));
-  }
+}
+
+void check_parallelism(const Work& work, const Estimate& estimate, std::vector<Finding>& findings) {
+  if (!work.parallel || work.parallel == estimate.fit.parallel) return;
+  findings.push_back({.code = "parallel_unsupported",
+                      .severity = Severity::warning,
+                      .message = conflict_in(work, *work.parallel, estimate.setup.cards),
+                      .remedy = fmt::format("The figures are for --parallel {}.", name_of(estimate.fit.parallel))});
 }
 
 }  // namespace
 
 std::vector<Finding> advise(const Work& work, const Part& card, const Catalog& catalog, Estimate& estimate) {
   estimate.largest = largest_that_fits(work, estimate.setup);
-  const Situation now{work, estimate, card, catalog};
+  const Baseline baseline{work, estimate, card, catalog};
   std::vector<Finding> findings;
   if (estimate.fit.fits == false) {
-    estimate.ways_to_fit = ways_to_fit(now);
+    estimate.ways_to_fit = ways_to_fit(baseline);
     findings.push_back(does_not_fit(card, estimate));
   } else if (estimate.prediction) {
-    estimate.speedups = speedups(now);
+    estimate.speedups = speedups(baseline);
   }
-  const double most = memory_range(estimate.fit.footprint).high;
-  if (estimate.fit.fits == true && most > estimate.fit.available) {
-    findings.push_back({"vram_tight", Severity::note, std::nullopt,
-                        fmt::format("It fits by less than the estimate's error: it may take up to {} on each card.",
-                                    format_size(most)),
-                        "Try it on a rented card before you buy, and keep a desktop off the card."});
-  }
-  judge_settings(work, card, estimate, findings);
+  check_vram_margin(estimate.fit, findings);
+  check_context_length(work, findings);
+  check_card_supports_precision(work, card, findings);
+  check_llama_cpp_format(work, findings);
+  check_quantised_model(work, findings);
+  check_compute_capability(work, card, findings);
+  check_vllm_memory(work, estimate.fit, findings);
+  check_parallelism(work, estimate, findings);
   return findings;
 }
 

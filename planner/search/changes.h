@@ -6,30 +6,34 @@
 #include "planner/search/variants.h"
 #include "planner/workload/estimate.h"
 
-// Each change that is named has been run through the model.
+// Changes that make a workload fit in VRAM or run faster. Each one is checked with the performance model.
 namespace planner {
 
-/// The work, the machine, and what can be bought.
-struct Situation {
+/// The workload and machine that changes are compared with.
+struct Baseline {
   const Work& work;
   const Estimate& estimate;
-  /// The card that the machine has most of.
+  /// The card that a change adds more of, or replaces.
   const Part& card;
   const Catalog& catalog;
 };
 
-/// Nothing if the work does not fit after the change.
+/// Returns nothing if the workload does not fit in VRAM after the change.
 std::optional<Change> try_change(const Variant& variant, const Setup& setup, std::optional<double> price = 0);
 
-/// The setup with other cards in the same machine.
+/// The same machine with different cards.
 Setup with_cards(const Setup& setup, const Part& card, int count);
 
-/// The catalog's cheapest card of each chip that is sold new, the cheapest first.
-std::vector<const Part*> cards_on_offer(const Catalog& catalog);
+/// The cheapest new card for each chip in the catalog, sorted by price.
+std::vector<const Part*> cheapest_new_cards(const Catalog& catalog);
 
-std::vector<Change> ways_to_fit(const Situation& now);
+/// The CPU cores that the data loader needs so that the GPUs never wait for it.
+double loader_cores_needed(const Prediction& prediction);
 
-/// Free changes first, by their gain; then the others by their price.
-std::vector<Change> speedups(const Situation& now);
+/// For a workload that does not fit in VRAM.
+std::vector<Change> ways_to_fit(const Baseline& baseline);
+
+/// Free changes come first, sorted by gain. The others follow, sorted by price.
+std::vector<Change> speedups(const Baseline& baseline);
 
 }  // namespace planner

@@ -14,119 +14,172 @@ namespace {
 
 using reports::Severity;
 
-// An alternative is worth a look if it differs by this much.
-constexpr double kNotableShare = 0.15;
+// An alternative is worth listing if its price, throughput or value differs by this fraction.
+constexpr double kNotableDifference = 0.15;
 
-/// The search sizes the machine for all its cards. This takes out those to be bought later.
-Build build_for_today(Rig rig, const Wishes& wishes, const Conditions& conditions) {
-  if (wishes.later_gpus == 0) return build_of(rig);
+/// The search sizes the machine for all its cards. This removes those to be bought later.
+Build build_for_today(Rig rig, const Wishes& requirements, const Conditions& conditions) {
+  if (requirements.later_gpus == 0) return build_of(rig);
   std::vector<Item> cards(rig[Kind::gpu].begin(), rig[Kind::gpu].end());
-  cards.back().count -= wishes.later_gpus;
+  cards.back().count -= requirements.later_gpus;
   if (cards.back().count <= 0) cards.pop_back();
   rig[Kind::gpu] = cards;
-  complete_rig(rig, conditions);
+  set_spacing_and_power_cap(rig, conditions);
   return build_of(rig);
 }
 
-Alternative alternative_of(const char* kind, const Candidate& other, const Candidate& best, const Plan& plan,
-                           const Wishes& wishes, const Catalog& catalog) {
-  const Plan judged = evaluate(build_for_today(other.rig, wishes, plan.conditions), plan.conditions, catalog);
-  Alternative alternative{kind, "", judged.build, judged.total_price};
-  alternative.throughput = judged.estimate.throughput();
-  alternative.relative_value = other.value / best.value;
-  std::vector<std::string> words;
-  if (plan.total_price > 0.0 && judged.total_price)
-    words.push_back(reports::format_percent(*judged.total_price / *plan.total_price) + " of the price");
-  if (plan.estimate.prediction && alternative.throughput)
-    words.push_back(reports::format_percent(*alternative.throughput / plan.estimate.prediction->throughput()) +
-                    " of the speed");
-  words.push_back(fmt::format("{:.2f} times the work for the total cost", alternative.relative_value));
-  if (const auto gb = other.rig.one(Kind::gpu)->gb) words.push_back(fmt::format("{:g} GB a card", *gb));
-
-  if (judged.gpu_power_cap_w) words.push_back(fmt::format("capped at {:.0f} W", *judged.gpu_power_cap_w));
-  if (other.rig.has_case(CaseStyle::open_frame)) words.emplace_back("on an open frame with risers (--open-frame)");
-  alternative.reason = reports::join(words);
-  for (const auto& [answer, heading] :
-       {std::pair(Answer::warn, ". Warnings: "), std::pair(Answer::unknown, ". Not verified: ")}) {
-    std::vector<std::string> rules;
-    for (const RuleAnswer& rule : judged.rules) {
-      if (rule.answer == answer) rules.push_back(rule.rule);
-    }
-    if (!rules.empty()) alternative.reason += heading + reports::join(rules);
+/// Such as ". Warnings: cooling, slots". Empty if no rule gave this answer.
+std::string list_rules(const char* heading, const Plan& plan, Answer answer) {
+  std::vector<std::string> names;
+  for (const RuleAnswer& rule : plan.rules) {
+    if (rule.answer == answer) names.push_back(rule.rule);
   }
-  return alternative;
+  if (names.empty()) return "";
+  return fmt::format(". {}: {}", heading, reports::join(names));
 }
 
-void add_alternatives(const Candidate& best, const Choices& choices, const Wishes& wishes, const Catalog& catalog,
-                      Plan& plan) {
-  if (!plan.total_price) return;
-  const auto offer = [&](const char* kind, const std::vector<Goal>& goals) {
-    for (const Goal& goal : goals) {
-      const auto other = search(choices.space, plan.conditions, goal);
-      if (!other || (goal.tolerated == Answer::unknown && other->value < best.value * (1 + kNotableShare))) continue;
-      const Alternative found = alternative_of(kind, *other, best, plan, wishes, catalog);
-      const auto same = [&](const Alternative& listed) {
-        return listed.total_price == found.total_price && listed.throughput == found.throughput;
-      };
-      if (std::ranges::none_of(plan.alternatives, same)) plan.alternatives.push_back(found);
-      return;
-    }
-  };
-  offer("cheaper", {{.most_price = best.price * (1 - kNotableShare)}, {.most_price = best.price * 0.99}});
-  offer("faster",
-        {{.least_throughput = best.throughput * (1 + kNotableShare)}, {.least_throughput = best.throughput * 1.01}});
-  if (plan.conditions.budget && std::ranges::count(plan.alternatives, "faster", &Alternative::kind) == 0) {
-    if (const auto next = search(choices.space, with_budget(plan.conditions, std::nullopt),
-                                 {.cheapest = true, .least_throughput = best.throughput * (1 + kNotableShare)})) {
-      plan.findings.push_back(
-          {"faster_over_budget", Severity::note, std::nullopt,
-           fmt::format("Nothing faster fits the budget. The next step is {} x {}, which is {} faster.",
-                       next->rig.count(Kind::gpu) - wishes.later_gpus, next->rig[Kind::gpu].back()->name,
-                       reports::format_percent(next->throughput / best.throughput - 1)),
-           fmt::format("It takes --budget {:.0f}.", std::ceil(next->price))});
-    }
-  }
-  if (best.answer == Answer::pass) offer("better value", {{.tolerated = Answer::unknown}});
+/// How the `other` plan, which was made from `rig`, differs from the main plan.
+std::string describe_difference(const Plan& plan, const Plan& other, const Rig& rig, double relative_value) {
+  std::vector<std::string> phrases;
+  if (plan.total_price > 0.0 && other.total_price)
+    phrases.push_back(reports::format_percent(*other.total_price / *plan.total_price) + " of the price");
+  const auto throughput = plan.estimate.throughput();
+  const auto other_throughput = other.estimate.throughput();
+  if (throughput && other_throughput)
+    phrases.push_back(reports::format_percent(*other_throughput / *throughput) + " of the throughput");
+  phrases.push_back(fmt::format("{:.2f} times the throughput per total cost", relative_value));
+  if (const auto gb = rig.one(Kind::gpu)->gb) phrases.push_back(fmt::format("{:g} GB per card", *gb));
+  if (other.gpu_power_cap_w) phrases.push_back(fmt::format("capped at {:.0f} W", *other.gpu_power_cap_w));
+  if (rig.has_case(CaseStyle::open_frame)) phrases.emplace_back("on an open frame with risers (--open-frame)");
+  return reports::join(phrases) + list_rules("Warnings", other, Answer::warn) +
+         list_rules("Not verified", other, Answer::unknown);
 }
 
-/// The default training stack is the hungriest, and can be all that calls for larger cards.
-void add_leaner_stack(const Candidate& best, const Choices& choices, const Wishes& wishes, const Catalog& catalog,
-                      Plan& plan) {
-  Conditions lean = plan.conditions;
-  if (!lean.work.is_training() || lean.work.stack != Stack::transformers || lean.work.network.family != Family::decoder)
-    return;
-  lean.work = with_stack(lean.work, Stack::torchtune);
-  const auto found = search(choices.space, lean, {.most_price = best.price * (1 - kNotableShare)});
-  if (!found) return;
-  const Plan other = plan_of(*found, wishes, lean, catalog);
-  plan.alternatives.push_back({"leaner stack", "with --stack torchtune", other.build, other.total_price,
-                               other.estimate.throughput(), found->value / best.value});
+/// Repeats the search with other goals, and adds the builds that it finds to the plan.
+class AlternativeFinder {
+ public:
+  AlternativeFinder(const Candidate& best, const SearchSpace& space, const Wishes& requirements, const Catalog& catalog,
+                    Plan& plan)
+      : best_(best), space_(space), requirements_(requirements), catalog_(catalog), plan_(plan) {}
+
+  void add_all() {
+    if (plan_.total_price) {
+      add_cheaper();
+      add_faster();
+      add_better_value();
+    }
+    add_leaner_stack();
+  }
+
+ private:
+  double notably_lower_price() const { return best_.price * (1 - kNotableDifference); }
+  double notably_higher_throughput() const { return best_.throughput * (1 + kNotableDifference); }
+
+  void add_cheaper() {
+    auto found = search(space_, plan_.conditions, {.max_price = notably_lower_price()});
+    if (!found) found = search(space_, plan_.conditions, {.max_price = best_.price * 0.99});
+    if (found) add_unless_listed("cheaper", *found);
+  }
+
+  void add_faster() {
+    auto found = search(space_, plan_.conditions, {.min_throughput = notably_higher_throughput()});
+    if (!found) found = search(space_, plan_.conditions, {.min_throughput = best_.throughput * 1.01});
+    const bool added = found && add_unless_listed("faster", *found);
+    if (!added && plan_.conditions.budget) note_faster_over_budget();
+  }
+
+  void note_faster_over_budget() {
+    const auto next = search(space_, with_budget(plan_.conditions, std::nullopt),
+                             {.cheapest = true, .min_throughput = notably_higher_throughput()});
+    if (!next) return;
+    const int cards = next->rig.count(Kind::gpu) - requirements_.later_gpus;
+    const std::string gain = reports::format_percent(next->throughput / best_.throughput - 1);
+    plan_.findings.push_back(
+        {.code = "faster_over_budget",
+         .severity = Severity::note,
+         .message = fmt::format("Nothing faster fits the budget. The next step is {} x {}, which is {} faster.", cards,
+                                next->rig[Kind::gpu].back()->name, gain),
+         .remedy = fmt::format("It needs --budget {:.0f}.", std::ceil(next->price))});
+  }
+
+  /// A build that some rules cannot verify is listed only if it is clearly better value.
+  void add_better_value() {
+    if (best_.answer != Answer::pass) return;
+    const auto found = search(space_, plan_.conditions, {.tolerated = Answer::unknown});
+    if (!found || found->value < best_.value * (1 + kNotableDifference)) return;
+    add_unless_listed("better value", *found);
+  }
+
+  /// The default training stack needs the most VRAM, and can be the only reason for larger cards.
+  void add_leaner_stack() {
+    const Work& work = plan_.conditions.work;
+    if (!work.is_training() || work.stack != Stack::transformers || work.network.family != Family::decoder) return;
+    Conditions lean = plan_.conditions;
+    lean.work = with_stack(work, Stack::torchtune);
+    const auto found = search(space_, lean, {.max_price = notably_lower_price()});
+    if (!found) return;
+    const Plan other = plan_of(*found, requirements_, lean, catalog_);
+    plan_.alternatives.push_back({.kind = "leaner stack",
+                                  .reason = "with --stack torchtune",
+                                  .build = other.build,
+                                  .total_price = other.total_price,
+                                  .throughput = other.estimate.throughput(),
+                                  .relative_value = found->value / best_.value});
+  }
+
+  /// Returns false if the plan already has an alternative with the same price and throughput.
+  bool add_unless_listed(const char* kind, const Candidate& found) {
+    const Build build = build_for_today(found.rig, requirements_, plan_.conditions);
+    const Plan other = evaluate(build, plan_.conditions, catalog_);
+    const auto is_same = [&other](const Alternative& listed) {
+      return listed.total_price == other.total_price && listed.throughput == other.estimate.throughput();
+    };
+    if (std::ranges::any_of(plan_.alternatives, is_same)) return false;
+    const double relative_value = found.value / best_.value;
+    plan_.alternatives.push_back({.kind = kind,
+                                  .reason = describe_difference(plan_, other, found.rig, relative_value),
+                                  .build = other.build,
+                                  .total_price = other.total_price,
+                                  .throughput = other.estimate.throughput(),
+                                  .relative_value = relative_value});
+    return true;
+  }
+
+  const Candidate& best_;
+  const SearchSpace& space_;
+  const Wishes& requirements_;
+  const Catalog& catalog_;
+  Plan& plan_;
+};
+
+reports::Finding room_for_cards_note(int later_gpus, const std::optional<double>& power_cap_w) {
+  reports::Finding note{.code = "room_for_cards",
+                        .severity = Severity::note,
+                        .message = fmt::format("The slots, lanes, RAM and PSU are sized for {} of the same kind.",
+                                               reports::counted(later_gpus, "more card")),
+                        .remedy = "Adding them needs no other change."};
+  if (power_cap_w) note.remedy = fmt::format("Once all are installed, cap each card at {:.0f} W.", *power_cap_w);
+  return note;
 }
 
 }  // namespace
 
-Plan plan_of(const Candidate& candidate, const Wishes& wishes, const Conditions& conditions, const Catalog& catalog) {
-  Plan plan = evaluate(build_for_today(candidate.rig, wishes, conditions), conditions, catalog);
-  give_reasons(plan, wishes);
-  announce_power_cap(plan);
-  if (wishes.later_gpus > 0) {
-    const auto& cap = candidate.rig.power_cap_w;
-    plan.findings.push_back({"room_for_cards", Severity::note, std::nullopt,
-                             fmt::format("The slots, lanes, RAM and PSU are sized for {} of the same kind.",
-                                         reports::counted(wishes.later_gpus, "more card")),
-                             cap ? fmt::format("With all of them in, cap each card at {:.0f} W.", *cap)
-                                 : "They will need no other change."});
-  }
+Plan plan_of(const Candidate& candidate, const Wishes& requirements, const Conditions& conditions,
+             const Catalog& catalog) {
+  Plan plan = evaluate(build_for_today(candidate.rig, requirements, conditions), conditions, catalog);
+  explain_parts(plan, requirements);
+  add_power_cap_warning(plan);
+  if (requirements.later_gpus > 0)
+    plan.findings.push_back(room_for_cards_note(requirements.later_gpus, candidate.rig.power_cap_w));
   return plan;
 }
 
-Plan design(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog) {
-  const Choices choices(wishes, catalog);
-  const auto best = search(choices.space, conditions, {});
-  if (!best) return nearest_plan(choices, wishes, conditions, catalog);
-  Plan plan = plan_of(*best, wishes, conditions, catalog);
-  add_alternatives(*best, choices, wishes, catalog, plan);
-  add_leaner_stack(*best, choices, wishes, catalog, plan);
+Plan design(const Wishes& requirements, const Conditions& conditions, const Catalog& catalog) {
+  const CatalogOptions options(requirements, catalog);
+  const auto best = search(options.space, conditions, {});
+  if (!best) return explain_infeasible(options.space, requirements, conditions, catalog);
+  Plan plan = plan_of(*best, requirements, conditions, catalog);
+  AlternativeFinder(*best, options.space, requirements, catalog, plan).add_all();
   return plan;
 }
 

@@ -5,10 +5,11 @@
 
 namespace planner {
 
-/// The best build for the wishes, with its alternatives.
-Plan design(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog);
+/// The best build for the requirements, with alternatives.
+Plan design(const Wishes& requirements, const Conditions& conditions, const Catalog& catalog);
 
-/// A search result as a plan, with the reason for each part.
-Plan plan_of(const Candidate& candidate, const Wishes& wishes, const Conditions& conditions, const Catalog& catalog);
+/// Turns a search result into a plan, with the reason for each part.
+Plan plan_of(const Candidate& candidate, const Wishes& requirements, const Conditions& conditions,
+             const Catalog& catalog);
 
 }  // namespace planner

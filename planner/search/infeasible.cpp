@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "planner/search/design.h"
 #include "planner/search/evaluate.h"
+#include "planner/search/relaxations.h"
 #include "planner/search/variants.h"
-#include "reports/support/units.h"
 
 namespace planner {
 namespace {
@@ -15,200 +14,177 @@ namespace {
 using reports::Finding;
 using reports::Severity;
 
-/// One change to what was asked.
-struct Relaxation {
-  std::string code;
-  std::string binds;
-  std::string change;
-  Wishes wishes;
-  Conditions conditions;
-  /// The kind of part that it gives up, if any.
-  std::optional<Kind> freed;
-};
-
-/// From the smallest change to the largest.
-std::vector<Relaxation> relaxations(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog,
-                                    bool ram_binds) {
-  std::vector<Relaxation> all;
-  const auto add = [&](const char* code, const std::string& binds, const std::string& change) -> Relaxation& {
-    return all.emplace_back(Relaxation{code, binds, change, wishes, conditions});
-  };
-  const Circuit& circuit = conditions.circuit;
-  std::vector<Circuit> stronger{
-      {circuit.volts, 20}, {circuit.volts, circuit.amps, 2}, {240, 20}, {240, 30}, {240, 20, 2}};
-  if (circuit.volts >= 220 && circuit.volts <= 230)
-    stronger = {{circuit.volts, 16}, {circuit.volts, 16, 2}, {circuit.volts, 16, 3}};
-  for (const Circuit& other : stronger) {
-    if (other.continuous_w() > circuit.continuous_w())
-      add("circuit_overload", "the " + circuit.name() + " circuit", "--circuit " + other.name()).conditions.circuit =
-          other;
-  }
-  if (conditions.ram_gb) add("ram_too_large", "the RAM size", "no --ram").conditions.ram_gb.reset();
-  std::set<double, std::greater<>> smaller;
-  for (const Part& part : catalog.parts) {
-    if (part.kind == Kind::gpu && part.unit_price && part.gb && part.gb < conditions.min_vram_gb)
-      smaller.insert(*part.gb);
-  }
-  for (const double gb : smaller)
-    add("vram_insufficient", "the GPU memory asked for", fmt::format("--min-vram {:g}G", gb)).conditions.min_vram_gb =
-        gb;
-
-  for (int more = std::max(wishes.gpus, wishes.most_gpus) + 1; more + wishes.later_gpus <= kMaxCards; ++more)
-    add("vram_insufficient", "the GPU memory", fmt::format("--gpus {}", more)).wishes.gpus = more;
-  for (const Variant& lighter : lighter_variants(conditions.work))
-    add(ram_binds ? "ram_too_small" : "vram_insufficient", ram_binds ? "the host RAM for --offload" : "the GPU memory",
-        lighter.flags)
-        .conditions.work = lighter.work;
-  for (size_t i = 0; i < wishes.fixed.size(); ++i) {
-    const Part& part = wishes.fixed[i];
-    if (part.kind == Kind::other || part.kind == Kind::storage) continue;
-    std::vector<Part>& fixed =
-        add("part_unsuitable", "the " + title_of(part.kind), "another " + title_of(part.kind)).wishes.fixed;
-    fixed.erase(fixed.begin() + static_cast<ptrdiff_t>(i));
-    all.back().freed = part.kind;
-  }
-  if (wishes.later_gpus > 0)
-    add("slots_insufficient", "the room for later cards", "no --room-for").wishes.later_gpus = 0;
-  for (int fewer = wishes.gpus - 1; fewer > 0; --fewer)
-    add("too_many_gpus", "the number of cards", fmt::format("--gpus {}", fewer)).wishes.gpus = fewer;
-  if (wishes.chip != nullptr) {
-    add("part_unsuitable", "the GPU", "another GPU").wishes.chip = nullptr;
-    all.back().freed = Kind::gpu;
-  }
-  return all;
-}
-
 constexpr Goal kCheapestFeasible{.cheapest = true, .tolerated = Answer::warn};
 
-bool is_feasible(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog) {
-  return search(Choices(wishes, catalog).space, conditions, kCheapestFeasible).has_value();
+/// What the user asked for, and its search space, which has no feasible build.
+struct Request {
+  const SearchSpace& space;
+  const Wishes& requirements;
+  const Conditions& conditions;
+  const Catalog& catalog;
+
+  bool is_feasible_with(const Wishes& other) const {
+    return search(CatalogOptions(other, catalog).space, conditions, kCheapestFeasible).has_value();
+  }
+};
+
+Wishes with_used_parts(Wishes requirements) {
+  requirements.allow_used = true;
+  return requirements;
 }
 
-std::string ways_within_budget(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog) {
+/// Makes this error the first finding. If a rule has reported the same code, the two are merged.
+void put_error_first(Plan& plan, const std::string& code, const std::string& message, const std::string& remedy) {
+  Finding error{.code = code, .severity = Severity::error, .message = message, .remedy = remedy};
+  if (const auto same = std::ranges::find(plan.findings, code, &Finding::code); same != plan.findings.end()) {
+    error.message += " " + same->message;
+    plan.findings.erase(same);
+  }
+  plan.findings.insert(plan.findings.begin(), error);
+}
+
+/// Such as ", or allow --used, or ask for --gpus 2". Empty if neither brings a build within the budget.
+std::string ways_within_budget(const Request& request) {
   std::string ways;
-  Wishes other = wishes;
-  other.allow_used = true;
-  if (!wishes.allow_used && is_feasible(other, conditions, catalog)) ways += ", or allow --used";
-  for (other = wishes; --other.gpus > 0;) {
-    if (is_feasible(other, conditions, catalog)) return ways + fmt::format(", or ask for --gpus {}", other.gpus);
+  if (!request.requirements.allow_used && request.is_feasible_with(with_used_parts(request.requirements)))
+    ways += ", or allow --used";
+  Wishes smaller = request.requirements;
+  for (int gpus = request.requirements.gpus - 1; gpus > 0; --gpus) {
+    smaller.gpus = gpus;
+    if (request.is_feasible_with(smaller)) return ways + fmt::format(", or ask for --gpus {}", gpus);
   }
   return ways;
 }
 
-/// The best builds within the budget for a lighter form of the work, or from used parts.
-void add_compromises(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog, Plan& plan) {
-  std::vector<std::string> offered;
-  const auto offer = [&](const std::string& flags, const Wishes& asked, const Conditions& changed) {
-    if (std::ranges::any_of(offered, [&](const std::string& other) { return set_same_flag(other, flags); })) return;
-    const Choices choices(asked, catalog);
-    const auto found = search(choices.space, changed, {});
+/// Adds the best builds within the budget for a variant of the workload that needs less VRAM, or from used parts.
+void add_alternatives_within_budget(const Request& request, Plan& plan) {
+  std::vector<std::string> listed_flags;
+  const auto add = [&](const std::string& flags, const Wishes& requirements, const Conditions& conditions) {
+    const auto has_same_flag = [&flags](const std::string& listed) { return set_same_flag(listed, flags); };
+    if (std::ranges::any_of(listed_flags, has_same_flag)) return;
+    const CatalogOptions options(requirements, request.catalog);
+    const auto found = search(options.space, conditions, {});
     if (!found) return;
-    offered.push_back(flags);
-    const Plan other = plan_of(*found, asked, changed, catalog);
-    plan.alternatives.push_back(
-        {"within budget", "with " + flags, other.build, other.total_price, other.estimate.throughput()});
+    listed_flags.push_back(flags);
+    const Plan other = plan_of(*found, requirements, conditions, request.catalog);
+    plan.alternatives.push_back({.kind = "within budget",
+                                 .reason = "with " + flags,
+                                 .build = other.build,
+                                 .total_price = other.total_price,
+                                 .throughput = other.estimate.throughput()});
   };
-  for (const Variant& lighter : lighter_variants(conditions.work)) {
-    Conditions changed = conditions;
-    changed.work = lighter.work;
-    offer(lighter.flags, wishes, changed);
+  for (const Variant& variant : memory_saving_variants(request.conditions.work)) {
+    Conditions changed = request.conditions;
+    changed.work = variant.work;
+    add(variant.flags, request.requirements, changed);
   }
-  Wishes second_hand = wishes;
-  second_hand.allow_used = true;
-  if (!wishes.allow_used) offer("--used", second_hand, conditions);
+  if (!request.requirements.allow_used) add("--used", with_used_parts(request.requirements), request.conditions);
 }
 
-/// Judges only the cards and the parts that the user fixed, so that the rules show what is wrong with them.
-Plan partial_plan(const Choices& choices, const Part* near_card, const Wishes& wishes, const Conditions& conditions,
-                  const Catalog& catalog) {
+/// The cheapest feasible build, if the budget is the only obstacle.
+std::optional<Plan> plan_over_budget(const Request& request) {
+  if (!request.conditions.budget) return std::nullopt;
+  const auto cheapest = search(request.space, with_budget(request.conditions, std::nullopt), kCheapestFeasible);
+  if (!cheapest) return std::nullopt;
+  Plan plan = plan_of(*cheapest, request.requirements, request.conditions, request.catalog);
+  put_error_first(plan, "over_budget", "No build fits the budget. This is the cheapest feasible one.",
+                  fmt::format("Raise --budget to {:.0f}{}. --used, --ram and --bulk 0 also lower the price.",
+                              std::ceil(cheapest->price), ways_within_budget(request)));
+  add_alternatives_within_budget(request, plan);
+  return plan;
+}
+
+/// Evaluates only the cards and the parts that the user fixed, so that the rules show what is wrong with them.
+/// It uses the cheapest cards if `preferred_card` is not among the options.
+Plan partial_plan(const Request& request, const Part* preferred_card) {
   Rig rig;
-  for (const Option& option : choices.space[Kind::gpu]) {
-    // Of several numbers of the near card, the last is the largest.
-    if (rig[Kind::gpu].empty() || option.items.back().part == near_card) rig[Kind::gpu] = option.items;
+  for (const Option& option : request.space[Kind::gpu]) {
+    // If several options have the preferred card, the last has the most of it.
+    if (rig[Kind::gpu].empty() || option.items.back().part == preferred_card) rig[Kind::gpu] = option.items;
   }
   Build build = build_of(rig);
-  std::ranges::copy_if(wishes.fixed, std::back_inserter(build.parts),
+  std::ranges::copy_if(request.requirements.fixed, std::back_inserter(build.parts),
                        [](const Part& part) { return part.kind != Kind::gpu; });
-  Plan plan = evaluate(build, conditions, catalog);
-  // Half a machine has no break-even, and its missing parts are no news.
+  Plan plan = evaluate(build, request.conditions, request.catalog);
+  // The build is incomplete on purpose, so its missing parts, its price and its break-even mean nothing.
   std::erase_if(plan.findings,
                 [](const Finding& finding) { return finding.code == "unknown" || finding.code == "over_budget"; });
   plan.cost.withhold_verdict();
   return plan;
 }
 
+Plan plan_that_shows_the_problem(const Request& request, const Relaxation& relaxed, const Candidate& found) {
+  // On the original circuit, the build that was found shows the overload. After any other relaxation it is no longer
+  // what the user asked for.
+  if (relaxed.code == "circuit_overload")
+    return plan_of(found, request.requirements, request.conditions, request.catalog);
+  return partial_plan(request, found.rig[Kind::gpu].back().part);
+}
+
 std::string describe_change(const Relaxation& relaxed, const Candidate& found) {
   std::string text = relaxed.change;
-  if (relaxed.freed)
-    text += fmt::format(", such as {} x {}", found.rig[*relaxed.freed].back().count,
-                        found.rig[*relaxed.freed].back()->name);
+  if (relaxed.unpinned) {
+    const Item& replacement = found.rig[*relaxed.unpinned].back();
+    text += fmt::format(", such as {} x {}", replacement.count, replacement->name);
+  }
   if (found.rig.power_cap_w) text += fmt::format(", with each card capped at {:.0f} W", *found.rig.power_cap_w);
   return text;
 }
 
-/// Ways out that change the question more than the answer.
-std::string other_ways(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog) {
-  if (std::ranges::any_of(wishes.fixed, &Part::owned))
+/// A sentence to append to the remedy, which suggests a different request. It may be empty.
+std::string further_suggestion(const Request& request) {
+  if (std::ranges::any_of(request.requirements.fixed, &Part::owned))
     return " To let gpuplan replace parts that you own, use --add-gpus.";
+  const reports::GpuSpec* chip = request.requirements.chip;
+  if (chip == nullptr) return "";
   for (const reports::GpuSpec& spec : reports::gpu_specs()) {
-    Wishes other = wishes;
+    const bool is_low_power_version = spec.name.starts_with(chip->name + " ") && spec.tdp_w < chip->tdp_w;
+    if (!is_low_power_version) continue;
+    Wishes other = request.requirements;
     other.chip = &spec;
-    const bool frugal_version =
-        wishes.chip != nullptr && spec.name.starts_with(wishes.chip->name + " ") && spec.tdp_w < wishes.chip->tdp_w;
-    if (frugal_version && is_feasible(other, conditions, catalog))
+    if (request.is_feasible_with(other))
       return fmt::format(" Or choose the {}, which draws {:.0f} W.", spec.name, spec.tdp_w);
   }
   return "";
 }
 
-/// Puts what binds first, in one finding with what the rules say of it.
-void lead_with(Plan& plan, const std::string& code, const std::string& message, const std::string& remedy) {
-  Finding lead{code, Severity::error, std::nullopt, message, remedy};
-  if (const auto same = std::ranges::find(plan.findings, code, &Finding::code); same != plan.findings.end()) {
-    lead.message += " " + same->message;
-    plan.findings.erase(same);
+/// Reports the first relaxation that makes a build feasible at any price.
+std::optional<Plan> plan_with_smallest_change(const Request& request) {
+  const std::optional<double>& budget = request.conditions.budget;
+  const Conditions no_budget = with_budget(request.conditions, std::nullopt);
+  for (const Relaxation& relaxed : relaxations(request.space, request.requirements, no_budget, request.catalog)) {
+    const CatalogOptions options(relaxed.requirements, request.catalog);
+    const auto found = search(options.space, relaxed.conditions, {});
+    if (!found) continue;
+    std::string change = describe_change(relaxed, *found);
+    if (budget && !search(options.space, with_budget(relaxed.conditions, budget), kCheapestFeasible))
+      change += ", and a larger budget";
+    Plan plan = plan_that_shows_the_problem(request, relaxed, *found);
+    put_error_first(plan, relaxed.code, "No build is feasible. The limiting factor is " + relaxed.constraint + ".",
+                    fmt::format("The smallest change that helps: {}.{}", change, further_suggestion(request)));
+    return plan;
   }
-  plan.findings.insert(plan.findings.begin(), lead);
+  return std::nullopt;
+}
+
+/// Null if the space has no cards.
+const Part* card_with_most_vram(const SearchSpace& space) {
+  const std::vector<Option>& options = space[Kind::gpu];
+  if (options.empty()) return nullptr;
+  const auto vram_gb = [](const Option& option) { return option.items.back()->gb; };
+  return std::ranges::max_element(options, {}, vram_gb)->items.back().part;
 }
 
 }  // namespace
 
-Plan nearest_plan(const Choices& choices, const Wishes& wishes, const Conditions& conditions, const Catalog& catalog) {
-  const Conditions unlimited = with_budget(conditions, std::nullopt);
-  if (const auto cheapest = conditions.budget ? search(choices.space, unlimited, kCheapestFeasible) : std::nullopt) {
-    Plan plan = plan_of(*cheapest, wishes, conditions, catalog);
-    lead_with(plan, "over_budget", "The budget binds: this is the cheapest feasible build.",
-              fmt::format("Raise --budget to {:.0f}{}. --used, --ram and --bulk 0 also lower the price.",
-                          std::ceil(cheapest->price), ways_within_budget(wishes, conditions, catalog)));
-    add_compromises(wishes, conditions, catalog, plan);
-    return plan;
-  }
-  const double host_gb = footprint_of(conditions.work, Parallel::sharded, wishes.gpus).host / reports::kGiB;
-  const bool ram_binds =
-      conditions.work.offload &&
-      std::ranges::none_of(choices.space[Kind::ram], [host_gb](const Option& kits) { return kits.ram_gb >= host_gb; });
-  for (const Relaxation& relaxed : relaxations(wishes, unlimited, catalog, ram_binds)) {
-    const Choices wider(relaxed.wishes, catalog);
-    const auto found = search(wider.space, relaxed.conditions, {});
-    if (!found) continue;
-    // A build for another circuit shows the overload; any other would hide what was asked for.
-    Plan plan = relaxed.code == "circuit_overload"
-                    ? plan_of(*found, wishes, conditions, catalog)
-                    : partial_plan(choices, found->rig[Kind::gpu].back().part, wishes, conditions, catalog);
-    const bool dearer = conditions.budget &&
-                        !search(wider.space, with_budget(relaxed.conditions, conditions.budget), kCheapestFeasible);
-    lead_with(plan, relaxed.code, "No build is feasible: " + relaxed.binds + " binds.",
-              fmt::format("The smallest change that lifts it: {}{}.{}", describe_change(relaxed, *found),
-                          dearer ? ", and a larger budget" : "", other_ways(wishes, conditions, catalog)));
-    return plan;
-  }
-  const auto& cards = choices.space[Kind::gpu];
-  const auto roomiest =
-      std::ranges::max_element(cards, {}, [](const Option& option) { return option.items.back()->gb; });
-  Plan plan = partial_plan(choices, roomiest == cards.end() ? nullptr : roomiest->items.back().part, wishes, conditions,
-                           catalog);
-  lead_with(plan, "no_build", "No build is feasible, and no single change makes one so.",
-            "Mend the errors that follow, or pin fewer parts." + other_ways(wishes, conditions, catalog));
+Plan explain_infeasible(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
+                        const Catalog& catalog) {
+  const Request request{space, requirements, conditions, catalog};
+  if (auto plan = plan_over_budget(request)) return *std::move(plan);
+  if (auto plan = plan_with_smallest_change(request)) return *std::move(plan);
+  Plan plan = partial_plan(request, card_with_most_vram(space));
+  put_error_first(plan, "no_build", "No build is feasible, and no single change helps.",
+                  "Fix the errors that follow, or pin fewer parts." + further_suggestion(request));
   return plan;
 }
 

@@ -5,8 +5,9 @@
 
 namespace planner {
 
-/// For wishes that no build meets: the nearest build, with an error that names what binds and the smallest change
-/// that lifts it.
-Plan nearest_plan(const Choices& choices, const Wishes& wishes, const Conditions& conditions, const Catalog& catalog);
+/// For requirements that no build meets. Returns the closest build, with an error that names the limiting constraint
+/// and the smallest change that makes a build feasible.
+Plan explain_infeasible(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
+                        const Catalog& catalog);
 
 }  // namespace planner

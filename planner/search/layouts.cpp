@@ -7,44 +7,64 @@
 namespace planner {
 namespace {
 
+/// Null if the build has no GPU.
+const Part* first_card(const Build& build) {
+  const auto card = std::ranges::find(build.parts, Kind::gpu, &Part::kind);
+  if (card == build.parts.end()) return nullptr;
+  return &*card;
+}
+
 ClusterLayout layout_of(const Plan& plan) {
   const Work& work = plan.conditions.work;
-  const auto card = std::ranges::find(plan.build.parts, Kind::gpu, &Part::kind);
-  ClusterLayout layout{work.nodes, plan.estimate.setup.cards, card != plan.build.parts.end() ? card->name : ""};
+  ClusterLayout layout{.nodes = work.nodes, .gpus_per_node = plan.estimate.setup.cards};
+  if (const Part* card = first_card(plan.build)) layout.gpu = card->name;
   layout.network_price = network_price(work, *plan.conditions.currency);
   if (plan.total_price) layout.total_price = *plan.total_price * work.nodes + layout.network_price.value_or(0);
-  if (const auto each = plan.estimate.throughput(); each && plan.estimate.fit.fits != false)
-    layout.throughput = *each * work.nodes;
+  const auto node_throughput = plan.estimate.throughput();
+  if (node_throughput && plan.estimate.fit.fits != false) layout.throughput = *node_throughput * work.nodes;
   layout.wall_w = plan.power.wall * work.nodes;
   const auto error = std::ranges::find(plan.findings, reports::Severity::error, &reports::Finding::severity);
   if (error != plan.findings.end()) layout.problem = error->code;
   return layout;
 }
 
+/// The requirements for a node with the same GPU model as the plan.
+Wishes node_requirements(const Plan& plan, Wishes requirements) {
+  const Part* card = first_card(plan.build);
+  const bool has_fixed_card = std::ranges::count(requirements.fixed, Kind::gpu, &Part::kind) > 0;
+  if (card != nullptr && !has_fixed_card) requirements.chip = card->spec;
+  requirements.most_gpus = 0;
+  requirements.later_gpus = 0;
+  // Owned parts would be counted as free in every node.
+  std::erase_if(requirements.fixed, [](const Part& part) { return part.owned; });
+  return requirements;
+}
+
 }  // namespace
 
 std::optional<double> network_price(const Work& work, const Currency& currency) {
   const auto dollars = work.fabric().price_usd(work.nodes);
-  return dollars ? std::optional(convert(*dollars, us_dollar(), currency)) : std::nullopt;
+  if (!dollars) return std::nullopt;
+  return convert(*dollars, us_dollar(), currency);
 }
 
-std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes wishes, const Catalog& catalog) {
-  const int own = plan.estimate.setup.cards;
-  const int total = own * plan.conditions.work.nodes;
-  const auto card = std::ranges::find(plan.build.parts, Kind::gpu, &Part::kind);
-  if (card != plan.build.parts.end() && std::ranges::count(wishes.fixed, Kind::gpu, &Part::kind) == 0)
-    wishes.chip = card->spec;
-  wishes.most_gpus = wishes.later_gpus = 0;
-  // What is owned already would be counted once for every machine.
-  std::erase_if(wishes.fixed, [](const Part& part) { return part.owned; });
+std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes requirements, const Catalog& catalog) {
+  const int planned_gpus = plan.estimate.setup.cards;
+  const int total_gpus = planned_gpus * plan.conditions.work.nodes;
+  Wishes node = node_requirements(plan, std::move(requirements));
   Conditions conditions = with_budget(plan.conditions, std::nullopt);
   Work& work = conditions.work;
   std::vector<ClusterLayout> layouts;
-  for (wishes.gpus = kMaxCards; wishes.gpus > 0; --wishes.gpus) {
-    work.nodes = total / wishes.gpus;
-    if (total % wishes.gpus != 0 || !conflict_in(work, work.parallel.value_or(Parallel::data), wishes.gpus).empty())
-      continue;
-    layouts.push_back(layout_of(wishes.gpus == own ? plan : design(wishes, conditions, catalog)));
+  for (int gpus = kMaxCards; gpus > 0; --gpus) {
+    if (total_gpus % gpus != 0) continue;
+    node.gpus = gpus;
+    work.nodes = total_gpus / gpus;
+    if (!conflict_in(work, work.parallel.value_or(Parallel::data), gpus).empty()) continue;
+    if (gpus == planned_gpus) {
+      layouts.push_back(layout_of(plan));
+    } else {
+      layouts.push_back(layout_of(design(node, conditions, catalog)));
+    }
   }
   return layouts;
 }

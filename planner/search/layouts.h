@@ -5,11 +5,10 @@
 
 namespace planner {
 
-/// What the machines need to reach each other, in the plan's currency.
+/// The price of the network between the nodes.
 std::optional<double> network_price(const Work& work, const Currency& currency);
 
-/// The plan's cards, over all its machines, in every number of like machines that holds them: the best build of each
-/// size.
-std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes wishes, const Catalog& catalog);
+/// Every way to spread the plan's total number of cards over identical nodes, each with the best build for one node.
+std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes requirements, const Catalog& catalog);
 
 }  // namespace planner

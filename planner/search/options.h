@@ -12,11 +12,11 @@ namespace planner {
 /// What the user wants built.
 struct Wishes {
   int gpus = 1;
-  /// Above `gpus`, the search chooses a number up to this one.
+  /// If this is more than `gpus`, the search chooses the best number from `gpus` up to this.
   int most_gpus = 0;
-  /// Cards to leave slots, lanes and power for.
+  /// Cards to be bought later. The build leaves slots, lanes and power for them.
   int later_gpus = 0;
-  /// Any card of this chip. A pinned card is among `fixed`.
+  /// Allows any card with this chip. To require one specific card, put it in `fixed`.
   const reports::GpuSpec* chip = nullptr;
   bool allow_used = false;
   std::optional<double> ssd_gb;
@@ -25,30 +25,33 @@ struct Wishes {
   std::vector<Part> fixed;
 };
 
-/// The options that the catalog offers for the wishes. The catalog must outlive it.
-class Choices {
+/// Builds the search space for the requirements, and owns the parts in it that are not from the catalog.
+/// The catalog must outlive it.
+class CatalogOptions {
  public:
-  Choices(Wishes wishes, const Catalog& catalog);
-  Choices(const Choices&) = delete;
-  Choices& operator=(const Choices&) = delete;
+  CatalogOptions(Wishes requirements, const Catalog& catalog);
+  CatalogOptions(const CatalogOptions&) = delete;
+  CatalogOptions& operator=(const CatalogOptions&) = delete;
 
-  Space space;
+  SearchSpace space;
 
  private:
-  std::vector<Item> fixed(Kind kind) const;
+  std::vector<Item> fixed_items(Kind kind) const;
   std::vector<const Part*> on_sale(Kind kind) const;
   std::vector<const Part*> cards_on_sale();
+  std::optional<Item> cheapest_drives(Medium medium, double gb) const;
   void add_cards(int gpus);
   void add_ram();
   void add_storage(int gpus);
   void add_cases(int gpus);
   void add_psus();
-  /// For a machine with this many cards today.
-  void add_for(int gpus, Kind kind, Option option);
+  /// Adds an option that is valid only when `gpus` cards are installed now.
+  void add_for_card_count(int gpus, Kind kind, Option option);
 
-  Wishes wishes_;
+  Wishes requirements_;
   const Catalog& catalog_;
-  std::deque<Part> made_up_;
+  /// Stand-ins for chips that have no priced card in the catalog.
+  std::deque<Part> reference_cards_;
 };
 
 }  // namespace planner

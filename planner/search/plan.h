@@ -25,27 +25,27 @@ struct Alternative {
   Build build;
   std::optional<double> total_price;
   std::optional<double> throughput;
-  /// Its work for the total cost, as a multiple of the plan's.
+  /// Its throughput per total cost, as a multiple of the plan's.
   double relative_value = 1;
 };
 
-/// One way to spread a number of cards over like machines.
+/// One way to spread a number of cards over identical nodes.
 struct ClusterLayout {
   int nodes = 1;
   int gpus_per_node = 1;
   std::string gpu;
-  /// For all machines. The price includes the network's, where that is known.
+  /// For all nodes. The price includes the network's, where that is known.
   std::optional<double> total_price;
   std::optional<double> network_price;
   std::optional<double> throughput;
   double wall_w = 0;
-  /// The first error of one machine; empty if it is feasible.
+  /// The code of the first error in a node; empty if it is feasible.
   std::string problem;
 };
 
-/// The work on one machine's cards, without the rest of a build.
+/// The result of `gpuplan estimate` for one machine. It covers the GPUs only, not the rest of a build.
 struct Trial {
-  /// The report's, if there is one.
+  /// These three describe the report that the machine was read from, if any.
   std::string label;
   std::string file;
   bool simulated = false;
@@ -54,12 +54,12 @@ struct Trial {
   RamAdvice ram;
   std::vector<reports::Finding> findings;
   std::vector<std::string> assumptions;
-  /// With its network.
+  /// Includes the network between nodes that this machine uses.
   Work work;
   bool shows_scaling = false;
 };
 
-/// A build, and all that follows from it.
+/// A build with its findings, power, cooling, throughput and cost.
 struct Plan {
   std::string title;
   Conditions conditions;
@@ -71,7 +71,7 @@ struct Plan {
 
   Power power;
   double circuit_limit_w = 0;
-  /// The limit that the build sets, or if it overloads its circuit, the one that would cure that.
+  /// The build's own power cap. If the build overloads its circuit, the cap that would prevent that.
   std::optional<double> gpu_power_cap_w;
   RamAdvice ram;
   int cores_needed = 0;
@@ -85,7 +85,7 @@ struct Plan {
   std::vector<Alternative> alternatives;
   /// For an upgrade: what must change besides the cards.
   std::optional<std::vector<std::string>> changes;
-  /// Under --nodes: the plan's own layout, and the others of as many cards.
+  /// With --nodes: the plan's own layout, and the others with the same total number of cards.
   std::vector<ClusterLayout> layouts;
   bool shows_scaling = false;
   bool simulated = false;

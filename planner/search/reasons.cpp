@@ -8,63 +8,91 @@
 namespace planner {
 namespace {
 
-std::string reason_for(const Part& part, const Plan& plan, const Wishes& wishes) {
-  if (part.owned) return "Already owned";
-  const bool pinned = std::ranges::any_of(
-      wishes.fixed, [&](const Part& fixed) { return fixed.kind == part.kind && fixed.name == part.name; });
-  if (pinned) return "Your choice";
-  const std::string cards = reports::counted(plan.estimate.setup.cards + wishes.later_gpus, "card");
+std::string gpu_reason(const Part& card, const Wishes& requirements) {
+  const char* candidates = requirements.chip != nullptr ? "this chip's cards that fit" : "cards that fit and stay cool";
+  return fmt::format("{:g} GB, {}: the highest throughput per total cost among {}", card.gb.value_or(0),
+                     reports::name_of(card.cooler.value_or(Cooler::open_air)), candidates);
+}
+
+std::string motherboard_reason(const std::string& cards, const Plan& plan) {
+  if (!plan.lanes_per_gpu) return "Holds " + cards;
+  return fmt::format("Holds {} at x{} or wider", cards, *plan.lanes_per_gpu);
+}
+
+std::string storage_reason(const Part& drive) {
+  if (drive.medium == Medium::hdd) return "Bulk storage for data sets that are not in use";
+  return "For the system, the data in use and checkpoints";
+}
+
+std::string case_reason(const Part& enclosure, const std::string& cards) {
+  if (enclosure.style == CaseStyle::open_frame) return "Spaces out cards that would not fit or stay cool in a case";
+  return "The cheapest that fits the motherboard, the PSU and " + cards;
+}
+
+/// For a part that the search chose.
+std::string search_reason(const Part& part, const Plan& plan, const Wishes& requirements) {
+  const std::string cards = reports::counted(plan.estimate.setup.cards + requirements.later_gpus, "card");
   switch (part.kind) {
     case Kind::gpu:
-      return fmt::format("{:g} GB, {}: the most work for the total cost among {}", part.gb.value_or(0),
-                         reports::name_of(part.cooler.value_or(Cooler::open_air)),
-                         wishes.chip != nullptr ? "this chip's cards that fit" : "cards that fit and stay cool");
+      return gpu_reason(part, requirements);
     case Kind::cpu:
       return fmt::format(
-          "{} cores and {} lanes, on the cheapest platform that passes the most rules; more would not pay",
+          "{} cores and {} lanes, on the cheapest platform that passes the most rules; more would not be worth the "
+          "price",
           part.cores.value_or(0), part.lanes.value_or(0));
     case Kind::motherboard:
-      return fmt::format("Seats {}{}", cards,
-                         plan.lanes_per_gpu ? fmt::format(" at x{} or wider", *plan.lanes_per_gpu) : "");
+      return motherboard_reason(cards, plan);
     case Kind::ram:
-      return fmt::format("{:g} GB in all: the cheapest way to the advised size, as clock speed buys nothing",
+      return fmt::format("{:g} GB in total: the cheapest way to reach the recommended size; faster RAM would not help",
                          part.gb.value_or(0) * part.count);
     case Kind::storage:
-      return part.medium == Medium::hdd ? "Bulk room for data sets at rest"
-                                        : "For the system, the data in use and checkpoints";
+      return storage_reason(part);
     case Kind::psu:
-      return "Has the watts, the plugs and the room for spikes, at the lowest cost with its losses";
+      return "Has enough watts, connectors and headroom for spikes, at the lowest cost including its losses";
     case Kind::cooler:
       return "The cheapest that fits the socket and the case";
     case Kind::computer_case:
-      return part.style == CaseStyle::open_frame ? "Holds cards apart that would not fit or stay cool in a case"
-                                                 : "The cheapest that takes the board, the PSU and " + cards;
+      return case_reason(part, cards);
     case Kind::other:
       break;
   }
-  return "Links each card on the frame to its slot";
+  return "Connects each card on the frame to its slot";
+}
+
+std::string reason_for(const Part& part, const Plan& plan, const Wishes& requirements) {
+  if (part.owned) return "Already owned";
+  const auto is_same_part = [&part](const Part& fixed) { return fixed.kind == part.kind && fixed.name == part.name; };
+  if (std::ranges::any_of(requirements.fixed, is_same_part)) return "Your choice";
+  return search_reason(part, plan, requirements);
+}
+
+/// The fraction of throughput that the power cap costs.
+std::optional<double> power_cap_loss(const Estimate& estimate) {
+  if (!estimate.prediction) return std::nullopt;
+  const auto& step = estimate.prediction->step;
+  return step.power_cap / (step.seconds() - step.heat - step.input);
 }
 
 }  // namespace
 
-void give_reasons(Plan& plan, const Wishes& wishes) {
-  for (Part& part : plan.build.parts) part.reason = reason_for(part, plan, wishes);
+void explain_parts(Plan& plan, const Wishes& requirements) {
+  for (Part& part : plan.build.parts) part.reason = reason_for(part, plan, requirements);
 }
 
-void announce_power_cap(Plan& plan) {
+void add_power_cap_warning(Plan& plan) {
   const Power& power = plan.power;
   if (!plan.gpu_power_cap_w || power.overloads_circuit || power.gpus >= power.gpus_uncapped) return;
-  std::optional<double> loss;
-  if (const auto& predicted = plan.estimate.prediction)
-    loss = predicted->step.power_cap / (predicted->step.seconds() - predicted->step.heat - predicted->step.input);
+  const double cap_w = *plan.gpu_power_cap_w;
+  const double uncapped_wall_w = (power.load - power.gpus + power.gpus_uncapped) / power.efficiency;
   plan.findings.push_back(
-      {"power_capped", reports::Severity::warning, std::nullopt,
-       fmt::format("To stay within {}, each card is capped at {:.0f} W{}. Uncapped, the machine draws about {:.0f} W "
-                   "at the wall.",
-                   plan.conditions.circuit.name(), *plan.gpu_power_cap_w, describe_loss(loss),
-                   (power.load - power.gpus + power.gpus_uncapped) / power.efficiency),
-       fmt::format("Run `sudo nvidia-smi -pl {:.0f}` after every boot, or give --circuit a stronger circuit.",
-                   *plan.gpu_power_cap_w)});
+      {.code = "power_capped",
+       .severity = reports::Severity::warning,
+       .message = fmt::format(
+           "To stay within {}, each card is capped at {:.0f} W{}. Uncapped, the machine draws about {:.0f} W "
+           "at the wall.",
+           plan.conditions.circuit.name(), cap_w, describe_loss(power_cap_loss(plan.estimate)), uncapped_wall_w),
+       .remedy = fmt::format("Run `sudo nvidia-smi -pl {:.0f}` after every boot, or give --circuit a stronger circuit.",
+                             cap_w)});
 }
 
 }  // namespace planner

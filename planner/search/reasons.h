@@ -5,10 +5,10 @@
 
 namespace planner {
 
-/// Says for each part of a searched plan why it is there.
-void give_reasons(Plan& plan, const Wishes& wishes);
+/// Sets the reason why the search chose each part.
+void explain_parts(Plan& plan, const Wishes& requirements);
 
-/// If the plan caps its cards, adds the command that does it and what it costs in speed.
-void announce_power_cap(Plan& plan);
+/// If the plan caps its cards' power, adds a warning with the throughput lost and the command that sets the cap.
+void add_power_cap_warning(Plan& plan);
 
 }  // namespace planner

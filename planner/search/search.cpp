@@ -13,9 +13,10 @@ namespace {
 constexpr size_t kDepths = kSearchOrder.size();
 static_assert(kSearchOrder.front() == Kind::gpu);
 
+/// The level of the search tree at which this kind of part is chosen.
 size_t depth_of(Kind kind) {
-  return static_cast<size_t>(std::ranges::find(kSearchOrder, kind == Kind::other ? Kind::computer_case : kind) -
-                             kSearchOrder.begin());
+  if (kind == Kind::other) kind = Kind::computer_case;
+  return static_cast<size_t>(std::ranges::find(kSearchOrder, kind) - kSearchOrder.begin());
 }
 
 void apply_power_cap(Rig& rig, const Circuit& circuit) {
@@ -23,80 +24,90 @@ void apply_power_cap(Rig& rig, const Circuit& circuit) {
   if (power_of(rig, circuit).overloads_circuit) rig.power_cap_w = cap_for_circuit(rig, circuit);
 }
 
-bool goes_with(const Option& option, int cards, double advised_ram_gb) {
-  return option.ram_gb.value_or(INFINITY) >= advised_ram_gb &&
-         (cards == 0 || (cards >= option.least_cards && cards <= option.most_cards));
+bool is_valid_for(const Option& option, int cards, double recommended_ram_gb) {
+  if (option.ram_gb && *option.ram_gb < recommended_ram_gb) return false;
+  return cards == 0 || (cards >= option.min_cards && cards <= option.max_cards);
 }
 
-bool draws_power(const Option& option) {
-  return std::ranges::any_of(option.items, [](const Item& item) { return item->watts > 0.0; });
+/// Later rules read only the watts of RAM, coolers and drives. So once an option draws none, a more expensive one can
+/// win only by getting a better answer from the rules.
+bool dominates_costlier_options(Kind kind, const Option& option) {
+  if (kind != Kind::ram && kind != Kind::cooler && kind != Kind::storage) return false;
+  return std::ranges::none_of(option.items, [](const Item& item) { return item->watts > 0.0; });
 }
 
-/// Branch and bound over the kinds in kSearchOrder.
+/// The highest efficiency of any of these PSUs. One that is unknown counts as 80 Plus Gold.
+double peak_efficiency(const Option& psus, const Circuit& circuit) {
+  if (psus.items.empty()) return tier_efficiency(Tier::gold, circuit, 0.5);
+  double peak = 0;
+  for (const Item& psu : psus.items) {
+    const double from_tier = tier_efficiency(psu->tier.value_or(Tier::gold), circuit, 0.5);
+    peak = std::max(peak, psu->efficiency.value_or(from_tier));
+  }
+  return peak;
+}
+
+/// Branch and bound over the kinds in kSearchOrder. Parts that are not chosen yet are treated as infinitely fast and as
+/// cheap as possible. That gives an upper bound on the score, which is used to prune.
 class Search {
  public:
-  Search(const Space& space, const Conditions& conditions, const Goal& goal)
+  Search(const SearchSpace& space, const Conditions& conditions, const Goal& goal)
       : space_(space), conditions_(conditions), goal_(goal) {
-    for (const Rule& rule : all_rules())
-      rules_.at(depth_of(std::ranges::max(rule.reads, {}, depth_of))).push_back(&rule);
+    for (const Rule& rule : all_rules()) {
+      const Kind last_chosen = std::ranges::max(rule.reads, {}, depth_of);
+      rules_.at(depth_of(last_chosen)).push_back(&rule);
+    }
     price_factor_ = ownership_of({}, conditions, 1, 0, 1).total() - ownership_of({}, conditions, 0, 0, 1).total();
-    most_price_ = std::min(goal.most_price.value_or(INFINITY), conditions.budget.value_or(INFINITY));
+    max_price_ = std::min(goal.max_price.value_or(INFINITY), conditions.budget.value_or(INFINITY));
     for (const Option& option : space[Kind::psu])
-      best_efficiency_ = std::max(best_efficiency_, best_efficiency_of(option));
+      best_efficiency_ = std::max(best_efficiency_, peak_efficiency(option, conditions.circuit));
   }
 
   std::optional<Candidate> run() {
-    // The most promising cards go first, so that their build rules the others out early.
-    std::vector<std::pair<double, State>> starts;
+    std::vector<State> roots;
     for (const Option& option : space_[Kind::gpu]) {
-      State state{.price = option.price, .deferred = option.deferred};
+      State state{.price = option.price, .deferred_price = option.deferred_price};
       state.rig[Kind::gpu] = option.items;
       if (!is_promising(state, 1)) continue;
-      state.answer = judge(state.rig, 0);
-      if (state.answer == Answer::fail || !tighten_bounds(state, 0)) continue;
-      starts.emplace_back(
-          -score_of(state.most_throughput, state.price + state.least_from.at(1), state.least_running_cost), state);
+      state.answer = check_rules(state.rig, 0);
+      if (state.answer != Answer::fail && tighten_bounds(state, 0)) roots.push_back(state);
     }
-    std::ranges::stable_sort(starts, {}, [](const auto& start) { return start.first; });
-    for (const auto& start : starts) {
-      if (is_promising(start.second, 1)) sgd_step(1, start.second);
+    // The most promising cards go first, so that their build prunes the others early.
+    std::ranges::stable_sort(roots, {}, [this](const State& root) { return -max_score(root, 1); });
+    for (const State& root : roots) {
+      if (is_promising(root, 1)) explore(1, root);
     }
     return best_;
   }
 
  private:
+  /// A partial build: one node of the search tree.
   struct State {
     Rig rig;
     Answer answer = Answer::pass;
     double price = 0;
-    double deferred = 0;
-    /// Bounds on any build that starts like this one.
-    double most_throughput = INFINITY;
-    double least_running_cost = 0;
-    /// These follow from the cards alone.
+    double deferred_price = 0;
+    /// Bounds on every build that completes this one.
+    double max_throughput = INFINITY;
+    double min_running_cost = 0;
+    /// These depend only on the cards.
     int cards = 0;
-    double advised_ram_gb = 0;
+    double recommended_ram_gb = 0;
     Parallel parallel = Parallel::data;
-    /// The least that the kinds from each depth on can cost.
-    std::array<double, kDepths + 1> least_from{};
+    /// For each depth, the lowest possible price of the parts chosen at that depth and after.
+    std::array<double, kDepths + 1> min_price_from{};
   };
 
-  void find_least_prices(State& state) const {
+  void find_min_prices(State& state) const {
+    const auto is_valid = [&state](const Option& option) {
+      return is_valid_for(option, state.cards, state.recommended_ram_gb);
+    };
     for (size_t depth = kDepths - 1; depth > 0; --depth) {
       const std::vector<Option>& options = space_[kSearchOrder.at(depth)];
-      const auto cheapest = std::ranges::find_if(
-          options, [&state](const Option& option) { return goes_with(option, state.cards, state.advised_ram_gb); });
-      state.least_from.at(depth) =
-          (cheapest == options.end() ? INFINITY : cheapest->price) + state.least_from.at(depth + 1);
+      const auto cheapest = std::ranges::find_if(options, is_valid);
+      const double price = cheapest == options.end() ? INFINITY : cheapest->price;
+      state.min_price_from.at(depth) = price + state.min_price_from.at(depth + 1);
     }
-  }
-
-  double best_efficiency_of(const Option& option) const {
-    double best = option.items.empty() ? tier_efficiency(Tier::gold, conditions_.circuit, 0.5) : 0;
-    for (const Item& unit : option.items)
-      best = std::max(
-          best, unit->efficiency.value_or(tier_efficiency(unit->tier.value_or(Tier::gold), conditions_.circuit, 0.5)));
-    return best;
   }
 
   Answer ranked(Answer answer) const { return answer <= goal_.tolerated ? Answer::pass : answer; }
@@ -109,59 +120,67 @@ class Search {
     return goal_.cheapest ? -price : value_of(throughput, price, running_cost);
   }
 
+  /// An upper bound on the score, whatever is chosen from `depth` on.
+  double max_score(const State& state, size_t depth) const {
+    return score_of(state.max_throughput, state.price + state.min_price_from.at(depth), state.min_running_cost);
+  }
+
   bool beats_best(Answer answer, double score) const {
     if (!best_) return true;
-    return ranked(answer) != ranked(best_->answer) ? ranked(answer) < ranked(best_->answer) : score > best_->score;
+    if (ranked(answer) != ranked(best_->answer)) return ranked(answer) < ranked(best_->answer);
+    return score > best_->score;
   }
 
-  /// Whether some way of choosing the kinds from `depth` on could beat the best so far.
+  /// Whether some choice of the kinds from `depth` on could beat the best build so far.
   bool is_promising(const State& state, size_t depth) const {
-    const double price = state.price + state.least_from.at(depth);
-    if (price - state.deferred > most_price_ + 1e-6 || state.most_throughput < goal_.least_throughput.value_or(0))
-      return false;
-    return beats_best(state.answer, score_of(state.most_throughput, price, state.least_running_cost));
+    const double min_price = state.price + state.min_price_from.at(depth);
+    if (min_price - state.deferred_price > max_price_ + 1e-6) return false;
+    if (state.max_throughput < goal_.min_throughput.value_or(0)) return false;
+    return beats_best(state.answer, max_score(state, depth));
   }
 
-  /// A card of unknown speed is the only choice of card, so any constant will do for it.
   double throughput_of(const State& state, const Setup& setup) const {
-    return setup.rates ? predict(conditions_.work, setup, state.parallel).throughput() : 1;
+    // A card of unknown speed is always the only card on offer, so any constant will do.
+    if (!setup.rates) return 1;
+    return predict(conditions_.work, setup, state.parallel).throughput();
   }
 
   double running_cost(const Rig& rig, double wall_w, double idle_efficiency) const {
     return ownership_of(rig, conditions_, 0, wall_w, idle_efficiency).total();
   }
 
-  /// Later parts only add watts and limits, so the load so far on the best PSU bounds both speed and energy.
-  /// Returns false if no cap can fit the circuit.
+  /// Later parts only add load and limits, so the load so far on the most efficient PSU bounds both throughput and
+  /// energy cost. Returns false if the cards overload the circuit even at their lowest power cap.
   bool tighten_bounds(State& state, size_t depth) const {
     Rig rig = state.rig;
     const int cards = rig.count(Kind::gpu);
     const Power power = power_of(rig, conditions_.circuit);
-    const double limit = conditions_.circuit.continuous_w();
-    const double for_cards = limit * best_efficiency_ - power.cpu - power.rest;
+    const double circuit_limit_w = conditions_.circuit.continuous_w();
+    const double watts_for_cards = circuit_limit_w * best_efficiency_ - power.cpu - power.rest;
     rig.power_cap_w = least_cap(rig);
-    if (power_of(rig, conditions_.circuit).gpus > for_cards + 1e-6) return false;
-    // Among mixed cards the weak ones leave more than an equal share to the others.
-    rig.power_cap_w = rig[Kind::gpu].size() == 1 ? std::optional(for_cards / cards) : std::nullopt;
+    if (power_of(rig, conditions_.circuit).gpus > watts_for_cards + 1e-6) return false;
+    // An equal share is no bound for mixed cards, because the low-power ones leave more for the others.
+    rig.power_cap_w.reset();
+    if (rig[Kind::gpu].size() == 1) rig.power_cap_w = watts_for_cards / cards;
     Setup setup = setup_of(rig, conditions_);
     if (depth < depth_of(Kind::motherboard)) setup.slowdown = 0;
     if (depth == depth_of(Kind::gpu)) {
       state.cards = cards;
-      state.advised_ram_gb = ram_advice(rig, conditions_).recommended_gb;
+      state.recommended_ram_gb = ram_advice(rig, conditions_).recommended_gb;
       state.parallel = fit_of(conditions_.work, setup).parallel;
-      find_least_prices(state);
+      find_min_prices(state);
     }
-    state.most_throughput = throughput_of(state, setup);
-    // A capped build ends within a watt a card, through the worst PSU, of one circuit's limit.
-    const double when_capped = limit / conditions_.circuit.count - 4.0 * cards;
-    state.least_running_cost =
-        running_cost(rig, std::min(power.load / best_efficiency_, when_capped), best_efficiency_);
+    state.max_throughput = throughput_of(state, setup);
+    // Caps are whole watts, so a capped build draws almost one circuit's limit. The margin allows for PSU losses.
+    const double min_wall_w_if_capped = circuit_limit_w / conditions_.circuit.count - 4.0 * cards;
+    const double min_wall_w = std::min(power.load / best_efficiency_, min_wall_w_if_capped);
+    state.min_running_cost = running_cost(rig, min_wall_w, best_efficiency_);
     return true;
   }
 
-  /// The worst answer of the rules that can now be applied.
-  Answer judge(const Rig& rig, size_t depth) const {
-    Verdict verdict(false);
+  /// The worst answer of the rules whose last part is chosen at this depth.
+  Answer check_rules(const Rig& rig, size_t depth) const {
+    Verdict verdict(/*with_words=*/false);
     for (const Item& item : rig[kSearchOrder.at(depth)]) {
       if (item->unverified) verdict.answer = Answer::unknown;
     }
@@ -171,52 +190,70 @@ class Search {
     return verdict.answer;
   }
 
-  void finish(const State& state) {
+  /// For a complete build.
+  void keep_if_best(const State& state) {
     const Rig& rig = state.rig;
     const double throughput = throughput_of(state, setup_of(rig, conditions_));
     const double running =
         running_cost(rig, power_of(rig, conditions_.circuit).wall, efficiency_of(rig, conditions_.circuit, 0));
     const double score = score_of(throughput, state.price, running);
-    if (throughput >= goal_.least_throughput.value_or(0) && beats_best(state.answer, score)) {
-      best_ = Candidate{
-          rig,  state.answer, state.price - state.deferred, throughput, value_of(throughput, state.price, running),
-          score};
+    if (throughput >= goal_.min_throughput.value_or(0) && beats_best(state.answer, score)) {
+      best_ = Candidate{.rig = rig,
+                        .answer = state.answer,
+                        .price = state.price - state.deferred_price,
+                        .throughput = throughput,
+                        .value = value_of(throughput, state.price, running),
+                        .score = score};
     }
   }
 
-  void sgd_step(size_t depth, const State& before) {
-    if (depth == kDepths) return finish(before);
+  /// Adds the option's parts to the build, and checks the rules that can now be checked.
+  void install(const Option& option, size_t depth, State& state) const {
     const Kind kind = kSearchOrder.at(depth);
-    // No later rule looks at these but for their watts, so a dearer one is of use only if it gets a better answer.
-    const bool self_contained = kind == Kind::ram || kind == Kind::cooler || kind == Kind::storage;
-    Answer to_beat = Answer::fail;
+    state.rig[kind] = option.items;
+    if (kind == Kind::computer_case) state.rig[Kind::other] = option.extras;
+    if (kind == Kind::motherboard) state.rig.free_slots_between = best_gap(state.rig);
+    if (kind == Kind::psu) apply_power_cap(state.rig, conditions_.circuit);
+    state.answer = std::max(state.answer, check_rules(state.rig, depth));
+  }
+
+  /// Tries each option for the kind at `depth`, cheapest first.
+  void explore(size_t depth, const State& parent) {
+    if (depth == kDepths) return keep_if_best(parent);
+    const Kind kind = kSearchOrder.at(depth);
+    Answer answer_to_beat = Answer::fail;
     for (const Option& option : space_[kind]) {
-      State state = before;
+      State state = parent;
       state.price += option.price;
-      state.deferred += option.deferred;
+      state.deferred_price += option.deferred_price;
       if (!is_promising(state, depth + 1)) break;
-      if (!goes_with(option, state.cards, state.advised_ram_gb)) continue;
-      state.rig[kind] = option.items;
-      if (kind == Kind::computer_case) state.rig[Kind::other] = option.extras;
-      if (kind == Kind::motherboard) state.rig.free_slots_between = best_gap(state.rig);
-      if (kind == Kind::psu) apply_power_cap(state.rig, conditions_.circuit);
-      state.answer = std::max(state.answer, judge(state.rig, depth));
-      if (ranked(state.answer) >= to_beat) continue;
-      if (self_contained && !draws_power(option)) to_beat = ranked(state.answer);
-      const bool moves_bounds = kind == Kind::motherboard || kind == Kind::cpu;
-      if ((!moves_bounds || tighten_bounds(state, depth)) && is_promising(state, depth + 1)) sgd_step(depth + 1, state);
-      if (to_beat == ranked(before.answer)) break;
+      if (!is_valid_for(option, state.cards, state.recommended_ram_gb)) continue;
+      install(option, depth, state);
+      if (ranked(state.answer) >= answer_to_beat) continue;
+      if (dominates_costlier_options(kind, option)) answer_to_beat = ranked(state.answer);
+      explore_unless_pruned(depth, state);
+      // Adding a part never improves the answer, so no later option can beat this one.
+      if (answer_to_beat == ranked(parent.answer)) break;
     }
   }
 
-  const Space& space_;
+  /// Continues below a state whose part at `depth` has just been installed.
+  void explore_unless_pruned(size_t depth, State& state) {
+    const Kind kind = kSearchOrder.at(depth);
+    const bool changes_bounds = kind == Kind::motherboard || kind == Kind::cpu;
+    if (changes_bounds && !tighten_bounds(state, depth)) return;
+    if (is_promising(state, depth + 1)) explore(depth + 1, state);
+  }
+
+  const SearchSpace& space_;
   const Conditions& conditions_;
   const Goal& goal_;
+  /// By the depth at which all the parts that they read have been chosen.
   std::array<std::vector<const Rule*>, kDepths> rules_;
 
-  /// What a unit of the price comes to with tax, upkeep and resale.
+  /// The total cost of ownership per unit of purchase price, with tax, upkeep and resale.
   double price_factor_ = 1;
-  double most_price_ = 0;
+  double max_price_ = 0;
   double best_efficiency_ = 0;
   std::optional<Candidate> best_;
 };
@@ -226,20 +263,22 @@ class Search {
 Option make_option(std::vector<Item> items, std::vector<Item> extras) {
   Option option{std::move(items), std::move(extras)};
   for (const auto* list : {&option.items, &option.extras}) {
-    for (const Item& item : *list) option.price += item->owned ? 0 : item->unit_price.value_or(0) * item.count;
+    for (const Item& item : *list) {
+      if (!item->owned) option.price += item->unit_price.value_or(0) * item.count;
+    }
   }
   return option;
 }
 
-std::optional<Candidate> search(const Space& space, const Conditions& conditions, const Goal& goal) {
+std::optional<Candidate> search(const SearchSpace& space, const Conditions& conditions, const Goal& goal) {
   return Search(space, conditions, goal).run();
 }
 
-bool suits(const Option& option, const Rig& rig, const Conditions& conditions) {
-  return goes_with(option, rig.count(Kind::gpu), ram_advice(rig, conditions).recommended_gb);
+bool is_compatible(const Option& option, const Rig& rig, const Conditions& conditions) {
+  return is_valid_for(option, rig.count(Kind::gpu), ram_advice(rig, conditions).recommended_gb);
 }
 
-void complete_rig(Rig& rig, const Conditions& conditions) {
+void set_spacing_and_power_cap(Rig& rig, const Conditions& conditions) {
   rig.free_slots_between = best_gap(rig);
   apply_power_cap(rig, conditions.circuit);
 }

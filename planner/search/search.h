@@ -10,66 +10,66 @@
 
 namespace planner {
 
-/// One way to fill a kind, such as four of a card or two of a PSU. Empty leaves the kind out.
+/// One choice for a kind of part, such as four of one card or two of one PSU. An empty option leaves the kind out.
 struct Option {
   std::vector<Item> items;
-  /// Parts of the kind `other` that come with it: an open frame's risers.
+  /// Parts of the kind `other` that come with it, such as an open frame's risers.
   std::vector<Item> extras;
-  /// Owned and unpriced parts count as nothing.
+  /// Owned and unpriced parts count as zero.
   double price = 0;
   /// The part of the price that is for cards to be bought later.
-  double deferred = 0;
-  /// RAM that the search chose, which must then reach the advised size.
+  double deferred_price = 0;
+  /// Set for RAM from the catalog, which must reach the recommended size. RAM that the user chose need not.
   std::optional<double> ram_gb;
-  /// The numbers of cards that it goes with.
-  int least_cards = 0;
-  int most_cards = std::numeric_limits<int>::max();
+  /// The range of GPU counts that it is valid for.
+  int min_cards = 0;
+  int max_cards = std::numeric_limits<int>::max();
 };
 
 Option make_option(std::vector<Item> items, std::vector<Item> extras = {});
 
-struct Space {
-  /// By kind, each the cheapest first. The options of a case carry all parts of the kind `other`.
+struct SearchSpace {
+  /// For each kind, sorted by price. All parts of the kind `other` are in the `extras` of the case's options.
   std::array<std::vector<Option>, kKinds> options;
 
   std::vector<Option>& operator[](Kind kind) { return options.at(static_cast<size_t>(kind)); }
   const std::vector<Option>& operator[](Kind kind) const { return options.at(static_cast<size_t>(kind)); }
 };
 
-/// The order in which kinds are chosen. Those that rule out most come first.
+/// The order in which kinds are chosen. Those that prune the most come first.
 inline constexpr std::array kSearchOrder{Kind::gpu, Kind::storage, Kind::computer_case, Kind::motherboard,
                                          Kind::cpu, Kind::ram,     Kind::cooler,        Kind::psu};
 
 struct Goal {
-  /// The lowest price, and not the most work for the total cost.
+  /// Minimise the price, instead of maximising throughput per total cost.
   bool cheapest = false;
-  /// Answers up to this one count as a pass when builds are ranked.
+  /// When builds are ranked, rule answers no worse than this count as a pass.
   Answer tolerated = Answer::pass;
-  std::optional<double> most_price;
-  std::optional<double> least_throughput;
+  std::optional<double> max_price;
+  std::optional<double> min_throughput;
 };
 
 struct Candidate {
   /// Points into the space.
   Rig rig;
-  /// The worst answer of any rule. A better one outranks any score.
+  /// The worst answer of any rule. A build with a better answer wins whatever its score.
   Answer answer = Answer::pass;
   double price = 0;
   double throughput = 0;
-  /// Work for the total cost.
+  /// Throughput per total cost of ownership.
   double value = 0;
-  /// What the goal ranks by.
+  /// `value`, or minus the price if the goal is the cheapest build. Higher is better.
   double score = 0;
 };
 
-/// The best feasible build in the space. Exact: it skips only what a bound proves to be no better.
-std::optional<Candidate> search(const Space& space, const Conditions& conditions, const Goal& goal);
+/// The best feasible build in the space. The result is exact: only builds that cannot win are pruned.
+std::optional<Candidate> search(const SearchSpace& space, const Conditions& conditions, const Goal& goal);
 
-/// Whether the option may be chosen for these cards.
-bool suits(const Option& option, const Rig& rig, const Conditions& conditions);
+/// Whether the option is valid for the cards already chosen.
+bool is_compatible(const Option& option, const Rig& rig, const Conditions& conditions);
 
-/// Sets the gap and any power cap that the search would give this choice of parts.
-void complete_rig(Rig& rig, const Conditions& conditions);
+/// Sets the spacing between cards and the power cap that the search would give this choice of parts.
+void set_spacing_and_power_cap(Rig& rig, const Conditions& conditions);
 
 Build build_of(const Rig& rig);
 

@@ -5,8 +5,8 @@
 
 namespace planner {
 
-/// Adds cards to the machine whose parts are the owned ones among `wishes.fixed`, at the lowest price.
-/// An owned part is replaced only if the build fails or warns with it. A kind that is not among them stays unknown.
-Plan upgrade(const Wishes& wishes, const Conditions& conditions, const Catalog& catalog);
+/// Finds the cheapest way to add cards to the machine made of the owned parts in `requirements.fixed`. An owned part is
+/// replaced only if it causes an error or a warning. A kind of part that is not listed there stays unknown.
+Plan upgrade(const Wishes& requirements, const Conditions& conditions, const Catalog& catalog);
 
 }  // namespace planner

@@ -7,7 +7,7 @@
 
 namespace planner {
 
-/// The work with one setting changed.
+/// The workload with one setting changed.
 struct Variant {
   std::string what;
   std::string flags;
@@ -15,13 +15,13 @@ struct Variant {
   bool trades_quality = false;
 };
 
-/// Those that need less memory, from the mildest on. Of the precisions, a later one is always smaller.
-std::vector<Variant> lighter_variants(const Work& work);
+/// Variants that need less VRAM, the least intrusive first. Precisions go from more bits to fewer.
+std::vector<Variant> memory_saving_variants(const Work& work);
 
-/// The work spread over so many cards in each way other than `current`.
-std::vector<Variant> other_splits(const Work& work, Parallel current, int cards);
+/// One variant for each kind of parallelism, other than `current`, that works on this many cards.
+std::vector<Variant> other_parallelisms(const Work& work, Parallel current, int cards);
 
-/// Whether two variants set the same flag, so that the milder one is enough.
+/// Whether two variants set the same flag. Only the less intrusive one is then worth listing.
 bool set_same_flag(const std::string& flags, const std::string& other);
 
 }  // namespace planner

@@ -12,58 +12,88 @@ constexpr int kContextStep = 128;
 
 std::vector<Variant> smaller_sizes(const Work& work, const Largest& largest) {
   std::vector<Variant> variants;
-  const auto add = [&](const char* what, const char* flag, int Work::* size, const std::optional<int>& most,
-                       int least) {
-    if (most.value_or(0) < least) return;
-    variants.emplace_back(Variant{what, fmt::format("{} {}", flag, *most), work}).work.*size = *most;
+  const auto add = [&](const char* what, const char* flag, int size) -> Work& {
+    return variants.emplace_back(Variant{what, fmt::format("{} {}", flag, size), work}).work;
   };
-  add("A smaller batch", "--batch", &Work::batch, largest.batch, 1);
-  // One user would bring another stack.
-  add("Fewer users", "--users", &Work::users, largest.users, 2);
-  add("A shorter context", "--context", &Work::context, largest.context.value_or(0) / kContextStep * kContextStep,
-      work.prompt + 1);
+  const int batch = largest.batch.value_or(0);
+  if (batch >= 1) add("A smaller batch", "--batch", batch).batch = batch;
+  // A single user would switch to a different default stack.
+  const int users = largest.users.value_or(0);
+  if (users >= 2) add("Fewer users", "--users", users).users = users;
+  const int context = largest.context.value_or(0) / kContextStep * kContextStep;
+  if (context > work.prompt) add("A shorter context", "--context", context).context = context;
   return variants;
 }
 
-std::optional<Change> more_cards(const Situation& now, const Variant& variant) {
-  const Setup& setup = now.estimate.setup;
+/// Adds the number of cards to the variant's name and flags. It may be the unchanged workload, which has no flags.
+Variant on_more_cards(Variant variant, int count) {
+  if (variant.flags.empty()) {
+    variant.what = "More cards";
+    variant.flags = fmt::format("--gpus {}", count);
+  } else {
+    variant.what += ", on more cards";
+    variant.flags += fmt::format(" --gpus {}", count);
+  }
+  return variant;
+}
+
+/// The fewest cards of the current model that the variant fits on.
+std::optional<Change> more_cards(const Baseline& baseline, const Variant& variant) {
+  const Setup& setup = baseline.estimate.setup;
   for (int count = setup.cards + 1; count <= kMaxCards; ++count) {
-    Setup more = setup;
-    more.cards = count;
-    const std::string also = variant.flags.empty() ? "" : " ";
-    const Variant named{variant.what.empty() ? "More cards" : variant.what + ", on more cards",
-                        fmt::format("{}{}--gpus {}", variant.flags, also, count), variant.work, variant.trades_quality};
-    const auto price = now.card.unit_price ? std::optional(*now.card.unit_price * (count - setup.cards)) : std::nullopt;
-    if (auto change = try_change(named, more, price)) return change;
+    Setup larger = setup;
+    larger.cards = count;
+    std::optional<double> price;
+    if (baseline.card.unit_price) price = *baseline.card.unit_price * (count - setup.cards);
+    if (auto change = try_change(on_more_cards(variant, count), larger, price)) return change;
   }
   return std::nullopt;
 }
 
-/// The cheapest set of one model that holds the work, with as many cards as now if that can be done.
-std::optional<Change> other_cards(const Situation& now) {
-  const Setup& setup = now.estimate.setup;
-  std::optional<Change> best;
-  for (int count = setup.cards; count <= kMaxCards && !best; ++count) {
-    for (const Part* card : cards_on_offer(now.catalog)) {
-      if (card->spec == now.card.spec || best) continue;
-      const std::string more = count > setup.cards ? fmt::format(" --gpus {}", count) : "";
-      best = try_change({"Another card", fmt::format("--gpu '{}'{}", card->spec->name, more), now.work},
-                        with_cards(setup, *card, count), card->unit_price.value_or(0) * count);
+/// The cheapest other model that the workload fits on. The number of cards grows only if no model is enough.
+std::optional<Change> other_cards(const Baseline& baseline) {
+  const Setup& setup = baseline.estimate.setup;
+  const std::vector<const Part*> cards = cheapest_new_cards(baseline.catalog);
+  for (int count = setup.cards; count <= kMaxCards; ++count) {
+    for (const Part* card : cards) {
+      if (card->spec == baseline.card.spec) continue;
+      Variant variant{"Another card", fmt::format("--gpu '{}'", card->spec->name), baseline.work};
+      if (count > setup.cards) variant.flags += fmt::format(" --gpus {}", count);
+      const double price = card->unit_price.value_or(0) * count;
+      if (auto change = try_change(variant, with_cards(setup, *card, count), price)) return change;
     }
   }
-  return best;
+  return std::nullopt;
 }
 
-/// The mildest two settings that are enough together.
-std::optional<Change> two_settings(const Situation& now) {
-  const Setup& setup = now.estimate.setup;
-  for (const Variant& first : lighter_variants(now.work)) {
-    std::vector<Variant> seconds = smaller_sizes(first.work, largest_that_fits(first.work, setup));
-    std::ranges::move(lighter_variants(first.work), std::back_inserter(seconds));
-    for (const Variant& second : seconds) {
+/// Each setting that is enough on its own. For each flag, only the least intrusive value that works.
+std::vector<Change> single_settings(const Baseline& baseline) {
+  const Estimate& estimate = baseline.estimate;
+  std::vector<Change> ways;
+  for (const auto& variants : {smaller_sizes(baseline.work, estimate.largest),
+                               other_parallelisms(baseline.work, estimate.fit.parallel, estimate.setup.cards),
+                               memory_saving_variants(baseline.work)}) {
+    for (const Variant& variant : variants) {
+      const auto has_same_flag = [&variant](const Change& way) { return set_same_flag(way.flags, variant.flags); };
+      if (std::ranges::any_of(ways, has_same_flag)) continue;
+      if (const auto change = try_change(variant, estimate.setup)) ways.push_back(*change);
+    }
+  }
+  return ways;
+}
+
+/// The least intrusive pair of settings that is enough.
+std::optional<Change> two_settings(const Baseline& baseline) {
+  const Setup& setup = baseline.estimate.setup;
+  for (const Variant& first : memory_saving_variants(baseline.work)) {
+    std::vector<Variant> second_steps = smaller_sizes(first.work, largest_that_fits(first.work, setup));
+    std::ranges::move(memory_saving_variants(first.work), std::back_inserter(second_steps));
+    for (const Variant& second : second_steps) {
       if (set_same_flag(first.flags, second.flags)) continue;
-      const Variant both{"Two changes together", first.flags + " " + second.flags, second.work,
-                         first.trades_quality || second.trades_quality};
+      const Variant both{.what = "Two changes together",
+                         .flags = first.flags + " " + second.flags,
+                         .work = second.work,
+                         .trades_quality = first.trades_quality || second.trades_quality};
       if (auto change = try_change(both, setup)) return change;
     }
   }
@@ -72,25 +102,19 @@ std::optional<Change> two_settings(const Situation& now) {
 
 }  // namespace
 
-std::vector<Change> ways_to_fit(const Situation& now) {
-  const Setup& setup = now.estimate.setup;
-  std::vector<Change> ways;
+std::vector<Change> ways_to_fit(const Baseline& baseline) {
+  std::vector<Change> ways = single_settings(baseline);
   const auto keep = [&ways](const std::optional<Change>& change) {
     if (change) ways.push_back(*change);
   };
-  const std::vector<Variant> lighter = lighter_variants(now.work);
-  for (const auto& variants : {smaller_sizes(now.work, now.estimate.largest),
-                               other_splits(now.work, now.estimate.fit.parallel, setup.cards), lighter}) {
-    for (const Variant& variant : variants) {
-      const auto milder = [&](const Change& way) { return set_same_flag(way.flags, variant.flags); };
-      if (std::ranges::none_of(ways, milder)) keep(try_change(variant, setup));
-    }
+  if (ways.empty()) keep(two_settings(baseline));
+  const bool settings_are_enough = !ways.empty();
+  keep(more_cards(baseline, {.work = baseline.work}));
+  if (!settings_are_enough) {
+    const std::vector<Variant> variants = memory_saving_variants(baseline.work);
+    if (!variants.empty()) keep(more_cards(baseline, variants.back()));
   }
-  if (ways.empty()) keep(two_settings(now));
-  const bool settings_suffice = !ways.empty();
-  keep(more_cards(now, {"", "", now.work}));
-  if (!settings_suffice && !lighter.empty()) keep(more_cards(now, lighter.back()));
-  keep(other_cards(now));
+  keep(other_cards(baseline));
   return ways;
 }
 

@@ -145,7 +145,7 @@ def test_the_change_that_an_infeasible_plan_names_lifts_it(arguments, code, flag
 
 def test_a_pinned_part_that_cannot_work_is_named():
     made = plan("--gpus", "4", "--motherboard", "B650 EAGLE", status=1)
-    assert "motherboard binds" in lead(made)["message"] and "slots_insufficient" in codes(made)
+    assert "factor is the motherboard" in lead(made)["message"] and "slots_insufficient" in codes(made)
 
 
 def test_quotes_override_prices_and_steer_the_search():

@@ -100,7 +100,7 @@ def test_every_way_to_fit_does_fit(words, wanted):
         ("--gpu 4090 --gpus 4 --disk 100MB/s", "disk", "An NVMe SSD"),
         ("--gpu 4090 --gpus 4 --cores 2", "cpu", "Preparing the images beforehand"),
         ("--gpu 4090 --cores 4 --input blocking", "memory", "Prefetching"),
-        ("--gpu 3090 --gpus 4 --model bert-large --batch 8 --link gen3x4", "exchange", "Accumulating gradients"),
+        ("--gpu 3090 --gpus 4 --model bert-large --batch 8 --link gen3x4", "exchange", "Gradient accumulation"),
     ],
 )
 def test_the_cheapest_fix_gains_what_it_says(words, bottleneck, fix):

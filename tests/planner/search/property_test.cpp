@@ -1,4 +1,4 @@
-// Laws that must hold for any input, tried on seeded random ones.
+// Properties that must hold for any input, tested on seeded random inputs.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -19,17 +19,17 @@ using namespace reports;
 
 class Property : public testing::TestWithParam<unsigned> {
  protected:
-  int upto(size_t count) { return static_cast<int>(random_() % count); }
-  double between(double least, double most) { return std::uniform_real_distribution(least, most)(random_); }
+  int below(size_t count) { return static_cast<int>(random_() % count); }
+  double between(double min, double max) { return std::uniform_real_distribution(min, max)(random_); }
 
   template <class List>
   auto one_of(const List& list) {
-    return list[static_cast<size_t>(upto(list.size()))];
+    return list[static_cast<size_t>(below(list.size()))];
   }
 
   std::string awkward_text() {
     std::string text = "a";
-    for (int i = upto(8); i > 0; --i) text += one_of(std::array{"\"", ",", ";", " ", "é", "漢", "\\", "'", "b"});
+    for (int i = below(8); i > 0; --i) text += one_of(std::array{"\"", ",", ";", " ", "é", "漢", "\\", "'", "b"});
     return text + "z";
   }
 
@@ -41,7 +41,7 @@ class Property : public testing::TestWithParam<unsigned> {
     return compact_json({{"kind", name_of(kind)}, {"name", one_of(names)}});
   }
 
-  static std::string times(const std::string& part, int count) {
+  static std::string with_count(const std::string& part, int count) {
     return fmt::format(R"({{"count": {}, {})", count, part.substr(1));
   }
 
@@ -52,20 +52,20 @@ class Property : public testing::TestWithParam<unsigned> {
 TEST_P(Property, APrintedNumberReadsBack) {
   const double value = std::round(std::pow(10, between(-2, 12)) * 100) / 100;
   EXPECT_EQ(read_number(format_number(value, 2)), value);
-  const int64_t bytes = (int64_t{1} + upto(1023)) << (10 * upto(4));
+  const int64_t bytes = (int64_t{1} + below(1023)) << (10 * below(4));
   EXPECT_EQ(parse_bytes(format_bytes(bytes), "test"), bytes);
   EXPECT_EQ(parse_amount(format_money(std::fmod(value, 1e6), us_dollar(), 2), "test").value,
             std::round(std::fmod(value, 1e6) * 100) / 100);
 }
 
 TEST_P(Property, AReportSurvivesBeingSaved) {
-  Report report{.complete = upto(2) == 0, .machine = {awkward_text()}};
-  for (int i = upto(6); i >= 0; --i) {
+  Report report{.complete = below(2) == 0, .machine = {awkward_text()}};
+  for (int i = below(6); i >= 0; --i) {
     const std::vector<double> samples{between(1, 1e15), between(1e-9, 1), between(1, 9)};
     report.results.push_back(
         {.benchmark = "gemm",
          .device = fmt::format("gpu{}", i),
-         .params = {{awkward_text(), awkward_text()}, {"m", int64_t{upto(1 << 30)}}, {"x", between(0, 1)}},
+         .params = {{awkward_text(), awkward_text()}, {"m", int64_t{below(1 << 30)}}, {"x", between(0, 1)}},
          .value = median(samples),
          .interval = median_interval(samples),
          .samples = samples});
@@ -86,8 +86,8 @@ TEST_P(Property, WrittenCsvReadsBack) {
   EXPECT_EQ(std::pair(sheet.rows[0]["kind"], sheet.rows[0]["name"]), std::pair(kind, name));
 }
 
-TEST_P(Property, ASavedPlanIsJudgedAsBefore) {
-  std::string parts = times(any_part(Kind::gpu), 1 + upto(4));
+TEST_P(Property, ASavedPlanEvaluatesAsBefore) {
+  std::string parts = with_count(any_part(Kind::gpu), 1 + below(4));
   for (const Kind kind : {Kind::cpu, Kind::motherboard, Kind::ram, Kind::psu, Kind::computer_case})
     parts += "," + any_part(kind);
   const Plan plan = check(parts);
@@ -100,11 +100,12 @@ TEST_P(Property, ASavedPlanIsJudgedAsBefore) {
 
 TEST_P(Property, MoreCardsNeverNeedLess) {
   const std::string card = any_part(Kind::gpu);
-  const std::string rest = "," + any_part(Kind::cpu) + (upto(2) == 0 ? "" : "," + any_part(Kind::psu));
+  std::string rest = "," + any_part(Kind::cpu);
+  if (below(2) != 0) rest += "," + any_part(Kind::psu);
   const Conditions conditions = usual_conditions(one_of(std::array{"120v15a", "230v16a"}));
   Plan fewer = check(card + rest, conditions);
   for (int count = 2; count <= 8; ++count) {
-    const Plan more = check(times(card, count) + rest, conditions);
+    const Plan more = check(with_count(card, count) + rest, conditions);
     EXPECT_GT(more.power.load, fewer.power.load) << card;
     EXPECT_GT(more.power.wall, fewer.power.wall) << card;
     EXPECT_GE(more.power.psu, fewer.power.psu) << card;
@@ -116,17 +117,17 @@ TEST_P(Property, MoreCardsNeverNeedLess) {
   }
 }
 
-TEST_P(Property, DearerPowerPutsTheBreakEvenOff) {
+TEST_P(Property, CostlierElectricityDelaysTheBreakEven) {
   const std::string parts = fmt::format(
       R"({{"kind": "gpu", "name": "{}", "count": {}, "unit_price": {}}}, {{"kind": "psu", "watts": 1600, "unit_price": 200}})",
-      one_of(std::array{"RTX 3090", "RTX 4090", "RTX 5090", "RTX A6000"}), 1 + upto(2), 100 + upto(400));
-  const auto days_at = [&parts, hours = between(0.7, 1)](double per_kwh) {
+      one_of(std::array{"RTX 3090", "RTX 4090", "RTX 5090", "RTX A6000"}), 1 + below(2), 100 + below(400));
+  const auto days_at = [&parts, utilization = between(0.7, 1)](double per_kwh) {
     Conditions conditions = usual_conditions();
-    conditions.utilization = hours;
+    conditions.utilization = utilization;
     conditions.per_kwh = per_kwh;
     return parse_json(plan_json(check(parts, conditions), {}), "test")["cost"]["break_even_days"];
   };
-  // So cheap that buying pays at both prices.
+  // Both prices are low enough for buying to break even.
   const double cheap = between(0, 0.04);
   const Json sooner = days_at(cheap);
   const Json later = days_at(cheap + between(0.01, 0.04));

@@ -1,0 +1,88 @@
+#include "planner/input/config_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace planner {
+namespace {
+
+using reports::InputError;
+using reports::Json;
+
+bool is_whole_number_between(const Json& value, double min, double max) {
+  if (!value.is_number()) return false;
+  const auto number = value.get<double>();
+  return number >= min && number <= max && number == std::floor(number);
+}
+
+}  // namespace
+
+const Json* ConfigReader::find(const char* key) {
+  const auto value = json_.find(key);
+  if (value == json_.end() || value->is_null()) return nullptr;
+  used_[key] = *value;
+  return &*value;
+}
+
+std::optional<double> ConfigReader::size_if_given(Keys keys, double max, double min) {
+  for (const char* key : keys) {
+    const Json* value = find(key);
+    if (value == nullptr) continue;
+    if (!is_whole_number_between(*value, min, max)) {
+      fail(fmt::format("{} is {}, but must be a whole number from {:g} to {}. Correct it in the file.", key,
+                       reports::in_quotes(value->dump()), min, reports::format_number(max)));
+    }
+    return value->get<double>();
+  }
+  return std::nullopt;
+}
+
+double ConfigReader::size(Keys keys, double max) {
+  const auto value = size_if_given(keys, max);
+  if (!value) add_missing(*keys.begin());
+  return value.value_or(1);
+}
+
+bool ConfigReader::flag(const char* key, bool default_value) {
+  const Json* value = find(key);
+  if (value == nullptr) return default_value;
+  if (!value->is_boolean()) fail(fmt::format("{} is not true or false. Correct it in the file.", key));
+  return value->get<bool>();
+}
+
+std::string ConfigReader::text(const char* key) {
+  const Json* value = find(key);
+  if (value == nullptr || !value->is_string()) return "";
+  return value->get<std::string>();
+}
+
+void ConfigReader::require_key(const char* key) {
+  if (json_.contains(key)) {
+    used_[key] = json_.at(key);
+  } else {
+    add_missing(key);
+  }
+}
+
+void ConfigReader::add_missing(const char* key) {
+  if (std::ranges::count(missing_, key) == 0) missing_.emplace_back(key);
+}
+
+void ConfigReader::require_nothing_missing() const {
+  if (missing_.empty()) return;
+  const std::string keys = origin_ + ": " + reports::join(missing_);
+  if (missing_.size() == 1) throw InputError(keys + " is missing. Add it to the file, from the model card.");
+  throw InputError(keys + " are missing. Add them to the file, from the model card.");
+}
+
+void ConfigReader::fail(const std::string& problem) const {
+  require_nothing_missing();
+  throw InputError(origin_ + ": " + problem);
+}
+
+}  // namespace planner

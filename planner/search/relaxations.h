@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/search/options.h"
+
+namespace planner {
+
+/// The user's request with one constraint loosened.
+struct Relaxation {
+  /// The code of the finding to report if this change makes a build feasible.
+  std::string code;
+  /// For the message, such as "the RAM size" and "no --ram".
+  std::string constraint;
+  std::string change;
+  Wishes requirements;
+  Conditions conditions;
+  /// The kind of part that is no longer pinned, if any.
+  std::optional<Kind> unpinned;
+};
+
+/// Every relaxation to try, from the smallest change to the largest. `space` is that of the unchanged request.
+std::vector<Relaxation> relaxations(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
+                                    const Catalog& catalog);
+
+}  // namespace planner
