@@ -6,13 +6,14 @@
 
 namespace planner {
 
-/// The program itself, which designs a build.
+/// `gpuplan` without a subcommand, which designs a build.
 reports::Command design_command();
 reports::Command check_command();
 reports::Command estimate_command();
 reports::Command break_even_command();
 std::vector<reports::Command> catalog_commands();
 
+/// Also runs for `gpuplan` with several --from reports.
 reports::Exit run_estimate(const reports::Arguments& arguments);
 
 }  // namespace planner

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "planner/cli/commands.h"
-#include "planner/cli/money_flags.h"
-#include "planner/cli/settings.h"
+#include "planner/cli/cost_flags.h"
+#include "planner/cli/flag_values.h"
 #include "planner/cli/work_flags.h"
 #include "planner/hardware/power.h"
 #include "planner/hardware/setup.h"
 #include "planner/input/measured.h"
 #include "planner/search/advise.h"
+#include "planner/views/views.h"
 #include "reports/model/report_json.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -21,162 +22,211 @@ using namespace reports;
 
 constexpr int kMaxEstimatedCards = 64;
 
+/// From "gen4x8", "pcie4.0x8" or "x8", which keeps the generation of `current`. Nothing if no such slot exists.
+std::optional<Link> parse_pcie_slot(std::string name, const Link& current) {
+  for (const std::string_view word : {"pcie", "gen", ".0"}) {
+    if (const size_t at = name.find(word); at != std::string::npos) name.erase(at, word.size());
+  }
+  const std::vector<std::string> numbers = split(name, 'x');
+  if (numbers.size() != 2) return std::nullopt;
+  double gen = current.gen;
+  if (!numbers[0].empty()) gen = read_number(numbers[0]).value_or(0);
+  const double lanes = read_number(numbers[1]).value_or(0);
+  constexpr std::array kGenerations{1, 2, 3, 4, 5, 6};
+  constexpr std::array kWidths{1, 2, 4, 8, 16};
+  if (std::ranges::count(kGenerations, gen) == 0 || std::ranges::count(kWidths, lanes) == 0) return std::nullopt;
+  return Link{static_cast<int>(gen), static_cast<int>(lanes), Route::peer, current.nvlink_rate};
+}
+
 void read_link(const std::string& text, const Part& card, Link& link) {
   link.measured_bus.reset();
   std::string name = lower(text);
   std::erase_if(name, [](char c) { return c == ' ' || c == '-'; });
   if (name == "nvlink") {
     if (link.nvlink_rate == 0)
-      throw InputError(fmt::format("--link: the catalog has no NVLink rate for the {}. Give a PCIe link.", card.name));
+      throw InputError(
+          fmt::format("--link: the catalog has no NVLink bandwidth for the {}. Give a PCIe link.", card.name));
     link.route = Route::nvlink;
     return;
   }
-  for (const std::string_view word : {"pcie", "gen", ".0"}) {
-    if (const size_t at = name.find(word); at != std::string::npos) name.erase(at, word.size());
-  }
-  const std::vector<std::string> parts = split(name, 'x');
-  const double gen =
-      parts.size() == 2 && parts[0].empty() ? link.gen : read_number(parts.empty() ? "" : parts[0]).value_or(0);
-  const double lanes = parts.size() == 2 ? read_number(parts[1]).value_or(0) : 0;
-  if (std::ranges::count(std::array{1, 2, 3, 4, 5, 6}, gen) == 0 ||
-      std::ranges::count(std::array{1, 2, 4, 8, 16}, lanes) == 0)
+  const std::optional<Link> slot = parse_pcie_slot(name, link);
+  if (!slot)
     throw InputError(
-        fmt::format("--link: cannot use {}. Give a slot such as gen4x8 or x4, or nvlink.", in_quotes(text)));
-  link = slower_of(link, {static_cast<int>(gen), static_cast<int>(lanes), Route::peer, link.nvlink_rate});
+        fmt::format("--link: cannot use {}. Give a PCIe link such as gen4x8 or x4, or nvlink.", in_quotes(text)));
+  link = slower_of(link, *slot);
   link.measured_copy_rate.reset();
 }
 
-double read_disk_rate(std::string text) {
+double parse_disk_rate(std::string text) {
   if (lower(text).ends_with("/s")) text.resize(text.size() - 2);
   const auto rate = static_cast<double>(parse_bytes(text, "--disk"));
   if (rate < 1e5) throw InputError("--disk: that is under 100 kB/s. Give a rate with its unit, such as 500MB/s.");
   return rate;
 }
 
-std::string describe_surroundings(const Work& work, const Setup& setup) {
-  std::string text = setup.link.route == Route::nvlink && setup.cards > 1
-                         ? "NVLink"
-                         : fmt::format("PCIe {}.0 x{}", setup.link.gen, setup.link.lanes);
-  if (setup.link.measured_copy_rate)
-    text += (setup.cards > 1 ? ", the slowest measured at " : ", measured at ") +
-            format_quantity(*setup.link.measured_copy_rate, "B/s");
-  text += fmt::format(" (--link); {} (--power-cap); {} lost to heat (--slowdown)",
-                      setup.capped ? "a power cap" : "no power cap", format_percent(setup.slowdown, 1));
-  if (work.is_serving()) return text;
-  return text + fmt::format("; {} (--disk); {} (--cores)",
-                            setup.host.disk_rate ? "a disk at " + format_quantity(*setup.host.disk_rate, "B/s")
-                                                 : "a disk that keeps up",
-                            setup.host.cores ? fmt::format("{:g} cores", *setup.host.cores) : "a CPU that keeps up");
+void read_power_cap(const Arguments& arguments, Part& card) {
+  const auto watts = watts_flag(arguments, "--power-cap");
+  if (!watts) return;
+  card.power_cap_w = watts;
+  const double lowest_w = least_cap(card);
+  if (*watts < std::max(lowest_w / 2, 1.0))
+    throw InputError(
+        fmt::format("--power-cap: the {} does not go that low. Give about {:.0f} W or more.", card.name, lowest_w));
 }
 
-/// Applies the flags that describe the machine around the cards.
-Setup read_setup(const Arguments& arguments, const MeasuredMachine& machine, Trial& trial) {
-  if (const auto text = arguments.get("--power-cap")) {
-    trial.card.power_cap_w = parse_watts(*text, "--power-cap");
-    if (*trial.card.power_cap_w < std::max(least_cap(trial.card) / 2, 1.0)) {
-      throw InputError(fmt::format("--power-cap: the {} does not go that low. Give about {:.0f} W or more.",
-                                   trial.card.name, least_cap(trial.card)));
-    }
-  }
-  Setup setup = setup_of(trial.card, trial.card.count, machine.rates);
-  setup.host.cores = machine.cores;
-  if (const auto& soak = machine.rates; soak && soak->soaked_cards > 0 && setup.cards >= soak->soaked_cards)
-    setup.slowdown = setup.least_slowdown = setup.most_slowdown = soak->slowdown;
-  if (const auto text = arguments.get("--link")) read_link(*text, trial.card, setup.link);
-  if (const auto text = arguments.get("--disk")) setup.host.disk_rate = read_disk_rate(*text);
-  if (const auto text = arguments.get("--cores")) setup.host.cores = parse_count(*text, "--cores", 1, 4096);
-  if (const auto text = arguments.get("--slowdown"))
-    setup.slowdown = setup.least_slowdown = setup.most_slowdown = parse_share(*text, "--slowdown");
+/// A measured or given slowdown has no range.
+void set_exact_slowdown(double share, Setup& setup) {
+  setup.slowdown = share;
+  setup.least_slowdown = share;
+  setup.most_slowdown = share;
+}
+
+/// The machine around the GPUs: as measured, then as the flags override it.
+Setup read_setup(const Arguments& arguments, const MeasuredMachine& measured, const Part& card) {
+  Setup setup = setup_of(card, card.count, measured.rates);
+  setup.host.cores = measured.cores;
+  const auto& rates = measured.rates;
+  const bool soak_applies = rates && rates->soaked_cards > 0 && setup.cards >= rates->soaked_cards;
+  if (soak_applies) set_exact_slowdown(rates->slowdown, setup);
+  if (const auto text = arguments.get("--link")) read_link(*text, card, setup.link);
+  if (const auto text = arguments.get("--disk")) setup.host.disk_rate = parse_disk_rate(*text);
+  if (const auto cores = count_flag(arguments, "--cores", 1, 4096)) setup.host.cores = *cores;
+  if (const auto text = arguments.get("--slowdown")) set_exact_slowdown(parse_share(*text, "--slowdown"), setup);
   return setup;
 }
 
-/// `named` is the card of --gpu, and `path` a report.
-Trial try_machine(const Arguments& arguments, Work work, const Catalog& catalog, const std::optional<Part>& named,
-                  const std::optional<std::string>& path) {
-  Trial trial;
-  MeasuredMachine machine;
-  if (path) {
-    const Report report = read_report(*path);
-    machine = read_machine(report, named ? named->spec : nullptr, catalog);
-    trial.label = report.machine.label.empty() ? *path : report.machine.label;
-    trial.file = *path;
-    trial.simulated = report.simulated;
-    if (!machine.card && !named)
-      throw InputError(*path + ": has no GPU. Give --gpu, or the report of another machine.");
+std::string describe_link(const Setup& setup) {
+  const Link& link = setup.link;
+  std::string text = fmt::format("PCIe {}.0 x{}", link.gen, link.lanes);
+  if (link.route == Route::nvlink && setup.cards > 1) text = "NVLink";
+  if (!link.measured_copy_rate) return text;
+  const char* which = setup.cards > 1 ? "the slowest measured" : "measured";
+  return fmt::format("{}, {} at {}", text, which, format_quantity(*link.measured_copy_rate, "B/s"));
+}
+
+std::string describe_host(const Host& host) {
+  std::string disk = "a disk that is fast enough";
+  if (host.disk_rate) disk = "a disk that reads " + format_quantity(*host.disk_rate, "B/s");
+  std::string cpu = "enough CPU cores";
+  if (host.cores) cpu = fmt::format("{:g} CPU cores", *host.cores);
+  return fmt::format("{} (--disk); {} (--cores)", disk, cpu);
+}
+
+std::string describe_setup(const Work& work, const Setup& setup) {
+  const char* cap = setup.capped ? "a power cap" : "no power cap";
+  std::string text = fmt::format("{} (--link); {} (--power-cap); {} lost to thermal throttling (--slowdown)",
+                                 describe_link(setup), cap, format_percent(setup.slowdown, 1));
+  if (!work.is_serving()) text += "; " + describe_host(setup.host);
+  return text;
+}
+
+RamAdvice ram_for_cards(const Work& work, const Part& card) {
+  const std::array cards{Item{&card, card.count}};
+  Rig parts;
+  parts[Kind::gpu] = cards;
+  return ram_advice(parts, {.work = work});
+}
+
+/// `card` is the GPU model, and `measured` is empty if there is no report.
+Trial estimate_machine(const Arguments& arguments, Work work, Part card, const MeasuredMachine& measured,
+                       const Catalog& catalog) {
+  if (!work.chosen_fabric) work.chosen_fabric = measured.fabric;
+  card.count = count_flag(arguments, "--gpus", 1, kMaxEstimatedCards).value_or(std::max(measured.cards, 1));
+  check_parallelism(work, card.count);
+  read_power_cap(arguments, card);
+  const Setup setup = read_setup(arguments, measured, card);
+
+  Trial result;
+  result.card = card;
+  result.work = work;
+  result.shows_scaling = asks_for_scaling(arguments, work);
+  result.estimate = estimate_of(work, setup);
+  note_basis(card, measured.rates, result.estimate);
+  result.findings = advise(work, card, catalog, result.estimate);
+  append(result.findings, measured.findings);
+  result.ram = ram_for_cards(work, card);
+  result.assumptions = measured.assumptions;
+  if (setup.rates) {
+    result.assumptions.push_back(describe_setup(work, setup));
+  } else {
+    result.findings.push_back(
+        {.code = "unknown",
+         .severity = Severity::note,
+         .message = fmt::format("The speed is unknown: the {} is not in the catalog.", card.name),
+         .remedy = "Give --from a report that measures its GEMM throughput and memory bandwidth."});
   }
-  if (!work.chosen_fabric) work.chosen_fabric = machine.fabric;
-  trial.work = work;
-  trial.shows_scaling = asks_for_scaling(arguments, work);
-  trial.card = machine.card ? *machine.card : *named;
-  const auto count = arguments.get("--gpus");
-  trial.card.count = count ? parse_count(*count, "--gpus", 1, kMaxEstimatedCards) : std::max(machine.cards, 1);
-  if (const std::string conflict = conflict_in(work, work.parallel.value_or(Parallel::data), trial.card.count);
-      !conflict.empty())
-    throw InputError(conflict);
-  const Setup setup = read_setup(arguments, machine, trial);
-  trial.estimate = estimate_of(work, setup);
-  note_basis(trial.card, machine.rates, trial.estimate);
-  trial.findings = advise(work, trial.card, catalog, trial.estimate);
-  append(trial.findings, machine.findings);
-  if (!setup.rates) {
-    trial.findings.push_back({"unknown", Severity::note, std::nullopt,
-                              fmt::format("The speed is unknown: the {} is not in the catalog.", trial.card.name),
-                              "Give --from a report with its GEMM and memory rates."});
-  }
-  const std::array cards{Item{&trial.card, trial.card.count}};
-  Rig rig;
-  rig[Kind::gpu] = cards;
-  trial.ram = ram_advice(rig, {.work = work});
-  trial.assumptions = machine.assumptions;
-  if (setup.rates) trial.assumptions.push_back(describe_surroundings(work, setup));
-  sort_by_severity(trial.findings);
-  return trial;
+  sort_by_severity(result.findings);
+  return result;
+}
+
+/// `named` is the card of --gpu.
+Trial estimate_from_report(const Arguments& arguments, const Work& work, const std::string& path,
+                           const std::optional<Part>& named, const Catalog& catalog) {
+  const Report report = read_report(path);
+  const GpuSpec* wanted = named ? named->spec : nullptr;
+  const MeasuredMachine measured = read_machine(report, wanted, catalog);
+  const std::optional<Part>& card = measured.card ? measured.card : named;
+  if (!card) throw InputError(path + ": has no GPU. Give --gpu, or the report of another machine.");
+  Trial result = estimate_machine(arguments, work, *card, measured, catalog);
+  result.label = report.machine.label;
+  if (result.label.empty()) result.label = path;
+  result.file = path;
+  result.simulated = report.simulated;
+  return result;
+}
+
+/// Imported parts are slow to load, so they are read only for a card that the built-in catalog lacks.
+Catalog catalog_for_gpu(const Arguments& arguments) {
+  Catalog catalog = built_in_catalog(read_currency(arguments));
+  const auto name = arguments.get("--gpu");
+  if (name && !catalog.find(Kind::gpu, *name, "--gpu").part) return load_catalog(*catalog.currency);
+  return catalog;
 }
 
 }  // namespace
 
 Exit run_estimate(const Arguments& arguments) {
-  const Output output = output_of(arguments);
-  const std::vector<std::string> reports = arguments.all("--from");
-  if (reports.empty() && !arguments.has("--gpu"))
-    throw InputError("estimate needs a card. Give --gpu NAME or --from REPORT.");
+  const Output output = read_output(arguments);
+  const std::vector<std::string> paths = arguments.all("--from");
+  if (paths.empty() && !arguments.has("--gpu"))
+    throw InputError("estimate needs a GPU. Give --gpu NAME or --from REPORT.");
   const Work work = read_work(arguments);
-  // Imported parts take long to read, and matter only to a card that the built-in catalog lacks.
-  Catalog catalog = built_in_catalog(currency_of(arguments));
-  if (const auto name = arguments.get("--gpu"); name && !catalog.find(Kind::gpu, *name, "--gpu").part)
-    catalog = load_catalog(*catalog.currency);
+  const Catalog catalog = catalog_for_gpu(arguments);
   const std::optional<Part> named = named_card(arguments, catalog);
-  std::vector<Trial> trials;
-  if (reports.empty()) trials.push_back(try_machine(arguments, work, catalog, named, std::nullopt));
-  for (const std::string& path : reports) trials.push_back(try_machine(arguments, work, catalog, named, path));
+
+  std::vector<Trial> machines;
+  if (paths.empty()) machines.push_back(estimate_machine(arguments, work, *named, {}, catalog));
+  for (const std::string& path : paths) machines.push_back(estimate_from_report(arguments, work, path, named, catalog));
+
   std::vector<std::string> assumptions = describe_work(work);
   if (catalog.currency != &us_dollar())
     assumptions.push_back("Prices are converted at " + describe_rate(*catalog.currency));
-  emit(estimate_view(work, trials, *catalog.currency, assumptions), output);
-  return exit_status(findings_of(trials), arguments.has("--strict"));
+  emit(estimate_view(work, machines, *catalog.currency, assumptions), output);
+  return exit_status(findings_of(machines), arguments.has("--strict"));
 }
 
 Command estimate_command() {
-  std::vector<Flag> flags{{"--gpu", "NAME", "A chip, such as 4090, or a card of the catalog"},
-                          {"--gpus", "N", "How many, from 1 to 64 (default: 1, or as many as the report has)"},
-                          {"--from", "REPORT", "Use a measured machine. Give it again to compare machines", true},
-                          {"--link", "LINK", "The slot, such as gen4x8, or nvlink (default: all the card's lanes)"},
-                          {"--power-cap", "W", "A limit on each card"},
-                          {"--slowdown", "SHARE", "The speed that heat takes (default: none)"},
-                          {"--disk", "RATE", "What the disk reads, such as 500MB/s (default: enough)"},
-                          {"--cores", "N", "CPU cores for preprocessing (default: enough)"},
-                          {"--currency", "CODE", "For the prices of changes (default: USD)"},
-                          {"--exchange-rate", "CODE=RATE", "What one US dollar buys, such as EUR=0.92", true}};
+  std::vector<Flag> flags{
+      gpu_flag(),
+      {"--gpus", "N", "Number of GPUs, from 1 to 64 (default: as in --from, else 1)"},
+      {"--from", "REPORT", "Use the measurements of a gpubench report. Repeat to compare machines", true},
+      {"--link", "LINK", "PCIe link, such as gen4x8, or nvlink (default: the GPU's full link)"},
+      {"--power-cap", "W", "Power limit per GPU"},
+      {"--slowdown", "SHARE", "Speed lost to thermal throttling, such as 10% (default: none)"},
+      {"--disk", "RATE", "Disk read speed, such as 500MB/s (default: fast enough)"},
+      {"--cores", "N", "CPU cores for preprocessing (default: enough)"},
+      {"--currency", "CODE", "Currency for the prices of suggested upgrades (default: USD)"},
+      exchange_rate_flag()};
   append(flags, work_flags());
-  return {"estimate",
-          "Whether a workload fits on given cards, and how fast it runs",
-          "  gpuplan estimate --gpu 4090 --model llama-3-8b --task qlora --context 4k\n"
-          "  gpuplan estimate --gpu 3090 --gpus 2 --model llama-3-70b --precision q4_k_m\n"
-          "  gpuplan estimate --from old.json --from new.json --model ./config.json --task lora\n\n"
-          "Exit status: 0 it fits, 1 it does not, 2 bad input.",
-          flags,
-          "",
-          run_estimate};
+  return {.name = "estimate",
+          .help = "Estimate whether a workload fits in the VRAM of given GPUs, and how fast it runs",
+          .examples =
+              "  gpuplan estimate --gpu 4090 --model llama-3-8b --task qlora --context 4k\n"
+              "  gpuplan estimate --gpu 3090 --gpus 2 --model llama-3-70b --precision q4_k_m\n"
+              "  gpuplan estimate --from old.json --from new.json --model ./config.json --task lora\n\n"
+              "Exit status: 0 it fits, 1 it does not, 2 bad input.",
+          .flags = flags,
+          .run = run_estimate};
 }
 
 }  // namespace planner

@@ -1,8 +1,8 @@
-// Runs gpuplan's own workload model for scripts/fit-model, so that what is fitted is what ships.
+// Runs gpuplan's own workload model for scripts/fit-model, so that the fit uses the same code as the program.
 //
-// The first line of stdin lists cases: {"gpu", "gpus", "flags": {"--model": ...}}. Each later line is
-// {"constants": {...}, "cases": [index, ...]}, and is answered by one line: [[throughput, bytes, bytes of context],
-// ...].
+// The first line of stdin lists the cases, each as {"gpu", "gpus", "flags": {"--model": ...}}. Each later line is a
+// request, {"constants": {...}, "cases": [index, ...]}. Its reply is one line with an entry for each case:
+// [throughput, bytes of VRAM, bytes of the CUDA context].
 
 #include <iostream>
 
@@ -25,15 +25,15 @@ struct Case {
 Case read_case(const Json& json) {
   reports::Arguments arguments;
   for (const auto& [flag, value] : json.at("flags").items()) arguments.flags[flag] = {value.get<std::string>()};
-  Case one{reference_card(reports::require_gpu(json.at("gpu").get<std::string>(), "gpu")), read_work(arguments)};
-  one.card.count = json.at("gpus");
-  return one;
+  Case input{reference_card(reports::require_gpu(json.at("gpu").get<std::string>(), "gpu")), read_work(arguments)};
+  input.card.count = json.at("gpus");
+  return input;
 }
 
-Json answer(const Case& one) {
-  const Setup setup = setup_of(one.card, one.card.count);
-  const Fit fit = fit_of(one.work, setup);
-  return {predict(one.work, setup, fit.parallel).throughput(), fit.footprint.total(),
+Json predict_case(const Case& input) {
+  const Setup setup = setup_of(input.card, input.card.count);
+  const Fit fit = fit_of(input.work, setup);
+  return {predict(input.work, setup, fit.parallel).throughput(), fit.footprint.total(),
           constants().cuda_context_mb * 1e6};
 }
 
@@ -48,7 +48,7 @@ int main() {
     const Json request = reports::parse_json(line, "request");
     override_fitted(request.at("constants"));
     Json answers = Json::array();
-    for (const size_t index : request.at("cases")) answers.push_back(answer(cases.at(index)));
+    for (const size_t index : request.at("cases")) answers.push_back(predict_case(cases.at(index)));
     std::cout << answers.dump() << '\n' << std::flush;
   }
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/catalog/constants.h"
+#include "planner/cli/flag_values.h"
 #include "planner/input/model_config.h"
 #include "planner/input/models.h"
 #include "reports/support/json.h"
@@ -17,90 +17,131 @@ namespace {
 
 using namespace reports;
 
-/// As models count them: 8k is 8,192.
-int parse_tokens(const std::string& text, const std::string& flag, int least) {
+/// The suffixes are binary, as in model cards: 8k is 8,192.
+int parse_tokens(const std::string& text, const std::string& flag, int min) {
   std::string digits = lower(trim(text));
-  const double factor = digits.ends_with('k') ? 1024 : digits.ends_with('m') ? 1024 * 1024 : 1;
+  double factor = 1;
+  if (digits.ends_with('k')) factor = 1024;
+  if (digits.ends_with('m')) factor = 1024 * 1024;
   if (factor > 1) digits.pop_back();
   const double tokens = read_number(digits).value_or(-1) * factor;
-  if (tokens >= least && tokens <= kMaxContext && tokens == std::floor(tokens)) return static_cast<int>(tokens);
+  if (tokens >= min && tokens <= kMaxContext && tokens == std::floor(tokens)) return static_cast<int>(tokens);
   throw InputError(fmt::format("{}: cannot use {}. Give a number of tokens from {} to 16m, such as 2048 or 8k.", flag,
-                               in_quotes(text), least));
+                               in_quotes(text), min));
 }
 
-/// Takes "llamacpp" for "llama.cpp", and "Q4-K-M" for "q4_k_m".
+std::string without_punctuation(const std::string& name) {
+  std::string letters = lower(name);
+  std::erase_if(letters, [](char c) { return c == '.' || c == '-' || c == '_' || c == ' '; });
+  return letters;
+}
+
+/// Ignores case and punctuation, so it accepts "llamacpp" for "llama.cpp", and "Q4-K-M" for "q4_k_m".
 template <class Enum>
-std::optional<Enum> choice(const Arguments& arguments, const std::string& flag) {
-  const auto text = arguments.get(flag);
+std::optional<Enum> choice_flag(const Arguments& arguments, const std::string& flag) {
+  auto text = arguments.get(flag);
   if (!text) return std::nullopt;
-  const auto bare = [](const std::string& name) {
-    std::string letters = lower(name);
-    std::erase_if(letters, [](char c) { return c == '.' || c == '-' || c == '_' || c == ' '; });
-    return letters;
-  };
   const std::vector<std::string> names = names_of(Enum{});
-  const auto found = std::ranges::find(names, bare(*text), bare);
-  return static_cast<Enum>(parse_choice(found == names.end() ? *text : *found, flag, names));
+  const auto found = std::ranges::find(names, without_punctuation(*text), without_punctuation);
+  if (found != names.end()) text = *found;
+  return static_cast<Enum>(parse_choice(*text, flag, names));
 }
 
-void read_switch(const Arguments& arguments, const std::string& flag, bool& setting) {
+void read_on_off(const Arguments& arguments, const std::string& flag, bool& setting) {
   if (const auto text = arguments.get(flag)) setting = parse_choice(*text, flag, {"off", "on"}) == 1;
 }
 
-Network read_network(const Arguments& arguments) {
-  const auto name = arguments.get("--model");
-  const auto saved = arguments.get(kSavedConfig);
-  Network network = saved  ? read_model_config(parse_json(*saved, "The plan's model"), "The plan's model")
-                    : name ? require_network(*name)
-                           : default_work().network;
-  if (saved) network.name = name.value_or("config.json");
-  const auto text = arguments.get("--image-size");
-  if (!text) return network;
-  if (network.image_size == 0)
-    throw InputError(fmt::format("--image-size: {} takes text. Give --context.", network.name));
-  const int size = parse_count(*text, "--image-size", std::max(32, network.patch_size), 8192);
-  if (network.family == Family::convolutional) return resnet(network.name, network.stages, size);
-  network.image_size = size;
-  return network;
-}
-
-/// A flag that would be ignored is refused, so that no one trusts a figure that it did not shape.
 std::vector<std::string> fabric_names() {
   std::vector<std::string> names(fabrics().size());
   std::ranges::transform(fabrics(), names.begin(), &Fabric::name);
   return names;
 }
 
-void refuse_idle_flags(const Arguments& arguments, const Work& work) {
-  const auto refuse = [&](bool idle, std::initializer_list<const char*> flags, const char* use) {
+Network find_model(const Arguments& arguments) {
+  const auto name = arguments.get("--model");
+  if (const auto config = arguments.get(kSavedConfig)) {
+    Network model = read_model_config(parse_json(*config, "The plan's model"), "The plan's model");
+    model.name = name.value_or("config.json");
+    return model;
+  }
+  if (name) return require_network(*name);
+  return default_work().network;
+}
+
+Network read_model(const Arguments& arguments) {
+  Network model = find_model(arguments);
+  const auto text = arguments.get("--image-size");
+  if (!text) return model;
+  if (model.image_size == 0)
+    throw InputError(fmt::format("--image-size: {} is a text model. Give --context.", model.name));
+  const int size = parse_count(*text, "--image-size", std::max(32, model.patch_size), 8192);
+  if (model.family == Family::convolutional) return resnet(model.name, model.stages, size);
+  model.image_size = size;
+  return model;
+}
+
+/// Refuses a flag that would be ignored, so that nobody trusts a figure that the flag had no effect on.
+void reject_ignored_flags(const Arguments& arguments, const Work& work) {
+  const auto only_for = [&](const char* purpose, bool applies, std::initializer_list<const char*> flags) {
     for (const char* flag : flags) {
-      if (idle && arguments.has(flag)) {
-        throw InputError(
-            fmt::format("{} is for {}, and the work is --task {} with {}. Leave it out, or change the work.", flag, use,
-                        name_of(work.task), work.network.name));
+      if (!applies && arguments.has(flag)) {
+        throw InputError(fmt::format(
+            "{} is only for {}, but the workload is --task {} with {}. Leave it out, or change the workload.", flag,
+            purpose, name_of(work.task), work.network.name));
       }
     }
   };
-  refuse(!work.is_training(),
-         {"--checkpointing", "--optimizer", "--accumulate", "--offload", "--nodes", "--network", "--scaling"},
-         "training");
-  refuse(work.task != Task::lora && work.task != Task::qlora, {"--lora-rank"}, "lora and qlora");
-  refuse(!work.is_serving(), {"--users"}, "a language model's prefill and generation");
-  refuse(work.task != Task::generate, {"--prompt"}, "generation");
-  refuse(work.network.image_size > 0, {"--context"}, "text");
-  refuse(work.network.family == Family::convolutional, {"--flash-attention"}, "transformers");
-  refuse(work.is_serving(), {"--input", "--item-bytes"}, "work that reads a data set");
+  only_for("training", work.is_training(),
+           {"--checkpointing", "--optimizer", "--accumulate", "--offload", "--nodes", "--network", "--scaling"});
+  only_for("lora and qlora", work.task == Task::lora || work.task == Task::qlora, {"--lora-rank"});
+  only_for("a language model's prefill and generation", work.is_serving(), {"--users"});
+  only_for("generation", work.task == Task::generate, {"--prompt"});
+  only_for("text models", work.network.image_size <= 0, {"--context"});
+  only_for("transformers", work.network.family != Family::convolutional, {"--flash-attention"});
+  only_for("workloads that read a data set", !work.is_serving(), {"--input", "--item-bytes"});
 }
 
-void read_details(const Arguments& arguments, Work& work) {
+/// The model, the task, and the batch size or number of users. All else has its default.
+Work read_base_work(const Arguments& arguments) {
+  Network model = read_model(arguments);
+  const bool is_language_model = model.family == Family::decoder;
+  const Task default_task = is_language_model ? Task::generate : Task::train;
+  const Task task = choice_flag<Task>(arguments, "--task").value_or(default_task);
+  const auto batch = count_flag(arguments, "--batch", 1, kMaxSequences);
+  const auto users = count_flag(arguments, "--users", 1, kMaxSequences);
+  const bool serving = is_language_model && task >= Task::prefill;
+  if (!serving) {
+    Work work = usual_work(std::move(model), task);
+    work.batch = batch.value_or(work.batch);
+    return work;
+  }
+  // In serving, the batch size is the number of users.
+  if (batch > 1 && users && batch != users)
+    throw InputError("--batch and --users both set the number of concurrent sequences. Give only --users.");
+  return usual_work(std::move(model), task, users.value_or(batch.value_or(1)));
+}
+
+void read_model_options(const Arguments& arguments, Work& work) {
+  if (const auto stack = choice_flag<Stack>(arguments, "--stack")) work = with_stack(work, *stack);
+  work.precision = choice_flag<Precision>(arguments, "--precision").value_or(work.precision);
+  work.parallel = choice_flag<Parallel>(arguments, "--parallel");
   if (const auto text = arguments.get("--context")) work.context = parse_tokens(*text, "--context", 1);
   if (const auto text = arguments.get("--prompt")) work.prompt = parse_tokens(*text, "--prompt", 0);
-  read_switch(arguments, "--checkpointing", work.checkpointing);
-  read_switch(arguments, "--flash-attention", work.flash_attention);
-  work.optimizer = choice<Optimizer>(arguments, "--optimizer").value_or(work.optimizer);
-  if (const auto text = arguments.get("--lora-rank")) work.lora_rank = parse_count(*text, "--lora-rank", 1, 1024);
-  if (const auto text = arguments.get("--accumulate")) work.accumulation = parse_count(*text, "--accumulate", 1, 65536);
+  read_on_off(arguments, "--flash-attention", work.flash_attention);
+}
+
+void read_training_options(const Arguments& arguments, Work& work) {
+  read_on_off(arguments, "--checkpointing", work.checkpointing);
+  work.optimizer = choice_flag<Optimizer>(arguments, "--optimizer").value_or(work.optimizer);
+  work.lora_rank = count_flag(arguments, "--lora-rank", 1, 1024).value_or(work.lora_rank);
+  work.accumulation = count_flag(arguments, "--accumulate", 1, 65536).value_or(work.accumulation);
   work.offload = arguments.has("--offload");
+  work.nodes = count_flag(arguments, "--nodes", 1, kMaxNodes).value_or(work.nodes);
+  if (const auto name = arguments.get("--network"))
+    work.chosen_fabric = fabrics().at(parse_choice(*name, "--network", fabric_names()));
+}
+
+void read_data_loading(const Arguments& arguments, Work& work) {
   if (const auto text = arguments.get("--input"))
     work.prefetch = parse_choice(*text, "--input", {"blocking", "prefetched"}) == 1;
   work.preprocessing = !arguments.has("--preprocessed");
@@ -108,22 +149,50 @@ void read_details(const Arguments& arguments, Work& work) {
     work.item_bytes = static_cast<double>(parse_bytes(*text, "--item-bytes"));
 }
 
-std::string describe_stack(const Work& work) {
+std::string describe_batch(const Work& work) {
+  std::string text = fmt::format("batch size {} (--batch)", work.batch);
+  if (work.is_serving()) text = counted(work.users, "user") + " (--users)";
+  if (work.network.image_size > 0)
+    return text + fmt::format(", {0} x {0} images (--image-size)", work.network.image_size);
+  return text + fmt::format(", a context of {} tokens (--context)", format_number(work.context));
+}
+
+const char* with_or_without(bool enabled) { return enabled ? "with" : "without"; }
+
+std::string describe_training(const Work& work) {
+  std::string interval = "batch";
+  if (work.accumulation != 1) interval = fmt::format("{} batches", work.accumulation);
+  std::string text =
+      fmt::format("{} (--optimizer), with a step after every {} (--accumulate)", name_of(work.optimizer), interval);
+  if (work.task != Task::train)
+    text += fmt::format("; LoRA rank {} on every dense matrix (--lora-rank)", work.lora_rank);
+  if (work.offload) text += "; weights and optimizer state offloaded to host RAM (--offload)";
+  return text;
+}
+
+std::string describe_software(const Work& work) {
   constexpr std::array kTitles{"plain PyTorch", "Transformers", "torchtune, compiled, with a chunked loss", "llama.cpp",
                                "vLLM"};
-  std::string text = kTitles.at(static_cast<size_t>(work.stack));
+  const bool is_transformer = work.network.family != Family::convolutional;
+  std::string text = fmt::format("Software: {}", kTitles.at(static_cast<size_t>(work.stack)));
   if (work.stack == Stack::transformers && work.is_training()) text += " and PEFT";
-  text = "Software: " + text + " (--stack)";
-  if (work.network.family != Family::convolutional)
-    text += fmt::format(", {} FlashAttention (--flash-attention)", work.flash_attention ? "with" : "without");
+  text += " (--stack)";
+  if (is_transformer)
+    text += fmt::format(", {} FlashAttention (--flash-attention)", with_or_without(work.flash_attention));
   if (!work.is_training()) return text;
-  if (work.network.family != Family::convolutional)
-    text += fmt::format(", {} checkpointing (--checkpointing)", work.checkpointing ? "with" : "without");
-  text += fmt::format("; {} (--optimizer), updating every {} (--accumulate)", name_of(work.optimizer),
-                      work.accumulation == 1 ? "batch" : fmt::format("{} batches", work.accumulation));
-  if (work.task != Task::train)
-    text += fmt::format("; adapters of rank {} on every dense matrix (--lora-rank)", work.lora_rank);
-  return text + (work.offload ? "; weights and their state in host RAM (--offload)" : "");
+  if (is_transformer)
+    text += fmt::format(", {} gradient checkpointing (--checkpointing)", with_or_without(work.checkpointing));
+  return text + "; " + describe_training(work);
+}
+
+std::string describe_data_loading(const Work& work) {
+  const Demand per_batch = demand_of(work, 1);
+  const char* mode = work.prefetch ? "prefetched" : "blocking";
+  return fmt::format(
+      "Data loading is {} (--input). An image takes an estimated {} on disk (--item-bytes) and {} of CPU time "
+      "(--preprocessed)",
+      mode, format_quantity(per_batch.disk_bytes / work.batch, "B"),
+      format_quantity(per_batch.core_seconds / work.batch, "s"));
 }
 
 }  // namespace
@@ -131,97 +200,77 @@ std::string describe_stack(const Work& work) {
 std::vector<Flag> work_flags() {
   return in_group(
       "Workload",
-      {{"--model", "NAME", "A model of `catalog list --kind model`, or a Hugging Face config.json (default: resnet50)"},
+      {{"--model", "NAME",
+        "A model from `catalog list --kind model`, or a Hugging Face config.json (default: resnet50)"},
        with_choices({"--task", "TASK",
                      "train, lora, qlora, prefill or generate (default: generate for a language model, else train)"},
                     names_of(Task{})),
        with_choices({"--precision", "P", join(names_of(Precision{})) + " (default: bf16; fp16 for images)"},
                     names_of(Precision{})),
-       {"--batch", "PER_GPU", "Items in a batch on each copy of the model"},
-       {"--context", "TOKENS", "The length of a sequence, such as 8k (default: 2048; 384 for BERT)"},
-       {"--users", "N", "Sequences that are served at once (default: 1)"},
-       {"--prompt", "TOKENS", "The part of the context that is given, whose prefill then counts (default: 0)"},
-       with_choices({"--parallel", "HOW", "data, layer, tensor or sharded (default: the fastest that fits)"},
-                    names_of(Parallel{})),
-       with_choices({"--stack", "NAME", "transformers, torchtune, pytorch, llama.cpp or vllm"}, names_of(Stack{})),
-       {"--checkpointing", "on|off", "Compute activations again in the backward pass"},
-       {"--flash-attention", "on|off", "Keep the attention scores out of memory"},
-       {"--optimizer", "NAME", "adamw, adamw-8bit or sgd"},
-       {"--lora-rank", "N", "The rank of the adapters (default: 16)"},
-       {"--accumulate", "N", "Batches to each update and gradient exchange (default: 1)"},
-       {"--offload", "", "Keep weights, gradients and optimizer state in host RAM"},
-       {"--nodes", "N",
-        "Machines that train together, each with --gpus cards; also prices other ways to split those cards"},
+       {"--batch", "PER_GPU", "Batch size per copy of the model"},
+       {"--context", "TOKENS", "Context length, such as 8k (default: 2048; 384 for BERT)"},
+       {"--users", "N", "Concurrent sequences to serve (default: 1)"},
+       {"--prompt", "TOKENS", "Prompt length; it is part of the context, and its prefill time counts (default: 0)"},
        with_choices(
-           {"--network", "NAME", "Between them: " + join(fabric_names()) + " (default: the report's, or the first)"},
-           fabric_names()),
-       {"--scaling", "", "Show how the speed grows from 1 to 1,024 cards"},
-       {"--image-size", "PIXELS", "The side of an image (default: 224)"},
-       {"--input", "HOW", "prefetched or blocking (default: prefetched)"},
-       {"--item-bytes", "SIZE", "One item on disk (default: 110 kB for a JPEG)"},
-       {"--preprocessed", "", "Data is prepared before training, which spares the CPU"}});
+           {"--parallel", "HOW", "data (DDP), layer, tensor or sharded (FSDP) (default: the fastest that fits)"},
+           names_of(Parallel{})),
+       with_choices({"--stack", "NAME", "Software: transformers, torchtune, pytorch, llama.cpp or vllm"},
+                    names_of(Stack{})),
+       {"--checkpointing", "on|off", "Gradient checkpointing: recompute activations in the backward pass"},
+       {"--flash-attention", "on|off", "FlashAttention: do not store the attention scores in VRAM"},
+       {"--optimizer", "NAME", "adamw, adamw-8bit or sgd"},
+       {"--lora-rank", "N", "Rank of the LoRA adapters (default: 16)"},
+       {"--accumulate", "N", "Gradient accumulation: batches per optimizer step and all-reduce (default: 1)"},
+       {"--offload", "", "Keep weights, gradients and optimizer state in host RAM"},
+       {"--nodes", "N", "Machines that train together, each with --gpus GPUs; also prices other ways to split them"},
+       with_choices({"--network", "NAME",
+                     "Between machines: " + join(fabric_names()) + " (default: as in --from, else the first)"},
+                    fabric_names()),
+       {"--scaling", "", "Show how throughput scales from 1 to 1,024 GPUs"},
+       {"--image-size", "PIXELS", "Width and height of an image (default: 224)"},
+       {"--input", "HOW", "Data loading: prefetched or blocking (default: prefetched)"},
+       {"--item-bytes", "SIZE", "Size of one sample on disk (default: 110 kB for a JPEG)"},
+       {"--preprocessed", "", "Data is preprocessed before training, so fewer CPU cores are needed"}});
 }
 
-bool names_work(const Arguments& arguments) {
+bool specifies_workload(const Arguments& arguments) {
   return std::ranges::any_of(work_flags(), [&](const Flag& flag) {
-    constexpr std::array kAroundWork{"--preprocessed", "--nodes", "--network", "--scaling"};
-    return std::ranges::count(kAroundWork, flag.name) == 0 && arguments.has(flag.name);
+    constexpr std::array kEnvironmentFlags{"--preprocessed", "--nodes", "--network", "--scaling"};
+    return std::ranges::count(kEnvironmentFlags, flag.name) == 0 && arguments.has(flag.name);
   });
 }
 
+bool asks_for_scaling(const Arguments& arguments, const Work& work) {
+  return arguments.has("--scaling") || arguments.has("--nodes") || work.chosen_fabric.has_value();
+}
+
 Work read_work(const Arguments& arguments) {
-  Network network = read_network(arguments);
-  const Task task =
-      choice<Task>(arguments, "--task").value_or(network.family == Family::decoder ? Task::generate : Task::train);
-  const bool serving = task >= Task::prefill && network.family == Family::decoder;
-  const auto count = [&](const char* flag) {
-    const auto text = arguments.get(flag);
-    return text ? std::optional(parse_count(*text, flag, 1, kMaxSequences)) : std::nullopt;
-  };
-  const auto batch = count("--batch");
-  const auto users = count("--users");
-  // A server's batch is its users.
-  if (serving && batch > 1 && users && batch != users)
-    throw InputError("--batch and --users both count the sequences that are served at once. Give --users alone.");
-  Work work = usual_work(std::move(network), task, serving ? users.value_or(batch.value_or(1)) : 1);
-  refuse_idle_flags(arguments, work);
-  if (const auto stack = choice<Stack>(arguments, "--stack")) work = with_stack(work, *stack);
-  if (!serving) work.batch = batch.value_or(work.batch);
-  work.precision = choice<Precision>(arguments, "--precision").value_or(work.precision);
-  work.parallel = choice<Parallel>(arguments, "--parallel");
-  read_details(arguments, work);
-  if (const auto text = arguments.get("--nodes")) work.nodes = parse_count(*text, "--nodes", 1, kMaxNodes);
-  if (const auto name = arguments.get("--network"))
-    work.chosen_fabric = fabrics().at(parse_choice(*name, "--network", fabric_names()));
-  for (const std::string& conflict :
-       {conflict_in(work), conflict_in(work, work.parallel.value_or(Parallel::data), 1)}) {
-    if (!conflict.empty()) throw InputError(conflict);
-  }
+  Work work = read_base_work(arguments);
+  reject_ignored_flags(arguments, work);
+  read_model_options(arguments, work);
+  read_training_options(arguments, work);
+  read_data_loading(arguments, work);
+  if (const std::string conflict = conflict_in(work); !conflict.empty()) throw InputError(conflict);
+  check_parallelism(work, 1);
   return work;
 }
 
+void check_parallelism(const Work& work, int gpus) {
+  const std::string conflict = conflict_in(work, work.parallel.value_or(Parallel::data), gpus);
+  if (!conflict.empty()) throw InputError(conflict);
+}
+
 std::vector<std::string> describe_work(const Work& work) {
-  const Network& net = work.network;
-  std::string size =
-      work.is_serving() ? counted(work.users, "user") + " (--users)" : fmt::format("batch {} (--batch)", work.batch);
-  size += net.image_size > 0 ? fmt::format(" of {0} x {0} images (--image-size)", net.image_size)
-                             : fmt::format(" of {} tokens (--context)", format_number(work.context));
-  std::vector<std::string> lines{fmt::format("Work: {} (--model), {} (--task) in {} (--precision), {}", net.name,
-                                             name_of(work.task), name_of(work.precision), size),
-                                 describe_stack(work)};
+  std::vector<std::string> lines{
+      fmt::format("Workload: {} (--model), {} (--task) in {} (--precision), {}", work.network.name, name_of(work.task),
+                  name_of(work.precision), describe_batch(work)),
+      describe_software(work)};
   if (work.task == Task::generate) {
-    lines.push_back(
-        fmt::format("The speed is the mean over answers that fill the context after a prompt of {} tokens (--prompt)",
-                    format_number(work.prompt)));
-  }
-  if (net.image_size > 0) {
-    const Demand demand = demand_of(work, 1);
     lines.push_back(fmt::format(
-        "Input is {} (--input). An image takes {} on disk (--item-bytes) and {} of a core (--preprocessed), "
-        "both estimates",
-        work.prefetch ? "prefetched" : "blocking", format_quantity(demand.disk_bytes / work.batch, "B"),
-        format_quantity(demand.core_seconds / work.batch, "s")));
+        "Throughput is averaged over generating until the context is full, after a prompt of {} tokens (--prompt)",
+        format_number(work.prompt)));
   }
+  if (work.network.image_size > 0) lines.push_back(describe_data_loading(work));
   return lines;
 }
 

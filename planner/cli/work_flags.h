@@ -8,18 +8,23 @@
 
 namespace planner {
 
-/// In a saved plan's settings, the config.json of a model from outside the catalog.
+/// The flag under which a saved plan keeps the config.json of a model that is not in the catalog.
 inline constexpr const char* kSavedConfig = "--model-config";
 
 std::vector<reports::Flag> work_flags();
 
-/// Whether any flag says what the work is.
-bool names_work(const reports::Arguments& arguments);
+/// Whether any flag chooses the model, the task or their settings.
+bool specifies_workload(const reports::Arguments& arguments);
+
+bool asks_for_scaling(const reports::Arguments& arguments, const Work& work);
 
 /// Throws InputError.
 Work read_work(const reports::Arguments& arguments);
 
-/// Each setting, with the flag that changes it.
+/// Throws InputError if the workload's kind of parallelism cannot use this many GPUs.
+void check_parallelism(const Work& work, int gpus);
+
+/// The workload's assumptions, each with the flag that changes it.
 std::vector<std::string> describe_work(const Work& work);
 
 }  // namespace planner

@@ -1,6 +1,8 @@
-#include <algorithm>
+#include <cmath>
 
 #include "planner/views/json_parts.h"
+#include "planner/views/labels.h"
+#include "planner/views/sections.h"
 #include "planner/views/views.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -10,215 +12,279 @@ namespace {
 
 using namespace reports;
 
-std::string days_text(double days) { return format_short(days, days < 100 ? 1 : 0) + " days"; }
-
-std::string years_text(double years) { return fmt::format("{} year{}", format_short(years), years == 1 ? "" : "s"); }
-
-std::string answer_text(const BreakEven& even) {
-  return fmt::format("{}: {}", even.buy ? "buy" : "rent",
-                     !even.days       ? "never"
-                     : even.by_resale ? "when sold"
-                                      : days_text(*even.days));
+std::string days_text(double days) {
+  const int decimals = days < 100 ? 1 : 0;
+  return format_short(days, decimals) + " days";
 }
 
+std::string years_text(double years) {
+  if (years == 1) return "1 year";
+  return format_short(years) + " years";
+}
+
+bool is_discounted(const Ownership& ownership) { return ownership.overheads.discount_rate > 0; }
+
+/// "buy: 395 days".
+std::string verdict_cell(const BreakEven& payback) {
+  const std::string verdict = verdict_name(payback);
+  if (!payback.days) return verdict + ": never";
+  if (payback.by_resale) return verdict + ": at resale";
+  return verdict + ": " + days_text(*payback.days);
+}
+
+/// The rental must have an offer.
 std::string offer_text(const Rental& rental) {
-  if (!rental.offer) return "";
   return fmt::format("{} x {}, {}", rental.gpus, rental.offer->gpu, rental.offer->provider);
 }
 
-void add_energy(const Cost& cost, const Currency& currency, Facts& facts) {
-  const Ownership& owning = cost.ownership;
-  const std::string idle = owning.idle_watts > 0 ? fmt::format(" + {} W idle x {}", format_number(owning.idle_watts),
-                                                               format_percent(1 - owning.utilization, 1))
-                                                 : "";
-  facts.rows.emplace_back("Energy",
-                          fmt::format("({} W x {}{}) x 24 h = {} kWh a day, {} kWh a year", format_number(owning.watts),
-                                      format_percent(owning.utilization, 1), idle, format_short(owning.kwh_per_day()),
-                                      format_short(owning.kwh_per_day() * kDaysPerYear, 1)));
-  facts.rows.emplace_back(
-      "Electricity",
-      fmt::format("{} kWh x {} = {} a day, {} a year", format_short(owning.kwh_per_day()),
-                  format_money(owning.per_kwh, currency, 3), format_money(owning.energy_per_day(), currency, 2),
-                  format_money(owning.energy_per_day() * kDaysPerYear, currency)));
-  if (const auto kg = cost.co2_kg_per_year())
-    facts.rows.emplace_back("CO2", format_number(*kg) + " kg a year" +
-                                       (owning.overheads.room_cooling > 0 ? ", with the room's cooling" : ""));
+std::string energy_text(const Ownership& ownership) {
+  std::string draw = fmt::format("{} x {}", watts_text(ownership.watts), format_percent(ownership.utilization, 1));
+  if (ownership.idle_watts > 0)
+    draw +=
+        fmt::format(" + {} idle x {}", watts_text(ownership.idle_watts), format_percent(1 - ownership.utilization, 1));
+  return fmt::format("({}) x 24 h = {} kWh per day, {} kWh per year", draw, format_short(ownership.kwh_per_day()),
+                     format_short(ownership.kwh_per_day() * kDaysPerYear, 1));
 }
 
-std::string flip_text(const BreakEven& even, const Rent& rent) {
-  if (const auto& flip = even.flip_utilization) {
-    return fmt::format("{} use, or {} h a week; {} wins above that", format_percent(*flip, *flip < 0.01 ? 3 : 1),
-                       format_short(*flip * 24 * 7, 1), even.buy_above_flip ? "buying" : "renting");
-  }
-  return fmt::format("no point: {} wins {}", even.buy ? "buying" : "renting",
-                     rent.most_utilization < 1 ? fmt::format("up to {} use, past which this offer cannot keep up",
-                                                             format_percent(rent.most_utilization, 1))
-                                               : "at any use");
+std::string electricity_text(const Ownership& ownership, const Currency& currency) {
+  return fmt::format("{} kWh x {} = {} per day, {} per year", format_short(ownership.kwh_per_day()),
+                     format_money(ownership.per_kwh, currency, 3),
+                     format_money(ownership.energy_per_day(), currency, 2),
+                     format_money(ownership.energy_per_day() * kDaysPerYear, currency));
 }
 
-void add_break_even(const Cost& cost, const Currency& currency, Facts& facts) {
-  const auto money = [&](double amount, int decimals = 2) { return format_money(amount, currency, decimals); };
-  const Ownership& owning = cost.ownership;
-  const BreakEven& even = *cost.break_even;
-  const double standing = cost.rent->standing_per_day;
-  facts.rows.emplace_back(
-      "Rent",
-      fmt::format("{} x 24 h x {}{} = {} a day", money(cost.rent->per_hour), format_percent(owning.utilization, 1),
-                  standing > 0 ? fmt::format(" + {} storage and egress", money(standing)) : "",
-                  money(even.rent_per_day)));
-  if (owning.per_day() > owning.energy_per_day()) {
-    facts.rows.emplace_back("Running", fmt::format("{} electricity + {} room cooling + {} upkeep = {} a day",
-                                                   money(owning.energy_per_day()), money(owning.cooling_per_day()),
-                                                   money(owning.upkeep_per_day()), money(owning.per_day())));
+std::string co2_text(double kg_per_year, const Ownership& ownership) {
+  std::string text = format_number(kg_per_year) + " kg per year";
+  if (ownership.overheads.room_cooling > 0) text += ", including room cooling";
+  return text;
+}
+
+std::string cloud_rate_text(const Rental& rental, const Currency& currency) {
+  return fmt::format("one hour on this machine equals {} h on {}: {} GPU hours x {} = {} (price date: {})",
+                     format_short(rental.hours), offer_text(rental), format_short(rental.gpu_hours()),
+                     format_money(rental.per_gpu_hour, currency, 2), format_money(rental.rent.per_hour, currency, 2),
+                     rental.offer->date.value_or("unknown"));
+}
+
+std::string daily_rent_text(const Cost& cost, const Currency& currency) {
+  std::string sum = fmt::format("{} x 24 h x {}", format_money(cost.rent->per_hour, currency, 2),
+                                format_percent(cost.ownership.utilization, 1));
+  if (cost.rent->standing_per_day > 0)
+    sum += fmt::format(" + {} storage and egress", format_money(cost.rent->standing_per_day, currency, 2));
+  return fmt::format("{} = {} per day", sum, format_money(cost.break_even->rent_per_day, currency, 2));
+}
+
+std::string running_cost_text(const Ownership& ownership, const Currency& currency) {
+  const auto money = [&](double amount) { return format_money(amount, currency, 2); };
+  return fmt::format("{} electricity + {} room cooling + {} maintenance = {} per day",
+                     money(ownership.energy_per_day()), money(ownership.cooling_per_day()),
+                     money(ownership.upkeep_per_day()), money(ownership.per_day()));
+}
+
+std::string break_even_text(const Cost& cost, const Currency& currency) {
+  const Ownership& ownership = cost.ownership;
+  const BreakEven& payback = *cost.break_even;
+  if (!payback.days) return "never";
+  if (payback.by_resale) return "on the last day, when the machine is resold";
+  std::string quotient =
+      fmt::format("{} / ({} - {} per day)", format_money(ownership.upfront(), currency),
+                  format_money(payback.rent_per_day, currency, 2), format_money(ownership.per_day(), currency, 2));
+  if (is_discounted(ownership)) quotient += ", discounted,";
+  return fmt::format("{} = {} days", quotient, format_short(*payback.days));
+}
+
+const char* cheaper_choice(bool buy) { return buy ? "buying" : "renting"; }
+
+/// The utilization at which buying and renting cost the same.
+std::string crossover_text(const BreakEven& payback, const Rent& rent) {
+  if (const auto& utilization = payback.flip_utilization) {
+    const int decimals = *utilization < 0.01 ? 3 : 1;
+    return fmt::format("{} utilization, or {} h per week; above that, {} is cheaper",
+                       format_percent(*utilization, decimals), format_short(*utilization * 24 * 7, 1),
+                       cheaper_choice(payback.buy_above_flip));
   }
-  std::string when = "never";
-  if (even.days) {
-    when = even.by_resale
-               ? "on the last day, through the sale"
-               : fmt::format("{} / ({} - {} a day){} = {} days", money(owning.upfront(), 0), money(even.rent_per_day),
-                             money(owning.per_day()), owning.overheads.discount_rate > 0 ? ", discounted," : "",
-                             format_short(*even.days));
+  if (rent.most_utilization < 1) {
+    return fmt::format("none: {} is cheaper up to {} utilization, and this offer cannot keep up with more",
+                       cheaper_choice(payback.buy), format_percent(rent.most_utilization, 1));
   }
+  return fmt::format("none: {} is cheaper at any utilization", cheaper_choice(payback.buy));
+}
+
+/// The arithmetic behind the verdict, step by step.
+Facts cost_facts(const Cost& cost, const Currency& currency) {
+  const Ownership& ownership = cost.ownership;
+  Facts facts{{{"Energy", energy_text(ownership)}, {"Electricity", electricity_text(ownership, currency)}}};
+  if (const auto kg = cost.co2_kg_per_year()) facts.rows.emplace_back("CO2", co2_text(*kg, ownership));
+  if (cost.chosen && cost.chosen->offer) facts.rows.emplace_back("Cloud rate", cloud_rate_text(*cost.chosen, currency));
+  if (!cost.break_even) return facts;
+
+  facts.rows.emplace_back("Rent", daily_rent_text(cost, currency));
+  if (ownership.per_day() > ownership.energy_per_day())
+    facts.rows.emplace_back("Running cost", running_cost_text(ownership, currency));
+  std::string when = break_even_text(cost, currency);
   if (const auto date = cost.break_even_date()) when += ": " + *date;
   facts.rows.emplace_back("Break-even", when);
-  facts.rows.emplace_back("Flips at", flip_text(even, *cost.rent));
+  facts.rows.emplace_back("Crossover", crossover_text(*cost.break_even, *cost.rent));
+  return facts;
+}
+
+std::string signed_money(double amount, const Currency& currency) {
+  std::string text = format_money(std::abs(amount), currency);
+  if (amount < 0) text.insert(0, 1, '-');
+  return text;
 }
 
 Table totals_table(const Cost& cost, const Currency& currency) {
-  const Ownership& owning = cost.ownership;
-  const double days = owning.worth_of_days(owning.days());
-  Table table{{{"Over " + years_text(owning.years) + (owning.overheads.discount_rate > 0 ? ", in today's money" : "")},
-               {"Own", true},
-               {"Rent", true}}};
-  const auto cell = [&](double amount) {
-    return amount == 0 ? "" : (amount < 0 ? "-" : "") + format_money(std::abs(amount), currency);
-  };
-  const auto add = [&](const char* name, double own, double rent) {
-    if (own != 0 || rent != 0) table.rows.push_back({name, cell(own), cell(rent)});
-  };
-  add("Parts", owning.price, 0);
-  add("Tax", owning.price * owning.overheads.tax, 0);
-  add("Building", owning.overheads.build_cost, 0);
-  add("Electricity", owning.energy_per_day() * days, 0);
-  add("Room cooling", owning.cooling_per_day() * days, 0);
-  add("Upkeep", owning.upkeep_per_day() * days, 0);
-  add("Resale", -owning.resale(), 0);
-  add("The work", 0, cost.rent->per_hour * 24 * owning.utilization * days);
-  add("Storage and egress", 0, cost.rent->standing_per_day * days);
+  const Ownership& ownership = cost.ownership;
+  std::string period = "Over " + years_text(ownership.years);
+  if (is_discounted(ownership)) period += ", in today's money";
+  Table table{{{period}, {"Own", true}, {"Rent", true}}};
+  for (const CostItem& item : cost_items(ownership)) {
+    if (item.amount != 0) table.rows.push_back({item.title, signed_money(item.amount, currency), ""});
+  }
+  const double discounted_days = ownership.worth_of_days(ownership.days());
+  const double compute = cost.rent->per_hour * 24 * ownership.utilization * discounted_days;
+  const double storage = cost.rent->standing_per_day * discounted_days;
+  if (compute != 0) table.rows.push_back({"Cloud compute", "", signed_money(compute, currency)});
+  if (storage != 0) table.rows.push_back({"Storage and egress", "", signed_money(storage, currency)});
   table.rows.push_back(
-      {"Total", format_money(owning.total(), currency), format_money(cost.break_even->rent_total, currency)});
+      {"Total", format_money(ownership.total(), currency), format_money(cost.break_even->rent_total, currency)});
   return table;
 }
 
 Plot cost_curves(const Cost& cost, const Currency& currency) {
   constexpr int kSteps = 24;
-  const Ownership& owning = cost.ownership;
+  const Ownership& ownership = cost.ownership;
   Series own{"own"};
   Series rent{"rent"};
   for (int step = 0; step <= kSteps; ++step) {
-    const double day = owning.days() * step / kSteps;
-    own.points.push_back({day / kDaysPerYear, owning.paid_by(day)});
-    rent.points.push_back({day / kDaysPerYear, cost.break_even->rent_per_day * owning.worth_of_days(day)});
+    const double day = ownership.days() * step / kSteps;
+    own.points.push_back({day / kDaysPerYear, ownership.paid_by(day)});
+    rent.points.push_back({day / kDaysPerYear, cost.break_even->rent_per_day * ownership.worth_of_days(day)});
   }
-  if (owning.resale() > 0) {
-    own.name += ", sold at the end";
-    own.points.push_back({owning.years, owning.total()});
+  if (ownership.resale() > 0) {
+    own.name += ", resold at the end";
+    own.points.push_back({ownership.years, ownership.total()});
   }
-  return {"Paid so far", {"years"}, {currency.code}, {own, rent}};
+  return {"Cumulative cost", {"years"}, {currency.code}, {own, rent}};
 }
 
-void add_rentals(const Cost& cost, const Currency& currency, Document& document) {
-  Table table{{{"Elsewhere"}, {"An hour", true}, {"In all", true}, {"Answer"}, {"The cheapest for this work"}}};
-  for (const Rental& rental : cost.rentals) {
-    if (!rental.ruled_out.empty()) {
-      table.rows.push_back({rental.kind, "", "", "ruled out", rental.ruled_out});
-      continue;
-    }
-    const BreakEven even = break_even(cost.ownership, rental.rent);
-    std::string offer = offer_text(rental);
-    if (rental.offer && rental.offer->units_per_hour)
-      offer += fmt::format(", {:g} units an hour", *rental.offer->units_per_hour);
-    if (rental.pieces > 1) offer += fmt::format(", a job in {} runs", rental.pieces);
-    table.rows.push_back({rental.kind, format_money(rental.rent.per_hour, currency, 2),
-                          format_money(even.rent_total, currency), cost.break_even ? answer_text(even) : "", offer});
+Table sensitivity_table(const Cost& cost) {
+  Table table{{{"Sensitivity analysis"}, {"Best-case break-even"}, {"Worst-case break-even"}}};
+  for (const Doubt& input : cost.doubts)
+    table.rows.push_back({input.what, verdict_cell(input.for_buying), verdict_cell(input.against_buying)});
+  return table;
+}
+
+std::string offer_cell(const Rental& rental) {
+  std::string text;
+  if (rental.offer) {
+    text = offer_text(rental);
+    if (const auto units = rental.offer->units_per_hour) text += fmt::format(", {:g} compute units per hour", *units);
   }
-  document.add(std::move(table));
+  if (rental.pieces > 1) text += fmt::format(", {} runs per job", rental.pieces);
+  return text;
+}
+
+std::vector<std::string> rental_row(const Rental& rental, const Cost& cost, const Currency& currency) {
+  if (!rental.ruled_out.empty()) return {rental.kind, "", "", "ruled out", rental.ruled_out};
+  const BreakEven payback = break_even(cost.ownership, rental.rent);
+  std::string verdict;
+  if (cost.break_even) verdict = verdict_cell(payback);
+  return {rental.kind, format_money(rental.rent.per_hour, currency, 2), format_money(payback.rent_total, currency),
+          verdict, offer_cell(rental)};
+}
+
+Table rentals_table(const Cost& cost, const Currency& currency) {
+  Table table{{{"Renting from"}, {"Per hour", true}, {"Total", true}, {"Break-even"}, {"Cheapest offer"}}};
+  for (const Rental& rental : cost.rentals) table.rows.push_back(rental_row(rental, cost, currency));
+  return table;
+}
+
+Records break_even_records(const Cost& cost, const Currency& currency) {
+  const BreakEven payback = cost.break_even.value_or(BreakEven{});
+  const Ownership& ownership = cost.ownership;
+  Records records{{"price", "currency", "rent_per_day", "electricity_per_day", "energy_kwh_per_year", "break_even_days",
+                   "verdict", "break_even_date", "total_cost", "rent_total_cost", "flip_utilization",
+                   "co2_kg_per_year"}};
+  records.rows.push_back({ownership.price, currency.code, payback.rent_per_day, ownership.energy_per_day(),
+                          ownership.kwh_per_day() * kDaysPerYear, cell_or_empty(payback.days),
+                          std::string(verdict_name(payback)), cell_or_empty(cost.break_even_date()), ownership.total(),
+                          payback.rent_total, cell_or_empty(payback.flip_utilization),
+                          cell_or_empty(cost.co2_kg_per_year())});
+  return records;
 }
 
 }  // namespace
 
-std::string cost_verdict(const Cost& cost) {
-  if (!cost.break_even) return cost.why_no_verdict;
-  const BreakEven& even = *cost.break_even;
-  const std::string use = format_percent(cost.ownership.utilization, 1) + " use";
-  if (!even.days)
-    return fmt::format("Rent: at {} it never pays for itself, because running it{} costs at least as much as the rent.",
-                       use, cost.ownership.overheads.discount_rate > 0 ? ", with interest on its price," : "");
-  const std::string years = years_text(cost.ownership.years);
-  if (even.by_resale)
-    return fmt::format("Buy, narrowly: at {} it pays for itself only when it is sold after {}.", use, years);
-  const auto date = cost.break_even_date();
-  const std::string after = fmt::format("at {} it pays for itself after {}", use, days_text(*even.days));
-  return even.buy ? fmt::format("Buy: {}{}, within {}.", after, date ? ", on " + *date : "", years)
-                  : fmt::format("Rent: {}, which is more than {}.", after, years);
+std::vector<CostItem> cost_items(const Ownership& ownership) {
+  const double discounted_days = ownership.worth_of_days(ownership.days());
+  return {{"parts", "Parts", ownership.price},
+          {"tax", "Tax", ownership.price * ownership.overheads.tax},
+          {"building", "Assembly", ownership.overheads.build_cost},
+          {"electricity", "Electricity", ownership.energy_per_day() * discounted_days},
+          {"room_cooling", "Room cooling", ownership.cooling_per_day() * discounted_days},
+          {"upkeep", "Maintenance", ownership.upkeep_per_day() * discounted_days},
+          // A unary minus would turn zero into -0.0 in the JSON.
+          {"resale", "Resale", 0 - ownership.resale()}};
 }
 
-std::string cost_caveat(const Cost& cost) {
+std::string cost_verdict(const Cost& cost) {
+  if (!cost.break_even) return cost.why_no_verdict;
+  const BreakEven& payback = *cost.break_even;
+  const std::string opening =
+      fmt::format("at {} utilization the machine", format_percent(cost.ownership.utilization, 1));
+  if (!payback.days) {
+    const char* interest = is_discounted(cost.ownership) ? ", with interest on its price," : "";
+    return fmt::format("Rent: {} never pays for itself, because running it{} costs at least as much as renting.",
+                       opening, interest);
+  }
+  const std::string years = years_text(cost.ownership.years);
+  if (payback.by_resale)
+    return fmt::format("Buy, narrowly: {} pays for itself only when it is resold after {}.", opening, years);
+  std::string when = days_text(*payback.days);
+  if (!payback.buy)
+    return fmt::format("Rent: {} pays for itself after {}, which is more than {}.", opening, when, years);
+  if (const auto date = cost.break_even_date()) when += ", on " + *date;
+  return fmt::format("Buy: {} pays for itself after {}, within {}.", opening, when, years);
+}
+
+std::string cheaper_offers_caveat(const Cost& cost) {
   if (!cost.break_even || !cost.break_even->buy) return "";
   std::vector<std::string> cheaper;
   for (const Rental& rental : cost.rentals) {
     if (rental.ruled_out.empty() && !break_even(cost.ownership, rental.rent).buy) cheaper.push_back(rental.kind);
   }
-  return cheaper.empty() ? "" : " But renting wins with: " + join(cheaper, "; ") + ".";
+  if (cheaper.empty()) return "";
+  return " But renting is cheaper with these offers: " + join(cheaper, "; ") + ".";
 }
 
 std::string electricity_caveat(const Cost& cost, const Currency& currency) {
-  const Ownership& owning = cost.ownership;
-  if (owning.energy_per_day() == 0) return " No electricity is counted (--watts, --electricity).";
-  if (convert(owning.per_kwh, currency, us_dollar()) <= kMaxKwhPriceUsd) return "";
-  return fmt::format(" That rests on {} a kWh, far above any region's price: --electricity takes 0.12 for 12 cents.",
-                     format_money(owning.per_kwh, currency, 2));
+  const Ownership& ownership = cost.ownership;
+  if (ownership.energy_per_day() == 0) return " No electricity is counted (--watts, --electricity).";
+  if (convert(ownership.per_kwh, currency, us_dollar()) <= kMaxKwhPriceUsd) return "";
+  return fmt::format(" This assumes {} per kWh, far above any region's price. For 12 cents, write --electricity 0.12.",
+                     format_money(ownership.per_kwh, currency, 2));
 }
 
 void add_cost(const Cost& cost, const Currency& currency, Document& document) {
-  Facts facts;
-  add_energy(cost, currency, facts);
-  if (cost.chosen && cost.chosen->offer) {
-    const Rental& best = *cost.chosen;
-    facts.rows.emplace_back(
-        "Equal work",
-        fmt::format("An hour here is {} h of {}: {} GPU hours x {} = {} (price of {})", format_short(best.hours),
-                    offer_text(best), format_short(best.gpu_hours()), format_money(best.per_gpu_hour, currency, 2),
-                    format_money(best.rent.per_hour, currency, 2), best.offer->date.value_or("no known date")));
-  }
-  if (cost.break_even) add_break_even(cost, currency, facts);
-  document.add(std::move(facts));
+  document.add(cost_facts(cost, currency));
   if (cost.break_even) {
     document.add(totals_table(cost, currency));
     document.add(cost_curves(cost, currency));
-    Table doubts{{{"If this is off"}, {"For buying"}, {"Against buying"}}};
-    for (const Doubt& doubt : cost.doubts)
-      doubts.rows.push_back({doubt.what, answer_text(doubt.for_buying), answer_text(doubt.against_buying)});
-    document.add(std::move(doubts));
+    document.add(sensitivity_table(cost));
   }
-  if (!cost.rentals.empty()) add_rentals(cost, currency, document);
+  if (!cost.rentals.empty()) document.add(rentals_table(cost, currency));
 }
 
 Document break_even_view(const Cost& cost, const Currency& currency, const std::vector<std::string>& assumptions) {
   Document document{"gpuplan break-even"};
-  document.add(Paragraph{cost_verdict(cost) + electricity_caveat(cost, currency), true});
+  document.add(Paragraph{.text = cost_verdict(cost) + electricity_caveat(cost, currency), .stressed = true});
   add_cost(cost, currency, document);
   document.add(Heading{"Assumptions"});
   document.add(List{assumptions});
-  const BreakEven even = cost.break_even.value_or(BreakEven{});
-  const Ownership& owning = cost.ownership;
-  document.records = {
-      {"price", "currency", "rent_per_day", "electricity_per_day", "energy_kwh_per_year", "break_even_days", "verdict",
-       "break_even_date", "total_cost", "rent_total_cost", "flip_utilization", "co2_kg_per_year"},
-      {{owning.price, currency.code, even.rent_per_day, owning.energy_per_day(), owning.kwh_per_day() * kDaysPerYear,
-        cell_or_empty(even.days), even.buy ? "buy" : "rent", cell_or_empty(cost.break_even_date()), owning.total(),
-        even.rent_total, cell_or_empty(even.flip_utilization), cell_or_empty(cost.co2_kg_per_year())}}};
-  Json json = json_heading({}, assumptions);
+  document.records = break_even_records(cost, currency);
+  Json json = json_header({}, assumptions);
   json["cost"] = cost_json(cost, currency);
   document.json = pretty_json(json);
   return document;

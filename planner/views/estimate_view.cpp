@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "planner/views/json_parts.h"
+#include "planner/views/labels.h"
+#include "planner/views/sections.h"
 #include "planner/views/views.h"
 #include "reports/support/units.h"
 
@@ -9,67 +11,134 @@ namespace {
 
 using namespace reports;
 
-std::string cards_text(const Trial& trial) { return fmt::format("{} x {}", trial.card.count, trial.card.name); }
+std::string gpus_text(const Trial& machine) { return fmt::format("{} x {}", machine.card.count, machine.card.name); }
 
-std::string answer_text(const Work& work, const Trial& trial) {
-  const Estimate& estimate = trial.estimate;
-  const std::string needs = format_size(estimate.fit.footprint.total());
-  if (estimate.fit.fits == false) return fmt::format("It does not fit: it needs {} on each card.", needs);
-  return fmt::format("{} {} on each card. The speed is {}.", estimate.fit.fits ? "It fits, in" : "It needs", needs,
-                     speed_text(work, estimate));
+std::string estimate_title(const Work& work, const std::vector<Trial>& machines) {
+  if (machines.size() > 1) return fmt::format("gpuplan: {} on {} machines", work_title(work), machines.size());
+  return fmt::format("gpuplan: {} on {}", work_title(work), gpus_text(machines.front()));
 }
 
-/// As a multiple of the first machine's.
-std::optional<double> relative_speed(const Trial& trial, const Trial& first) {
-  const auto own = trial.estimate.throughput();
-  return own && first.estimate.prediction ? std::optional(*own / first.estimate.prediction->throughput())
-                                          : std::nullopt;
+/// Whether the workload fits, and how fast it runs.
+std::string summary_text(const Work& work, const Estimate& estimate) {
+  const std::string vram = format_size(estimate.fit.footprint.total());
+  if (estimate.fit.fits == false) return fmt::format("It does not fit: it needs {} of VRAM per GPU.", vram);
+  const char* opening = estimate.fit.fits.has_value() ? "It fits, using" : "It needs";
+  return fmt::format("{} {} of VRAM per GPU. The speed is {}.", opening, vram, speed_text(work, estimate));
 }
 
-Table comparison(const Work& work, const std::vector<Trial>& trials) {
-  Table table{{{"Machine"}, {"Cards"}, {"Fits"}, {"Speed", true}, {"Ratio", true}, {"Rates"}, {"Bottleneck"}}};
-  for (const Trial& trial : trials) {
-    const Estimate& estimate = trial.estimate;
-    const auto ratio = relative_speed(trial, trials.front());
-    table.rows.push_back({trial.label, cards_text(trial),
-                          !estimate.fit.fits   ? "unknown"
-                          : *estimate.fit.fits ? "yes"
-                                               : "no",
-                          estimate.prediction ? rate_text(work, estimate.prediction->throughput()) : "unknown",
-                          ratio ? format_number(*ratio, 2) : "",
-                          !estimate.is_measured() ? "modelled"
-                          : trial.simulated       ? "simulated"
-                                                  : "measured",
-                          estimate.prediction ? bottleneck_title(bottleneck_of(*estimate.prediction)) : ""});
+std::optional<double> relative_speed(const Trial& machine, const Trial& baseline) {
+  const auto throughput = machine.estimate.throughput();
+  const auto baseline_throughput = baseline.estimate.throughput();
+  if (!throughput || !baseline_throughput) return std::nullopt;
+  return *throughput / *baseline_throughput;
+}
+
+const char* fits_cell(const Fit& fit) {
+  if (!fit.fits.has_value()) return "unknown";
+  return *fit.fits ? "yes" : "no";
+}
+
+std::vector<std::string> comparison_row(const Work& work, const Trial& machine, const Trial& baseline) {
+  const Estimate& estimate = machine.estimate;
+  std::string speed = "unknown";
+  std::string bottleneck;
+  if (estimate.prediction) {
+    speed = rate_text(work, estimate.prediction->throughput());
+    bottleneck = bottleneck_title(*estimate.prediction);
   }
-  return table;
+  std::string ratio;
+  if (const auto relative = relative_speed(machine, baseline)) ratio = format_number(*relative, 2);
+  return {machine.label,
+          gpus_text(machine),
+          fits_cell(estimate.fit),
+          speed,
+          ratio,
+          basis_title(estimate.is_measured(), machine.simulated),
+          bottleneck};
 }
 
-Records records_of(const Work& work, const std::vector<Trial>& trials) {
+void add_comparison(const Work& work, const std::vector<Trial>& machines, const std::vector<Finding>& findings,
+                    Document& document) {
+  Table table{{{"Machine"}, {"GPUs"}, {"Fits"}, {"Speed", true}, {"Ratio", true}, {"Basis"}, {"Bottleneck"}}};
+  Facts summaries;
+  for (const Trial& machine : machines) {
+    table.rows.push_back(comparison_row(work, machine, machines.front()));
+    summaries.rows.emplace_back(machine.label, summary_text(work, machine.estimate));
+  }
+  document.add(std::move(table));
+  if (!findings.empty()) document.add(FindingList{findings});
+  document.add(std::move(summaries));
+}
+
+void add_single_machine(const Work& work, const Trial& machine, const std::vector<Finding>& findings,
+                        const Currency& currency, Document& document) {
+  document.add(Paragraph{.text = summary_text(work, machine.estimate), .stressed = true});
+  if (work.nodes > 1) document.add(Paragraph{"Cluster: " + cluster_text(machine.work, machine.estimate)});
+  if (!findings.empty()) document.add(FindingList{findings});
+  add_workload(work, machine.estimate, machine.simulated, currency, document);
+  add_scaling(machine.work, machine.estimate.setup, machine.shows_scaling, document);
+}
+
+Records estimate_records(const Work& work, const std::vector<Trial>& machines) {
   Records records{{"machine", "gpu", "gpus", "model", "task", "precision", "stack", "parallel", "fits",
                    "vram_bytes_per_gpu", "host_bytes", "throughput", "low", "high", "unit", "bottleneck", "basis",
                    "simulated"}};
-  for (const Trial& trial : trials) {
-    const Estimate& estimate = trial.estimate;
-    const auto if_known = [&](const Scalar& value) { return estimate.prediction ? value : Scalar(std::string()); };
+  for (const Trial& machine : machines) {
+    const Estimate& estimate = machine.estimate;
+    std::optional<double> low;
+    std::optional<double> high;
+    std::string bottleneck;
+    if (estimate.prediction) {
+      low = estimate.range.low;
+      high = estimate.range.high;
+      bottleneck = bottleneck_of(*estimate.prediction);
+    }
     records.rows.push_back(
-        {trial.label, trial.card.name, int64_t{trial.card.count}, work.network.name, name_of(work.task),
+        {machine.label, machine.card.name, int64_t{machine.card.count}, work.network.name, name_of(work.task),
          name_of(work.precision), name_of(work.stack), name_of(estimate.fit.parallel), cell_or_empty(estimate.fit.fits),
          std::round(estimate.fit.footprint.total()), std::round(estimate.fit.footprint.host),
-         cell_or_empty(estimate.throughput()), if_known(estimate.range.low), if_known(estimate.range.high),
-         std::string(work.unit()), std::string(estimate.prediction ? bottleneck_of(*estimate.prediction) : ""),
-         std::string(estimate.is_measured() ? "measured" : "modelled"), trial.simulated});
+         cell_or_empty(estimate.throughput()), cell_or_empty(low), cell_or_empty(high), std::string(work.unit()),
+         bottleneck, std::string(basis_name(estimate.is_measured())), machine.simulated});
   }
   return records;
 }
 
+bool any_simulated(const std::vector<Trial>& machines) { return std::ranges::any_of(machines, &Trial::simulated); }
+
+/// The top-level keys describe the first machine, and "machines" lists each one that came from a report.
+Json estimate_json(const Work& work, const std::vector<Trial>& machines, const Currency& currency) {
+  const Trial& first = machines.front();
+  Json json{{"simulated", any_simulated(machines)},
+            {"gpu", first.card.name},
+            {"currency", currency.code},
+            {"memory", ram_json(first.ram)},
+            {"workload", workload_json(work, first.estimate)}};
+  add_scaling_json(first.work, first.estimate, {}, json);
+  for (const Trial& machine : machines) {
+    if (machine.file.empty()) continue;
+    json["machines"].push_back({{"machine", machine.label},
+                                {"file", machine.file},
+                                {"gpu", machine.card.name},
+                                {"simulated", machine.simulated},
+                                {"ratio", rounded(relative_speed(machine, first))},
+                                {"workload", workload_json(work, machine.estimate)}});
+  }
+  return json;
+}
+
+/// Among several machines, a line starts with the name of the one that it is about.
+std::string label_prefix(const Trial& machine, const std::vector<Trial>& machines) {
+  if (machines.size() == 1) return "";
+  return machine.label + ": ";
+}
+
 }  // namespace
 
-std::vector<Finding> findings_of(const std::vector<Trial>& trials) {
+std::vector<Finding> findings_of(const std::vector<Trial>& machines) {
   std::vector<Finding> all;
-  for (const Trial& trial : trials) {
-    for (Finding finding : trial.findings) {
-      if (trials.size() > 1) finding.message = trial.label + ": " + finding.message;
+  for (const Trial& machine : machines) {
+    for (Finding finding : machine.findings) {
+      finding.message.insert(0, label_prefix(machine, machines));
       all.push_back(finding);
     }
   }
@@ -77,51 +146,26 @@ std::vector<Finding> findings_of(const std::vector<Trial>& trials) {
   return all;
 }
 
-Document estimate_view(const Work& work, const std::vector<Trial>& trials, const Currency& currency,
+Document estimate_view(const Work& work, const std::vector<Trial>& machines, const Currency& currency,
                        std::vector<std::string> assumptions) {
-  const Trial& first = trials.front();
-  const bool several = trials.size() > 1;
-  const bool simulated = std::ranges::any_of(trials, &Trial::simulated);
-  const std::vector<Finding> findings = findings_of(trials);
-  for (const Trial& trial : trials) {
-    for (const std::string& line : trial.assumptions) assumptions.push_back(several ? trial.label + ": " + line : line);
+  const std::vector<Finding> findings = findings_of(machines);
+  for (const Trial& machine : machines) {
+    for (const std::string& line : machine.assumptions) assumptions.push_back(label_prefix(machine, machines) + line);
   }
-  Document document{fmt::format("gpuplan: {} on {}", work_title(work),
-                                several ? fmt::format("{} machines", trials.size()) : cards_text(first))};
-  if (simulated) document.add(Paragraph{kSimulatedNotice, true});
-  several ? document.add(comparison(work, trials)) : document.add(Paragraph{answer_text(work, first), true});
-  if (work.nodes > 1 && !several) document.add(Paragraph{"Cluster: " + cluster_text(first.work, first.estimate)});
-  if (!findings.empty()) document.add(FindingList{findings});
-  if (several) {
-    Facts ranges;
-    for (const Trial& trial : trials) ranges.rows.emplace_back(trial.label, answer_text(work, trial));
-    document.add(std::move(ranges));
+
+  Document document{estimate_title(work, machines)};
+  if (any_simulated(machines)) document.add(Paragraph{.text = kSimulatedNotice, .stressed = true});
+  if (machines.size() > 1) {
+    add_comparison(work, machines, findings, document);
   } else {
-    add_workload(work, first.estimate, simulated, currency, document);
-    add_scaling(first.work, first.estimate.setup, first.shows_scaling, document);
+    add_single_machine(work, machines.front(), findings, currency, document);
   }
   document.add(Heading{"Assumptions"});
   document.add(List{assumptions});
-  document.records = records_of(work, trials);
+  document.records = estimate_records(work, machines);
 
-  Json json = json_heading(findings, assumptions);
-  json.update({{"simulated", simulated},
-               {"gpu", first.card.name},
-               {"currency", currency.code},
-               {"memory", ram_json(first.ram)},
-               {"workload", workload_json(work, first.estimate)}});
-  if (Json scaling = scaling_json(first.work, first.estimate.setup); !scaling.is_null())
-    json["scaling"] = std::move(scaling);
-  if (work.nodes > 1) json["cluster"] = cluster_json(first.work, first.estimate, {});
-  for (const Trial& trial : trials) {
-    if (trial.file.empty()) continue;
-    json["machines"].push_back({{"machine", trial.label},
-                                {"file", trial.file},
-                                {"gpu", trial.card.name},
-                                {"simulated", trial.simulated},
-                                {"ratio", tidy(relative_speed(trial, first))},
-                                {"workload", workload_json(work, trial.estimate)}});
-  }
+  Json json = json_header(findings, assumptions);
+  json.update(estimate_json(work, machines, currency));
   document.json = pretty_json(json);
   return document;
 }

@@ -5,21 +5,25 @@
 #include "planner/search/plan.h"
 #include "reports/support/json.h"
 
-// The sections that several commands' JSON shares.
+// The JSON sections that several commands share.
 namespace planner {
 
-/// To four places, which hides the noise of binary fractions.
-inline double tidy(double value) { return std::abs(value) < 1e15 ? std::round(value * 1e4) / 1e4 : value; }
-inline reports::Json tidy(const std::optional<double>& value) {
-  return value ? reports::Json(tidy(*value)) : reports::Json();
+/// Rounds to four decimals, which hides floating-point noise.
+inline double rounded(double value) { return std::abs(value) < 1e15 ? std::round(value * 1e4) / 1e4 : value; }
+
+inline reports::Json rounded(const std::optional<double>& value) {
+  if (!value) return nullptr;
+  return rounded(*value);
 }
 
-reports::Json json_heading(const std::vector<reports::Finding>& findings, const std::vector<std::string>& assumptions);
+/// The keys with which every command's JSON starts.
+reports::Json json_header(const std::vector<reports::Finding>& findings, const std::vector<std::string>& assumptions);
 reports::Json ram_json(const RamAdvice& ram);
 reports::Json workload_json(const Work& work, const Estimate& estimate);
-/// Null for work that is no training.
-reports::Json scaling_json(const Work& work, const Setup& setup);
-reports::Json cluster_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts);
 reports::Json cost_json(const Cost& cost, const Currency& currency);
+
+/// Adds "scaling" for a training workload, and "cluster" if there are several machines or layouts to compare.
+void add_scaling_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,
+                      reports::Json& json);
 
 }  // namespace planner

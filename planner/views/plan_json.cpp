@@ -19,30 +19,31 @@ Json build_json(const Build& build, const std::optional<double>& total_price, co
 
 Json power_json(const Plan& plan) {
   const Power& power = plan.power;
-  return {{"load_w", tidy(power.load)},
-          {"rule_of_thumb_w", tidy(power.rule_of_thumb)},
+  return {{"load_w", rounded(power.load)},
+          {"rule_of_thumb_w", rounded(power.rule_of_thumb)},
           {"psu_w", power.psu},
-          {"wall_w", tidy(power.wall)},
-          {"circuit_limit_w", tidy(plan.circuit_limit_w)},
+          {"wall_w", rounded(power.wall)},
+          {"circuit_limit_w", rounded(plan.circuit_limit_w)},
           {"gpu_power_cap_w", write_json(plan.gpu_power_cap_w)},
-          {"efficiency", tidy(power.efficiency)}};
+          {"efficiency", rounded(power.efficiency)}};
 }
 
 Json cooling_json(const Plan& plan) {
   Json options = Json::array();
   for (const CoolingOption& option : plan.cooling_options)
     options.push_back({{"name", option.name}, {"effect", option.effect}, {"price", write_json(option.price)}});
+  const char* basis = plan.cooling.measured ? "measured" : "estimated";
   return {{"risk", write_json(plan.cooling.risk)},
-          {"slowdown", {tidy(plan.cooling.least_slowdown), tidy(plan.cooling.most_slowdown)}},
+          {"slowdown", {rounded(plan.cooling.least_slowdown), rounded(plan.cooling.most_slowdown)}},
           {"reason", plan.cooling.why},
-          {"basis", plan.cooling.measured ? "measured" : "estimated"},
-          {"heat_w", tidy(plan.power.wall)},
+          {"basis", basis},
+          {"heat_w", rounded(plan.power.wall)},
           {"options", options}};
 }
 
 }  // namespace
 
-Json json_heading(const std::vector<reports::Finding>& findings, const std::vector<std::string>& assumptions) {
+Json json_header(const std::vector<reports::Finding>& findings, const std::vector<std::string>& assumptions) {
   return {{"schema", "gpuplan/1"},
           {"feasible", !reports::has_severity(findings, reports::Severity::error)},
           {"findings", write_json(findings)},
@@ -51,11 +52,11 @@ Json json_heading(const std::vector<reports::Finding>& findings, const std::vect
 
 Json ram_json(const RamAdvice& ram) { return {{"minimum_gb", ram.minimum_gb}, {"recommended_gb", ram.recommended_gb}}; }
 
-std::string plan_json(const Plan& plan, const Settings& settings) {
+std::string plan_json(const Plan& plan, const SavedFlags& flags) {
   const Currency& currency = *plan.conditions.currency;
-  Json json = json_heading(plan.findings, plan.assumptions);
+  Json json = json_header(plan.findings, plan.assumptions);
   json.update({{"simulated", plan.simulated},
-               {"settings", write_json(settings)},
+               {"settings", write_json(flags)},
                {"build", build_json(plan.build, plan.total_price, currency)},
                {"power", power_json(plan)},
                {"memory", ram_json(plan.ram)},
@@ -66,16 +67,14 @@ std::string plan_json(const Plan& plan, const Settings& settings) {
                {"rules", Json::object()},
                {"alternatives", Json::array()}});
   for (const RuleAnswer& rule : plan.rules) json["rules"][rule.rule] = write_json(rule.answer);
-  for (const Alternative& other : plan.alternatives) {
-    json["alternatives"].push_back({{"kind", other.kind},
-                                    {"reason", other.reason},
-                                    {"throughput", tidy(other.throughput)},
-                                    {"relative_value", tidy(other.relative_value)},
-                                    {"build", build_json(other.build, other.total_price, currency)}});
+  for (const Alternative& alternative : plan.alternatives) {
+    json["alternatives"].push_back({{"kind", alternative.kind},
+                                    {"reason", alternative.reason},
+                                    {"throughput", rounded(alternative.throughput)},
+                                    {"relative_value", rounded(alternative.relative_value)},
+                                    {"build", build_json(alternative.build, alternative.total_price, currency)}});
   }
-  const Work& work = plan.conditions.work;
-  if (Json scaling = scaling_json(work, plan.estimate.setup); !scaling.is_null()) json["scaling"] = std::move(scaling);
-  if (work.nodes > 1 || !plan.layouts.empty()) json["cluster"] = cluster_json(work, plan.estimate, plan.layouts);
+  add_scaling_json(plan.conditions.work, plan.estimate, plan.layouts, json);
   if (plan.changes) json["changes"] = *plan.changes;
   return reports::pretty_json(json);
 }

@@ -4,7 +4,8 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/views/json_parts.h"
-#include "planner/views/views.h"
+#include "planner/views/labels.h"
+#include "planner/views/sections.h"
 #include "planner/workload/scaling.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -14,136 +15,123 @@ namespace {
 
 using namespace reports;
 
-std::string describe_fabric(const Fabric& fabric) {
-  return fmt::format("{}: {} of bus bandwidth and {} a hop, {}", fabric.title, format_quantity(fabric.bus_rate, "B/s"),
-                     format_quantity(fabric.latency_s, "s"),
-                     fabric.measured_nodes > 0 ? "fitted on " + counted(fabric.measured_nodes, "machine")
-                                               : "both estimates (--network)");
+std::string network_text(const Fabric& fabric) {
+  std::string source = "both estimated (--network)";
+  if (fabric.measured_nodes > 0) source = "fitted to measurements on " + counted(fabric.measured_nodes, "machine");
+  return fmt::format("{}: {} of bus bandwidth and {} of latency per hop, {}", fabric.title,
+                     format_quantity(fabric.bus_rate, "B/s"), format_quantity(fabric.latency_s, "s"), source);
 }
 
-std::string limit_text(const Scaling& scaling) {
-  const std::string least = format_percent(constants().least_efficiency);
+std::string scaling_limit_text(const Scaling& scaling) {
+  const std::string threshold = format_percent(constants().least_efficiency);
   if (std::ranges::none_of(scaling.points, [](const ScalePoint& point) { return point.throughput.has_value(); }))
-    return "The work fits on no number of these cards.";
+    return "The workload does not fit on any number of these GPUs.";
   if (!scaling.pays_until)
-    return fmt::format("More cards keep paying up to {}: each still gives {} of its own speed or more.",
-                       format_number(scaling.points.back().gpus), least);
-  return fmt::format("More cards stop paying past {}: from there on, each gives under {} of its own speed.",
-                     format_number(*scaling.pays_until), least);
+    return fmt::format("Adding GPUs pays off all the way to {}: scaling efficiency stays at {} or more.",
+                       format_number(scaling.points.back().gpus), threshold);
+  return fmt::format("Adding GPUs stops paying off after {}: scaling efficiency then falls below {}.",
+                     format_number(*scaling.pays_until), threshold);
+}
+
+Table scaling_table(const Work& work, const Scaling& scaling) {
+  Table table{{{"GPUs", true}, {"Machines", true}, {"Speed", true}, {"Efficiency", true}, {""}}};
+  for (const ScalePoint& point : scaling.points) {
+    std::string speed = "does not fit";
+    std::string efficiency;
+    if (point.throughput) {
+      speed = rate_text(work, *point.throughput);
+      efficiency = format_percent(point.efficiency);
+    }
+    const char* remark = point.extrapolated ? "extrapolated" : "";
+    table.rows.push_back({format_number(point.gpus), format_number(point.nodes), speed, efficiency, remark});
+  }
+  return table;
 }
 
 Plot efficiency_plot(const Scaling& scaling) {
-  Series covered{"modelled"};
-  Series beyond{"extrapolated"};
+  Series modelled{"modelled"};
+  Series extrapolated{"extrapolated"};
   for (const ScalePoint& point : scaling.points) {
     if (!point.throughput) continue;
-    if (point.extrapolated && beyond.points.empty() && !covered.points.empty())
-      beyond.points.push_back(covered.points.back());
-    (point.extrapolated ? beyond : covered).points.push_back({static_cast<double>(point.gpus), 100 * point.efficiency});
+    const Point plotted{static_cast<double>(point.gpus), 100 * point.efficiency};
+    if (!point.extrapolated) {
+      modelled.points.push_back(plotted);
+      continue;
+    }
+    // The second curve starts where the first ends, so that the line has no gap.
+    if (extrapolated.points.empty() && !modelled.points.empty()) extrapolated.points.push_back(modelled.points.back());
+    extrapolated.points.push_back(plotted);
   }
-  Plot plot{"Scaling efficiency", {"GPUs", Scale::plain, "", true}, {"%"}, {covered, beyond}};
+  Plot plot{"Scaling efficiency", {.title = "GPUs", .logarithmic = true}, {"%"}, {modelled, extrapolated}};
   std::erase_if(plot.series, [](const Series& series) { return series.points.empty(); });
   return plot;
 }
 
-}  // namespace
-
-void add_scaling(const Work& work, const Setup& setup, bool asked_for, Document& document) {
-  const Scaling scaling = scaling_of(work, setup);
-  if (scaling.points.empty()) return;
-  Table table{{{"GPUs", true}, {"Machines", true}, {"Speed", true}, {"Efficiency", true}, {""}}};
-  for (const ScalePoint& point : scaling.points) {
-    table.rows.push_back({format_number(point.gpus), format_number(point.nodes),
-                          point.throughput ? rate_text(work, *point.throughput) : "does not fit",
-                          point.throughput ? format_percent(point.efficiency) : "",
-                          point.extrapolated ? "extrapolated" : ""});
-  }
-  std::vector<Block> blocks{Heading{"Scaling"}, Paragraph{limit_text(scaling), true}, table};
-  if (Plot plot = efficiency_plot(scaling); !plot.series.empty()) blocks.emplace_back(std::move(plot));
-  blocks.emplace_back(
-      Paragraph{fmt::format("Machines of {} are joined by {}. Each card keeps its batch, so the whole batch grows; a "
-                            "model may learn less from each "
-                            "item then, which is not counted. Stragglers and shared switches are not counted either.",
-                            counted(setup.cards, "card"), describe_fabric(work.fabric()))});
-  for (Block& block : blocks) asked_for ? document.add(std::move(block)) : document.add_to_page(std::move(block));
+/// Zero if the layout is not feasible, or its price or throughput is unknown.
+double throughput_per_price(const ClusterLayout& layout) {
+  if (!layout.problem.empty() || layout.total_price.value_or(0) <= 0) return 0;
+  return layout.throughput.value_or(0) / *layout.total_price;
 }
 
-std::string cluster_text(const Work& work, const Estimate& estimate) {
-  const auto each = estimate.fit.fits != false ? estimate.throughput() : std::nullopt;
-  return fmt::format("{} with {} in all, over {}{}. The other figures are for one of them.",
-                     counted(work.nodes, "machine"),
-                     counted(static_cast<long long>(work.nodes) * estimate.setup.cards, "card"), work.fabric().title,
-                     each ? fmt::format(": about {} together{}", rate_text(work, *each * work.nodes),
-                                        work.nodes > work.fabric().measured_nodes ? ", extrapolated" : "")
-                          : "");
+std::string layout_value_text(const ClusterLayout& layout, double best_value) {
+  if (!layout.problem.empty()) return "not feasible: " + layout.problem;
+  const double value = throughput_per_price(layout);
+  if (value == 0) return "unknown";
+  if (value == best_value) return "the best";
+  return format_percent(value / best_value) + " of the best";
 }
 
-void add_layouts(const Plan& plan, Document& document) {
-  if (plan.layouts.empty()) return;
-  const Work& work = plan.conditions.work;
-  const Currency& currency = *plan.conditions.currency;
-  const auto money = [&currency](const std::optional<double>& amount) {
-    return amount ? format_money(*amount, currency) : "unknown";
-  };
-  const auto value_of = [](const ClusterLayout& layout) {
-    return layout.problem.empty() && layout.total_price > 0.0
-               ? layout.throughput.value_or(0) / layout.total_price.value_or(1)
-               : 0;
-  };
-  const double best = value_of(std::ranges::max(plan.layouts, {}, value_of));
-  Table table{{{"Machines", true},
-               {"Cards each", true},
-               {"Price", true},
-               {"Network", true},
-               {"Speed", true},
-               {"At the wall", true},
-               {"Speed for the price"}}};
-  for (const ClusterLayout& layout : plan.layouts) {
-    const std::string value = !layout.problem.empty()    ? "not feasible: " + layout.problem
-                              : value_of(layout) == 0    ? "unknown"
-                              : value_of(layout) == best ? "the best"
-                                                         : format_percent(value_of(layout) / best) + " of the best";
-    table.rows.push_back({format_number(layout.nodes), format_number(layout.gpus_per_node), money(layout.total_price),
-                          money(layout.network_price), layout.throughput ? rate_text(work, *layout.throughput) : "",
-                          format_number(layout.wall_w) + " W",
-                          value + (layout.nodes == work.nodes ? " (this plan)" : "")});
-  }
-  document.add(Heading{"One large machine, or several small ones"});
-  document.add(std::move(table));
-  document.add(Paragraph{
-      "Each row is the best build of its size with this chip. The price includes the network's, which is an estimate. "
-      "Each machine needs a circuit of its own, and a free slot for its adapter."});
+std::vector<std::string> layout_row(const ClusterLayout& layout, double best_value, const Conditions& conditions) {
+  const Currency& currency = *conditions.currency;
+  std::string speed;
+  if (layout.throughput) speed = rate_text(conditions.work, *layout.throughput);
+  std::string value = layout_value_text(layout, best_value);
+  if (layout.nodes == conditions.work.nodes) value += " (this plan)";
+  return {format_number(layout.nodes),
+          format_number(layout.gpus_per_node),
+          price_text(layout.total_price, currency),
+          price_text(layout.network_price, currency),
+          speed,
+          watts_text(layout.wall_w),
+          value};
 }
 
-Json scaling_json(const Work& work, const Setup& setup) {
-  const Scaling scaling = scaling_of(work, setup);
-  if (scaling.points.empty()) return nullptr;
-  const Fabric& fabric = work.fabric();
+Json scale_point_json(const ScalePoint& point) {
+  std::optional<double> efficiency;
+  if (point.throughput) efficiency = point.efficiency;
+  return {{"gpus", point.gpus},
+          {"nodes", point.nodes},
+          {"throughput", rounded(point.throughput)},
+          {"efficiency", rounded(efficiency)},
+          {"extrapolated", point.extrapolated}};
+}
+
+Json scaling_json(const Scaling& scaling, const Fabric& fabric, const Setup& setup) {
+  const char* network_basis = fabric.measured_nodes > 0 ? "measured" : "estimated";
   Json json{{"network",
              {{"name", fabric.name},
-              {"bus_rate", tidy(fabric.bus_rate)},
+              {"bus_rate", rounded(fabric.bus_rate)},
               {"latency_s", fabric.latency_s},
-              {"basis", fabric.measured_nodes > 0 ? "measured" : "estimated"}}},
+              {"basis", network_basis}}},
             {"link",
-             {{"bus_rate", tidy(setup.link.bus_rate(setup.cards))},
-              {"basis", setup.link.measured_bus ? "measured" : "modelled"}}},
+             {{"bus_rate", rounded(setup.link.bus_rate(setup.cards))},
+              {"basis", basis_name(setup.link.measured_bus.has_value())}}},
             {"pays_until_gpus", write_json(scaling.pays_until)},
             {"points", Json::array()}};
-  for (const ScalePoint& point : scaling.points) {
-    json["points"].push_back({{"gpus", point.gpus},
-                              {"nodes", point.nodes},
-                              {"throughput", tidy(point.throughput)},
-                              {"efficiency", point.throughput ? Json(tidy(point.efficiency)) : Json()},
-                              {"extrapolated", point.extrapolated}});
-  }
+  for (const ScalePoint& point : scaling.points) json["points"].push_back(scale_point_json(point));
   return json;
 }
 
+std::optional<double> cluster_throughput(const Work& work, const Estimate& estimate) {
+  const auto per_machine = estimate.throughput();
+  if (!per_machine) return std::nullopt;
+  return *per_machine * work.nodes;
+}
+
 Json cluster_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts) {
-  const auto each = estimate.throughput();
   Json json{{"nodes", work.nodes},
             {"gpus", work.nodes * estimate.setup.cards},
-            {"throughput", each ? Json(tidy(*each * work.nodes)) : Json()},
+            {"throughput", rounded(cluster_throughput(work, estimate))},
             {"extrapolated", work.nodes > std::max(work.fabric().measured_nodes, 1)},
             {"layouts", Json::array()}};
   for (const ClusterLayout& layout : layouts) {
@@ -151,12 +139,73 @@ Json cluster_json(const Work& work, const Estimate& estimate, const std::vector<
                                {"gpus_per_node", layout.gpus_per_node},
                                {"gpu", layout.gpu},
                                {"feasible", layout.problem.empty()},
-                               {"total_price", tidy(layout.total_price)},
-                               {"network_price", tidy(layout.network_price)},
-                               {"throughput", tidy(layout.throughput)},
-                               {"wall_w", tidy(layout.wall_w)}});
+                               {"total_price", rounded(layout.total_price)},
+                               {"network_price", rounded(layout.network_price)},
+                               {"throughput", rounded(layout.throughput)},
+                               {"wall_w", rounded(layout.wall_w)}});
   }
   return json;
+}
+
+}  // namespace
+
+void add_scaling(const Work& work, const Setup& setup, bool requested, Document& document) {
+  const Scaling scaling = scaling_of(work, setup);
+  if (scaling.points.empty()) return;
+  const auto add = [&](Block block) {
+    if (requested) {
+      document.add(std::move(block));
+    } else {
+      document.add_to_page(std::move(block));
+    }
+  };
+  add(Heading{"Scaling"});
+  add(Paragraph{.text = scaling_limit_text(scaling), .stressed = true});
+  add(scaling_table(work, scaling));
+  if (Plot plot = efficiency_plot(scaling); !plot.series.empty()) add(std::move(plot));
+  add(Paragraph{fmt::format(
+      "Machines with {} each are connected by {}. The batch per GPU is fixed, so the global batch grows "
+      "with the GPU count. Slower convergence from a larger batch, stragglers and shared switches are not modelled.",
+      counted(setup.cards, "GPU"), network_text(work.fabric()))});
+}
+
+std::string cluster_text(const Work& work, const Estimate& estimate) {
+  const long long gpus = static_cast<long long>(work.nodes) * estimate.setup.cards;
+  std::string text = fmt::format("{} with {} in total, over {}", counted(work.nodes, "machine"), counted(gpus, "GPU"),
+                                 work.fabric().title);
+  const auto throughput = cluster_throughput(work, estimate);
+  if (throughput && estimate.fit.fits != false) {
+    text += fmt::format(": about {} combined", rate_text(work, *throughput));
+    if (work.nodes > work.fabric().measured_nodes) text += ", extrapolated";
+  }
+  return text + ". The other figures are per machine.";
+}
+
+void add_layouts(const Plan& plan, Document& document) {
+  if (plan.layouts.empty()) return;
+  const double best_value = throughput_per_price(std::ranges::max(plan.layouts, {}, throughput_per_price));
+  Table table{{{"Machines", true},
+               {"GPUs each", true},
+               {"Price", true},
+               {"Network", true},
+               {"Speed", true},
+               {"At the wall", true},
+               {"Speed for the price"}}};
+  for (const ClusterLayout& layout : plan.layouts)
+    table.rows.push_back(layout_row(layout, best_value, plan.conditions));
+  document.add(Heading{"One large machine, or several small ones"});
+  document.add(std::move(table));
+  document.add(
+      Paragraph{"Each row is the best build of its size with this GPU model. The price includes the estimated cost of "
+                "the network. "
+                "Each machine needs its own circuit, and a free slot for its network adapter."});
+}
+
+void add_scaling_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,
+                      Json& json) {
+  const Scaling scaling = scaling_of(work, estimate.setup);
+  if (!scaling.points.empty()) json["scaling"] = scaling_json(scaling, work.fabric(), estimate.setup);
+  if (work.nodes > 1 || !layouts.empty()) json["cluster"] = cluster_json(work, estimate, layouts);
 }
 
 }  // namespace planner

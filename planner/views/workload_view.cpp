@@ -1,7 +1,9 @@
-#include <algorithm>
-#include <cmath>
+#include <fmt/core.h>
 
-#include "planner/views/views.h"
+#include <algorithm>
+
+#include "planner/views/labels.h"
+#include "planner/views/sections.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -11,204 +13,214 @@ namespace {
 using namespace reports;
 
 std::string count_text(double count) {
-  return count >= 1e9 ? format_short(count / 1e9, 2) + " billion" : format_short(count / 1e6, 1) + " million";
+  if (count >= 1e9) return format_short(count / 1e9, 2) + " billion";
+  return format_short(count / 1e6, 1) + " million";
 }
 
-std::string rate_number(double rate) { return format_number(rate, rate >= 100 ? 0 : rate >= 1 ? 1 : 3); }
-
-std::string rate_unit(const Work& work) {
-  return work.network.image_size > 0 ? "images/s" : work.network.family == Family::encoder ? "sequences/s" : "tokens/s";
+std::string model_size_text(const Network& model) {
+  std::string text = count_text(model.parameters) + " parameters";
+  if (model.expert_parameters > 0)
+    text += fmt::format(", {} of them active per token", count_text(model.active_parameters()));
+  return text;
 }
 
-std::string split_text(const Estimate& estimate) {
-  constexpr std::array kTitles{"a whole copy on each card", "layers shared out over the cards",
-                               "every matrix cut across the cards", "weights and their state sharded over the cards"};
-  return fmt::format("{} (--parallel {})", kTitles.at(static_cast<size_t>(estimate.fit.parallel)),
-                     name_of(estimate.fit.parallel));
+std::string parallelism_text(Parallel parallel) {
+  constexpr std::array kTitles{"data parallel, with a full copy of the model on each GPU",
+                               "the layers are divided among the GPUs",
+                               "tensor parallel, with every matrix split across the GPUs",
+                               "FSDP, with weights, gradients and optimizer state sharded"};
+  return fmt::format("{} (--parallel {})", kTitles.at(static_cast<size_t>(parallel)), name_of(parallel));
 }
 
-Table memory_table(const Footprint& bytes) {
-  Table table{{{"On each card"}, {"Size", true}}};
-  for (const auto& [name, size] : {std::pair("Weights", bytes.weights), std::pair("Gradients", bytes.gradients),
-                                   std::pair("Optimizer state", bytes.optimizer),
-                                   std::pair("Activations", bytes.activations), std::pair("KV cache", bytes.kv_cache),
-                                   std::pair("Runtime", bytes.runtime), std::pair("Total", bytes.total())}) {
-    if (size > 0) table.rows.push_back({name, format_size(size)});
-  }
-  return table;
-}
-
-std::string largest_text(const Work& work, const Largest& largest) {
+/// The largest batch, number of users and context that fit. Empty if none does.
+std::string limits_text(const Work& work, const Largest& largest) {
   std::vector<std::string> limits;
   if (largest.batch > 0) limits.push_back("a batch of " + format_number(*largest.batch));
   if (largest.users > 0)
     limits.push_back(
-        fmt::format("{} at this context with --stack {}", counted(*largest.users, "user"), name_of(work.stack)));
+        fmt::format("{} at this context length with --stack {}", counted(*largest.users, "user"), name_of(work.stack)));
   if (largest.context > 0) {
-    limits.push_back(fmt::format("a context of {}{}", format_number(*largest.context),
-                                 largest.context == work.network.longest_context ? ", the model's own limit" : ""));
+    limits.push_back(fmt::format("a context of {} tokens", format_number(*largest.context)));
+    if (largest.context == work.network.longest_context) limits.back() += ", the model's own limit";
   }
   return join(limits, ", or ");
 }
 
-void add_memory(const Work& work, const Estimate& estimate, Document& document) {
-  const Network& net = work.network;
+Facts memory_facts(const Work& work, const Estimate& estimate) {
   const Footprint& bytes = estimate.fit.footprint;
   const Range range = memory_range(bytes);
-  Facts facts{
-      {{"Model",
-        fmt::format("{} parameters{}", count_text(net.parameters),
-                    net.expert_parameters > 0 ? ", of which a token uses " + count_text(net.active_parameters()) : "")},
-       {"Needs", fmt::format("{} on each card, likely {} to {}", format_size(bytes.total()), format_size(range.low),
-                             format_size(range.high))}}};
-  if (estimate.fit.fits.has_value()) facts.rows.emplace_back("Has", format_size(estimate.fit.available));
-  if (estimate.setup.cards > 1) facts.rows.emplace_back("Split", split_text(estimate));
-  if (work.is_serving())
-    facts.rows.emplace_back("KV cache",
-                            format_number(kv_cache_bytes(work, work.context) / work.context) + " bytes a token");
-  if (const std::string text = largest_text(work, estimate.largest); !text.empty())
-    facts.rows.emplace_back("At most", text);
-  facts.rows.emplace_back("Host RAM", "about " + format_size(bytes.host) + " for this work");
-  document.add(Heading{"GPU memory"});
-  document.add(std::move(facts));
-  document.add(memory_table(bytes));
+  Facts facts{{{"Model", model_size_text(work.network)},
+               {"Needed", fmt::format("{} of VRAM per GPU, likely {} to {}", format_size(bytes.total()),
+                                      format_size(range.low), format_size(range.high))}}};
+  if (estimate.fit.fits.has_value()) facts.rows.emplace_back("Available", format_size(estimate.fit.available));
+  if (estimate.setup.cards > 1) facts.rows.emplace_back("Multi-GPU", parallelism_text(estimate.fit.parallel));
+  if (work.is_serving()) {
+    const double bytes_per_token = kv_cache_bytes(work, work.context) / work.context;
+    facts.rows.emplace_back("KV cache", format_number(bytes_per_token) + " bytes per token");
+  }
+  if (const std::string limits = limits_text(work, estimate.largest); !limits.empty())
+    facts.rows.emplace_back("Fits up to", limits);
+  facts.rows.emplace_back("Host RAM", "about " + format_size(bytes.host) + " for this workload");
+  return facts;
 }
 
-std::string exchange_text(const Work& work, const Estimate& estimate) {
+Table memory_table(const Footprint& bytes) {
+  Table table{{{"VRAM per GPU"}, {"Size", true}}};
+  const auto add = [&table](const char* name, double size) {
+    if (size > 0) table.rows.push_back({name, format_size(size)});
+  };
+  add("Weights", bytes.weights);
+  add("Gradients", bytes.gradients);
+  add("Optimizer state", bytes.optimizer);
+  add("Activations", bytes.activations);
+  add("KV cache", bytes.kv_cache);
+  add("Runtime overhead", bytes.runtime);
+  add("Total", bytes.total());
+  return table;
+}
+
+std::string change_cost_text(const Change& change, const Currency& currency) {
+  if (change.price != 0.0) return price_text(change.price, currency);
+  return change.trades_quality ? "some quality" : "nothing";
+}
+
+void add_ways_to_fit(const Work& work, const std::vector<Change>& changes, const Currency& currency,
+                     Document& document) {
+  if (changes.empty()) return;
+  Table table{{{"Change"}, {"VRAM", true}, {rate_unit(work), true}, {"Costs", true}, {"Flags"}}};
+  for (const Change& change : changes) {
+    std::string speed;
+    if (change.throughput) speed = rate_number(*change.throughput);
+    table.rows.push_back(
+        {change.what, format_size(change.vram_bytes), speed, change_cost_text(change, currency), change.flags});
+  }
+  document.add(Heading{"What would make it fit"});
+  document.add(std::move(table));
+}
+
+std::string communication_text(const Work& work, const Estimate& estimate) {
   const Setup& setup = estimate.setup;
-  const std::string network =
-      work.nodes > 1 ? "between machines at " + format_quantity(work.fabric().bus_rate, "B/s") : "";
-  if (setup.cards == 1) return network.empty() ? "to and from host RAM" : network;
-  constexpr std::array kRoutes{"through the host, as these cards have no peer copies", "over PCIe", "over NVLink"};
-  if (estimate.fit.parallel == Parallel::layer) return "from one card to the next";
-  return fmt::format(
-      "at {} {}{}", format_quantity(setup.link.bus_rate(setup.cards), "B/s"),
-      kRoutes.at(static_cast<size_t>(setup.link.route)),
-      std::string(work.offload ? ", and to host RAM" : "") + (network.empty() ? "" : ", and " + network));
+  const bool uses_network = work.nodes > 1;
+  const std::string network = "between machines at " + format_quantity(work.fabric().bus_rate, "B/s");
+  if (setup.cards == 1) return uses_network ? network : "to and from host RAM";
+  if (estimate.fit.parallel == Parallel::layer) return "activations from one GPU to the next";
+
+  constexpr std::array kRoutes{"through host RAM, as these GPUs have no peer-to-peer", "over PCIe", "over NVLink"};
+  std::string text = fmt::format("at {} {}", format_quantity(setup.link.bus_rate(setup.cards), "B/s"),
+                                 kRoutes.at(static_cast<size_t>(setup.link.route)));
+  if (work.offload) text += ", and offloading to host RAM";
+  if (uses_network) text += ", and " + network;
+  return text;
 }
 
+const char* step_title(const Work& work) {
+  if (work.task == Task::generate) return "Per token";
+  if (work.is_serving()) return "Per prompt";
+  return "Per batch";
+}
+
+const char* gemm_basis(const Estimate& estimate, bool simulated) {
+  if (!estimate.gemm_measured && estimate.peak_estimated) return "modelled from an estimated peak";
+  return basis_title(estimate.gemm_measured, simulated);
+}
+
+/// Where the time of one step goes.
 Table step_table(const Work& work, const Estimate& estimate, bool simulated) {
   const Step& step = estimate.prediction->step;
-  const CardRates& card = *estimate.setup.rates;
-  const auto basis = [&](bool measured, bool estimated) {
-    return !measured   ? (estimated ? "modelled from an estimated peak" : "modelled")
-           : simulated ? "simulated"
-                       : "measured";
-  };
-  const char* one_step = work.task == Task::generate ? "One token" : work.is_serving() ? "One prompt" : "One batch";
-  Table table{{{one_step}, {"Time", true}, {"Share", true}, {""}}};
-  const auto add = [&](const char* name, double seconds, const std::string& why) {
+  const CardRates& rates = *estimate.setup.rates;
+  Table table{{{step_title(work)}, {"Time", true}, {"Share", true}, {""}}};
+  const auto add = [&](const char* name, double seconds, const std::string& remark) {
     if (seconds > 0)
-      table.rows.push_back({name, format_quantity(seconds, "s"), format_percent(seconds / step.seconds()), why});
+      table.rows.push_back({name, format_quantity(seconds, "s"), format_percent(seconds / step.seconds()), remark});
   };
   add("Compute", step.compute,
-      fmt::format("16-bit GEMM at {} ({})", format_quantity(card.half, "FLOP/s"),
-                  basis(estimate.gemm_measured, estimate.peak_estimated)));
+      fmt::format("16-bit GEMM at {} ({})", format_quantity(rates.half, "FLOP/s"), gemm_basis(estimate, simulated)));
   add("Memory", step.memory,
-      fmt::format("at {} ({})", format_quantity(card.memory, "B/s"), basis(estimate.memory_measured, false)));
-  add("Overhead", step.overhead, "launches and scheduling");
-  add("Exchange", step.exchange, exchange_text(work, estimate));
-  add("Power cap", step.power_cap, "a lower clock");
-  add("Heat", step.heat, "throttling");
-  add("Input", step.input, "waiting for data");
+      fmt::format("VRAM bandwidth of {} ({})", format_quantity(rates.memory, "B/s"),
+                  basis_title(estimate.memory_measured, simulated)));
+  add("Overhead", step.overhead, "kernel launches and scheduling");
+  add("Communication", step.exchange, communication_text(work, estimate));
+  add("Power cap", step.power_cap, "lower clock speed");
+  add("Heat", step.heat, "thermal throttling");
+  add("Data loading", step.input, "waiting for the next batch");
   add("Total", step.seconds(), "");
   return table;
 }
 
-std::string input_text(const Estimate& estimate) {
+std::string data_loading_text(const Estimate& estimate) {
   const Prediction& predicted = *estimate.prediction;
   const Host& host = estimate.setup.host;
-  const double busy = predicted.step.seconds() - predicted.step.input;
-  return fmt::format("to keep the cards busy takes {} from disk{}, {} cores{}, and {} of each card's {} link",
-                     format_quantity(predicted.demand.disk_bytes / busy, "B/s"),
-                     host.disk_rate ? fmt::format(" (it gives {})", format_quantity(*host.disk_rate, "B/s")) : "",
-                     format_short(std::max(predicted.demand.core_seconds / busy, 0.1), 1),
-                     host.cores ? fmt::format(" (there are {:g})", *host.cores) : "",
-                     format_percent(predicted.feeding.copy / busy),
+  const double busy_s = predicted.step.seconds() - predicted.step.input;
+  std::string disk = format_quantity(predicted.demand.disk_bytes / busy_s, "B/s") + " from disk";
+  if (host.disk_rate) disk += fmt::format(" ({} available)", format_quantity(*host.disk_rate, "B/s"));
+  std::string cores = format_short(std::max(predicted.demand.core_seconds / busy_s, 0.1), 1) + " CPU cores";
+  if (host.cores) cores += fmt::format(" ({:g} available)", *host.cores);
+  return fmt::format("keeping the GPUs busy takes {}, {}, and {} of each GPU's {} PCIe link", disk, cores,
+                     format_percent(predicted.feeding.copy / busy_s),
                      format_quantity(estimate.setup.link.copy_rate(), "B/s"));
 }
 
-std::string price_text(const Change& change, const Currency& currency) {
-  if (change.price == 0.0) return change.trades_quality ? "some quality" : "nothing";
-  return change.price ? format_money(*change.price, currency) : "unknown";
+const char* range_basis(const Estimate& estimate) {
+  if (estimate.checked) return "covers 95% of published benchmarks of this kind, on GPUs or models held out of the fit";
+  return "a wide guess, because no published benchmark of this kind has validated the prediction";
 }
 
-void add_speed(const Work& work, const Estimate& estimate, bool simulated, const Currency& currency,
-               Document& document) {
-  const double throughput = estimate.prediction->throughput();
-  Facts facts{{{"Speed", speed_text(work, estimate) + (estimate.fit.fits == false ? ", if it fitted" : "")}}};
+std::string gain_text(const Change& change, const Prediction& baseline) {
+  return format_percent(change.throughput.value_or(0) / baseline.throughput() - 1);
+}
+
+std::string speedup_text(const Change& change, const Prediction& baseline, const Currency& currency) {
+  std::string action = change.what;
+  if (!change.flags.empty()) action += " (" + change.flags + ")";
+  return fmt::format("{}: {} faster; cost: {}", action, gain_text(change, baseline),
+                     change_cost_text(change, currency));
+}
+
+Facts speed_facts(const Work& work, const Estimate& estimate, const Currency& currency) {
+  const Prediction& predicted = *estimate.prediction;
+  std::string speed = speed_text(work, estimate);
+  if (estimate.fit.fits == false) speed += ", if it fit in VRAM";
+  Facts facts{{{"Throughput", speed}}};
   if (work.task == Task::generate && work.users > 1)
-    facts.rows.emplace_back("Each user", rate_number(throughput / work.users) + " tokens/s");
-  facts.rows.emplace_back(
-      "Range", estimate.checked
-                   ? "it holds 95% of the published runs of this kind, on cards or models left out of the fit"
-                   : "a wide guess, because no published run of this kind has checked the model");
-  facts.rows.emplace_back("Bottleneck", bottleneck_title(bottleneck_of(*estimate.prediction)));
-  if (work.network.image_size > 0) facts.rows.emplace_back("Input", input_text(estimate));
-  if (!estimate.speedups.empty()) {
-    const Change& best = estimate.speedups.front();
-    facts.rows.emplace_back(
-        "Cheapest fix",
-        fmt::format("{}{}: {} faster; the cost is {}", best.what, best.flags.empty() ? "" : " (" + best.flags + ")",
-                    format_percent(best.throughput.value_or(0) / throughput - 1), price_text(best, currency)));
+    facts.rows.emplace_back("Per user", rate_text(work, predicted.throughput() / work.users));
+  facts.rows.emplace_back("Likely range", range_basis(estimate));
+  facts.rows.emplace_back("Bottleneck", bottleneck_title(predicted));
+  if (work.network.image_size > 0) facts.rows.emplace_back("Data loading", data_loading_text(estimate));
+  if (!estimate.speedups.empty())
+    facts.rows.emplace_back("Cheapest fix", speedup_text(estimate.speedups.front(), predicted, currency));
+  return facts;
+}
+
+void add_speedups(const Estimate& estimate, const Currency& currency, Document& document) {
+  if (estimate.speedups.empty()) return;
+  Table table{{{"To go faster"}, {"Gain", true}, {"Costs", true}, {"Flags"}}};
+  for (const Change& change : estimate.speedups) {
+    table.rows.push_back({change.what, fmt::format("+{}", gain_text(change, *estimate.prediction)),
+                          change_cost_text(change, currency), change.flags});
   }
-  document.add(Heading{"Speed"});
-  document.add(std::move(facts));
-  document.add(step_table(work, estimate, simulated));
+  document.add(std::move(table));
+  const auto replaces_gpu = [](const Change& change) { return change.flags.starts_with("--gpu "); };
+  if (std::ranges::any_of(estimate.speedups, replaces_gpu)) {
+    document.add(
+        Paragraph{"Each cost is the full price of the new parts. If you have not bought the machine yet, plan again "
+                  "with that --gpu: "
+                  "that build may cost more or less than this one."});
+  }
 }
 
 }  // namespace
 
-std::string work_title(const Work& work) {
-  constexpr std::array kTasks{"training", "LoRA", "QLoRA", "prefill", "generation"};
-  const std::string task =
-      work.task == Task::prefill && !work.is_serving() ? "inference" : kTasks.at(static_cast<size_t>(work.task));
-  return fmt::format("{} {} in {}{}", work.network.name, task, name_of(work.precision),
-                     work.users > 1 ? " for " + counted(work.users, "user") : "");
-}
-
-std::string rate_text(const Work& work, double throughput) { return rate_number(throughput) + " " + rate_unit(work); }
-
-std::string speed_text(const Work& work, const Estimate& estimate) {
-  if (!estimate.prediction) return "unknown";
-  return fmt::format("about {}, likely {} to {}", rate_text(work, estimate.prediction->throughput()),
-                     rate_number(estimate.range.low), rate_number(estimate.range.high));
-}
-
-std::string bottleneck_title(const std::string& code) {
-  static const std::map<std::string, std::string> kTitles{
-      {"compute", "arithmetic"}, {"memory", "memory bandwidth"},     {"overhead", "the host's launches"},
-      {"exchange", "the link"},  {"power_cap", "the power cap"},     {"heat", "heat"},
-      {"disk", "the disk"},      {"cpu", "the CPU's preprocessing"}, {"pcie", "PCIe copies"}};
-  return kTitles.at(code);
-}
-
 void add_workload(const Work& work, const Estimate& estimate, bool simulated, const Currency& currency,
                   Document& document) {
-  add_memory(work, estimate, document);
-  if (!estimate.ways_to_fit.empty()) {
-    Table table{{{"Change"}, {"Needs", true}, {rate_unit(work), true}, {"Costs", true}, {"Flags"}}};
-    for (const Change& way : estimate.ways_to_fit) {
-      table.rows.push_back({way.what, format_size(way.vram_bytes), way.throughput ? rate_number(*way.throughput) : "",
-                            price_text(way, currency), way.flags});
-    }
-    document.add(Heading{"What would make it fit"});
-    document.add(std::move(table));
-  }
+  document.add(Heading{"GPU memory"});
+  document.add(memory_facts(work, estimate));
+  document.add(memory_table(estimate.fit.footprint));
+  add_ways_to_fit(work, estimate.ways_to_fit, currency, document);
   if (!estimate.prediction) return;
-  add_speed(work, estimate, simulated, currency, document);
-  if (estimate.speedups.empty()) return;
-  Table table{{{"To go faster"}, {"Gain", true}, {"Costs", true}, {"Flags"}}};
-  for (const Change& change : estimate.speedups) {
-    table.rows.push_back({change.what,
-                          "+" + format_percent(change.throughput.value_or(0) / estimate.prediction->throughput() - 1),
-                          price_text(change, currency), change.flags});
-  }
-  document.add(std::move(table));
-  if (std::ranges::any_of(estimate.speedups, [](const Change& change) { return change.flags.starts_with("--gpu "); }))
-    document.add(
-        Paragraph{"A cost is the full price of the new parts. If you have yet to buy, plan again with that --gpu: "
-                  "the other build may cost more or less than this one."});
+  document.add(Heading{"Speed"});
+  document.add(speed_facts(work, estimate, currency));
+  document.add(step_table(work, estimate, simulated));
+  add_speedups(estimate, currency, document);
 }
 
 }  // namespace planner

@@ -72,7 +72,7 @@ def test_a_model_that_fits_on_no_machine_is_sharded_over_several():
     assert plan(*work, status=1)["workload"]["fits"] is False
     assert plan(*work, "--nodes", "4")["workload"]["parallel"] == "sharded"
     text = run(GPUPLAN, *work, "--nodes", "4").stdout
-    assert "does not fit" in text and "extrapolated" in text and "32 cards in all" in text
+    assert "does not fit" in text and "extrapolated" in text and "32 GPUs in total" in text
 
 
 def test_bad_flags_are_named():

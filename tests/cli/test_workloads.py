@@ -280,7 +280,7 @@ def test_check_merges_rates_and_names_the_settings_that_it_drops():
     made = plan(*words.split())
     assert plan("check", write("plan.json", made), "--exchange-rate", "GBP=0.7")["cost"] == made["cost"]
     said = " ".join(plan("check", "plan.json", "--model", "resnet50")["assumptions"])
-    assert "left out here: --api-price, --context, --rent" in said
+    assert "not applied here: --api-price, --context, --rent" in said
 
 
 def test_a_config_file_is_read_for_what_changes_the_answer():

@@ -1,0 +1,168 @@
+#include "planner/cli/plan_flags.h"
+
+#include <algorithm>
+#include <set>
+
+#include "planner/catalog/constants.h"
+#include "planner/cli/cost_flags.h"
+#include "planner/cli/flag_values.h"
+#include "planner/cli/work_flags.h"
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace planner {
+namespace {
+
+using namespace reports;
+
+void read_memory_needs(const Arguments& arguments, Conditions& conditions) {
+  if (const auto name = arguments.get("--use")) {
+    const std::array vram_gb{constants().vram_kaggle_gb, constants().vram_prototyping_gb, constants().vram_research_gb};
+    const size_t index = parse_choice(*name, "--use", names_of(Use{}));
+    conditions.use = static_cast<Use>(index);
+    conditions.min_vram_gb = vram_gb.at(index);
+  }
+  if (const auto gb = gb_flag(arguments, "--min-vram")) conditions.min_vram_gb = gb;
+  conditions.ram_gb = gb_flag(arguments, "--ram");
+}
+
+std::string describe_circuit(const Circuit& circuit, const Region& region, bool circuit_given) {
+  std::string text = fmt::format("A {} wall circuit (--circuit) with no other load on it", circuit.name());
+  if (circuit_given) return text;
+  const char* basis = region.circuit_estimated ? "a guess" : "typical";
+  return fmt::format("{}, which is {} for {}", text, basis, region.name);
+}
+
+std::vector<std::string> describe_conditions(const Conditions& conditions) {
+  const Currency& currency = *conditions.currency;
+  std::string prices = "Catalog prices are in US dollars before tax and shipping (--prices)";
+  if (&currency != &us_dollar()) prices += "; " + describe_rate(currency);
+  std::vector<std::string> lines{fmt::format("A room temperature of {:g} C (--room-temp)", conditions.room_c), prices};
+  if (conditions.min_vram_gb)
+    lines.push_back(fmt::format("At least {:g} GB of VRAM per GPU (--min-vram, --use)", *conditions.min_vram_gb));
+  if (conditions.budget)
+    lines.push_back("A budget of " + format_money(*conditions.budget, currency) + " for parts, before tax");
+  return lines;
+}
+
+/// The saved build already has its currency, circuit and prices, and the file of a report can move.
+bool is_saved(const Flag& flag) {
+  constexpr std::array kUnsaved{"--currency", "--circuit", "--prices", "--budget", "--from"};
+  return std::ranges::find(kUnsaved, flag.name) == kUnsaved.end();
+}
+
+std::string without_dashes(const std::string& flag) { return flag.substr(2); }
+
+std::string value_to_save(const Arguments& arguments, const Flag& flag, const Currency& currency) {
+  if (flag.repeats) return join(arguments.all(flag.name), ";");
+  std::string value = arguments.get(flag.name).value_or("");
+  // Without its currency, an amount would change its meaning under another --currency.
+  if (takes_amount(flag.name) && parse_amount(value, flag.name).currency == nullptr) value += " " + currency.code;
+  return value;
+}
+
+std::vector<std::string> saved_values(const Flag& flag, const std::string& saved) {
+  if (flag.repeats) return split(saved, ';');
+  return {saved};
+}
+
+/// The saved flags that do not carry over to another model or task.
+std::set<std::string> workload_specific_flags(const Arguments& arguments, const SavedFlags& saved) {
+  std::set<std::string> flags{"--api-price"};
+  for (const Flag& flag : work_flags()) flags.insert(flag.name);
+  flags.erase("--model");
+  flags.erase("--preprocessed");
+  const bool saved_rent_is_api = saved.contains("rent") && lower(saved.at("rent")) == "api";
+  if (saved_rent_is_api && !arguments.has("--api-price")) flags.insert("--rent");
+  return flags;
+}
+
+/// The saved flags that the new ones make obsolete.
+std::set<std::string> obsolete_flags(const Arguments& arguments, const SavedFlags& saved) {
+  std::set<std::string> obsolete;
+  if (arguments.has("--model") || arguments.has("--task")) obsolete = workload_specific_flags(arguments, saved);
+  if (arguments.has("--model")) obsolete.insert(kSavedConfig);
+  if (arguments.has("--region")) obsolete.insert({"--electricity", "--carbon"});
+  if (arguments.has("--rent")) obsolete.insert("--cloud-per-hour");
+  if (arguments.has("--cloud-per-hour")) obsolete.insert("--rent");
+  if (arguments.has("--users")) obsolete.insert("--batch");
+  if (arguments.has("--batch")) obsolete.insert("--users");
+  return obsolete;
+}
+
+/// The last rate given for a currency wins, so the saved rates go first.
+void merge_exchange_rates(const SavedFlags& saved, Arguments& arguments) {
+  const auto saved_rates = saved.find("exchange-rate");
+  if (saved_rates == saved.end() || !arguments.has("--exchange-rate")) return;
+  std::vector<std::string> rates = split(saved_rates->second, ';');
+  append(rates, arguments.all("--exchange-rate"));
+  arguments.flags["--exchange-rate"] = rates;
+}
+
+}  // namespace
+
+std::vector<Flag> plan_flags() {
+  std::vector<Flag> flags{
+      prices_flag(),
+      {"--budget", "AMOUNT", "Maximum total price of the parts"},
+      {"--circuit", "CIRCUIT", "Wall circuit, such as 120v15a or 230v16a; 2x120v15a is two circuits"},
+      {"--min-vram", "SIZE", "Minimum VRAM per GPU"},
+      with_choices({"--use", "USE",
+                    "kaggle, prototyping or research; implies --min-vram 12G, 8G or 24G, and affects the RAM size"},
+                   names_of(Use{})),
+      {"--ram", "SIZE", "RAM that the workload needs, instead of the recommended size"},
+      {"--open-frame", "", "Consider an open frame with PCIe risers as good as a closed case"},
+      {"--room-temp", "CELSIUS", "Room temperature (default: 22)"}};
+  for (const auto& more : {work_flags(), cost_flags(), rental_flags()}) append(flags, more);
+  return flags;
+}
+
+PlanInputs read_plan_inputs(const Arguments& arguments, const Currency& currency,
+                            const std::optional<Circuit>& saved_circuit) {
+  const Region region = require_region(arguments.get("--region").value_or("US"));
+  Conditions conditions{.circuit = saved_circuit.value_or(parse_circuit(region.circuit, "regions.json")),
+                        .room_c = constants().room_c,
+                        .work = read_work(arguments),
+                        .accepts_risers = arguments.has("--open-frame"),
+                        .currency = &currency};
+  read_memory_needs(arguments, conditions);
+  if (const auto text = arguments.get("--circuit")) conditions.circuit = parse_circuit(*text, "--circuit");
+  if (const auto text = arguments.get("--room-temp"))
+    conditions.room_c = parse_number(text->substr(0, text->find_first_of("cC")), "--room-temp", 0, 50);
+  if (const auto text = arguments.get("--budget")) conditions.budget = parse_price(*text, "--budget").in(currency);
+
+  const bool circuit_given = saved_circuit || arguments.has("--circuit");
+  std::vector<std::string> assumptions = describe_work(conditions.work);
+  assumptions.push_back(describe_circuit(conditions.circuit, region, circuit_given));
+  append(assumptions, describe_conditions(conditions));
+  append(assumptions, read_costs(arguments, CostMode::plan, conditions));
+  return {conditions, assumptions};
+}
+
+SavedFlags flags_to_save(const Arguments& arguments, const Conditions& conditions) {
+  SavedFlags saved;
+  for (const Flag& flag : plan_flags()) {
+    if (is_saved(flag) && arguments.has(flag.name))
+      saved[without_dashes(flag.name)] = value_to_save(arguments, flag, *conditions.currency);
+  }
+  if (const Network& model = conditions.work.network; !model.config.empty()) {
+    saved["model"] = model.name;
+    saved[without_dashes(kSavedConfig)] = model.config;
+  }
+  return saved;
+}
+
+Arguments with_saved_flags(Arguments arguments, const SavedFlags& saved) {
+  const std::set<std::string> obsolete = obsolete_flags(arguments, saved);
+  merge_exchange_rates(saved, arguments);
+  std::vector<Flag> flags = plan_flags();
+  flags.push_back({kSavedConfig});
+  for (const Flag& flag : flags) {
+    const auto value = saved.find(without_dashes(flag.name));
+    if (value != saved.end() && is_saved(flag) && !obsolete.contains(flag.name))
+      arguments.flags.try_emplace(flag.name, saved_values(flag, value->second));
+  }
+  return arguments;
+}
+
+}  // namespace planner

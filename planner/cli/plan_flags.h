@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/hardware/build.h"
+#include "planner/views/views.h"
+#include "reports/cli/command_line.h"
+
+// The flags that designing a build and `check` share.
+namespace planner {
+
+/// The room, the circuit, the workload and the costs.
+std::vector<reports::Flag> plan_flags();
+
+struct PlanInputs {
+  Conditions conditions;
+  /// Each with the flag that changes it.
+  std::vector<std::string> assumptions;
+  /// The measurements of --from came from the simulator.
+  bool simulated = false;
+};
+
+/// `saved_circuit` comes from a build file, and --circuit overrides it. Throws InputError.
+PlanInputs read_plan_inputs(const reports::Arguments& arguments, const Currency& currency,
+                            const std::optional<Circuit>& saved_circuit);
+
+SavedFlags flags_to_save(const reports::Arguments& arguments, const Conditions& conditions);
+/// Adds the saved flags, except those that the user's new flags replace or make obsolete.
+reports::Arguments with_saved_flags(reports::Arguments arguments, const SavedFlags& saved);
+
+}  // namespace planner

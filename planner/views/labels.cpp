@@ -1,0 +1,80 @@
+#include "planner/views/labels.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace planner {
+namespace {
+
+using namespace reports;
+
+const char* task_title(const Work& work) {
+  constexpr std::array kTitles{"training", "LoRA", "QLoRA", "prefill", "generation"};
+  if (work.task == Task::prefill && !work.is_serving()) return "inference";
+  return kTitles.at(static_cast<size_t>(work.task));
+}
+
+}  // namespace
+
+std::string price_text(const std::optional<double>& price, const Currency& currency) {
+  return price ? format_money(*price, currency) : "unknown";
+}
+
+std::string unit_price_text(const Part& part, const Currency& currency) {
+  std::string text = format_money(*part.unit_price, currency);
+  if (part.price_estimated) text.insert(0, 1, '~');
+  return text;
+}
+
+std::string watts_text(double watts) { return format_number(watts) + " W"; }
+
+std::string work_title(const Work& work) {
+  std::string title = fmt::format("{} {} in {}", work.network.name, task_title(work), name_of(work.precision));
+  if (work.users > 1) title += " for " + counted(work.users, "user");
+  return title;
+}
+
+std::string rate_number(double throughput) {
+  if (throughput >= 100) return format_number(throughput);
+  if (throughput >= 1) return format_number(throughput, 1);
+  return format_number(throughput, 3);
+}
+
+std::string rate_unit(const Work& work) {
+  if (work.network.image_size > 0) return "images/s";
+  if (work.network.family == Family::encoder) return "sequences/s";
+  return "tokens/s";
+}
+
+std::string rate_text(const Work& work, double throughput) { return rate_number(throughput) + " " + rate_unit(work); }
+
+std::string speed_text(const Work& work, const Estimate& estimate) {
+  if (!estimate.prediction) return "unknown";
+  return fmt::format("about {}, likely {} to {}", rate_text(work, estimate.prediction->throughput()),
+                     rate_number(estimate.range.low), rate_number(estimate.range.high));
+}
+
+std::string bottleneck_title(const Prediction& prediction) {
+  static const std::map<std::string, std::string> kTitles{
+      {"compute", "compute"},        {"memory", "memory bandwidth"}, {"overhead", "kernel launch overhead"},
+      {"exchange", "communication"}, {"power_cap", "the power cap"}, {"heat", "thermal throttling"},
+      {"disk", "disk reads"},        {"cpu", "CPU preprocessing"},   {"pcie", "PCIe transfers"},
+  };
+  return kTitles.at(bottleneck_of(prediction));
+}
+
+const char* basis_name(bool measured) { return measured ? "measured" : "modelled"; }
+
+const char* basis_title(bool measured, bool simulated) {
+  if (measured && simulated) return "simulated";
+  return basis_name(measured);
+}
+
+const char* verdict_name(const BreakEven& payback) { return payback.buy ? "buy" : "rent"; }
+
+}  // namespace planner

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "planner/search/plan.h"
+
+// Short pieces of text that several views share.
+namespace planner {
+
+/// "$1,299" or "unknown".
+std::string price_text(const std::optional<double>& price, const Currency& currency);
+/// "$1,299", or "~$1,299" for an estimate. The part must have a price.
+std::string unit_price_text(const Part& part, const Currency& currency);
+/// "1,200 W".
+std::string watts_text(double watts);
+
+/// "llama-3-8b generation in bf16".
+std::string work_title(const Work& work);
+/// "57.3": a throughput with as many decimals as its size calls for.
+std::string rate_number(double throughput);
+/// "images/s", "sequences/s" or "tokens/s".
+std::string rate_unit(const Work& work);
+/// "57.3 tokens/s".
+std::string rate_text(const Work& work, double throughput);
+/// The throughput with its likely range, or "unknown".
+std::string speed_text(const Work& work, const Estimate& estimate);
+std::string bottleneck_title(const Prediction& prediction);
+
+/// "measured" or "modelled", as JSON and CSV have it.
+const char* basis_name(bool measured);
+/// As `basis_name`, but a figure that was measured on the simulator is "simulated".
+const char* basis_title(bool measured, bool simulated);
+/// "buy" or "rent".
+const char* verdict_name(const BreakEven& payback);
+
+}  // namespace planner
