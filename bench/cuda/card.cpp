@@ -16,7 +16,7 @@ namespace {
 using reports::Finding;
 using reports::Severity;
 
-// Well inside the driver's queue, past which a launch blocks.
+// Well below the depth of the driver's launch queue. A launch blocks when that is full.
 constexpr double kMaxRepeats = 256;
 constexpr double kSecondsBetweenReadings = 0.02;
 
@@ -29,14 +29,20 @@ reports::Gpu start(int device, const Target& target) {
   return facts;
 }
 
+/// Unknown if either count is, or if the counter was reset in between.
+std::optional<int64_t> increase(const std::optional<int64_t>& before, const std::optional<int64_t>& now) {
+  if (!before || !now || *now < *before) return std::nullopt;
+  return *now - *before;
+}
+
 }  // namespace
 
 Card::Card(int device, const Target& target)
     : device_(device), facts_(start(device, target)), sensor_(nvml_.by_uuid(target.uuid)) {}
 
 Card::~Card() {
-  if (const auto result = sensor_ != nullptr ? nvml_.refusal(sensor_) : std::nullopt)
-    send({.finding = trouble_of(facts_.id, *result).fault});
+  if (sensor_ == nullptr) return;
+  if (const auto result = nvml_.refusal(sensor_)) send({.finding = trouble_of(facts_.id, *result).fault});
 }
 
 void Card::make_current() const { kernels::cuda::check(cudaSetDevice(device_), "cudaSetDevice"); }
@@ -44,11 +50,11 @@ void Card::make_current() const { kernels::cuda::check(cudaSetDevice(device_), "
 std::string Card::path_to(const Card& other) const {
   if (sensor_ == nullptr || other.sensor_ == nullptr) return "";
   const auto distance = nvml_.distance(sensor_, other.sensor_);
-  return !distance                               ? ""
-         : *distance == 0                        ? "NVLink"
-         : *distance < nvml::kTopologyHostBridge ? "switch"
-         : *distance < nvml::kTopologySystem     ? "CPU"
-                                                 : "sockets";
+  if (!distance) return "";
+  if (*distance == 0) return "NVLink";
+  if (*distance < nvml::kTopologyHostBridge) return "switch";
+  if (*distance < nvml::kTopologySystem) return "CPU";
+  return "sockets";
 }
 
 bool Card::bind_to_numa_node() const {
@@ -56,10 +62,9 @@ bool Card::bind_to_numa_node() const {
   static const Topology topology;
   const auto node = numa_node_of(facts_.pci_address.value_or("none"));
   if (!node || topology.bind_to_node(*node)) return true;
-  send(
-      {.finding = Finding{"numa_unbound", Severity::note, facts_.id,
-                          "Copies for " + facts_.id + " could not be bound to its NUMA node, and may be slower for it.",
-                          "Allow this process the CPUs of node " + std::to_string(*node) + "."}});
+  send({.finding = Finding{"numa_unbound", Severity::note, facts_.id,
+                           "Copies for " + facts_.id + " could not be bound to its NUMA node, so they may be slower.",
+                           "Allow this process the CPUs of node " + std::to_string(*node) + "."}});
   return false;
 }
 
@@ -102,12 +107,26 @@ reports::Telemetry Card::telemetry() const {
 }
 
 reports::ErrorCounts Card::errors(const reports::ErrorCounts& since) const {
-  const reports::ErrorCounts now = sensor_ != nullptr ? nvml_.errors(sensor_) : reports::ErrorCounts{};
-  const auto rise = [](const std::optional<int64_t>& to, const std::optional<int64_t>& from) {
-    return to && from && *to >= *from ? std::optional(*to - *from) : std::nullopt;
-  };
-  return {rise(now.ecc_corrected, since.ecc_corrected), rise(now.ecc_uncorrected, since.ecc_uncorrected),
-          rise(now.pcie_replays, since.pcie_replays)};
+  if (sensor_ == nullptr) return {};
+  const reports::ErrorCounts now = nvml_.errors(sensor_);
+  return {.ecc_corrected = increase(since.ecc_corrected, now.ecc_corrected),
+          .ecc_uncorrected = increase(since.ecc_uncorrected, now.ecc_uncorrected),
+          .pcie_replays = increase(since.pcie_replays, now.pcie_replays)};
+}
+
+std::optional<unsigned> Card::fan_percent() const {
+  if (sensor_ == nullptr) return std::nullopt;
+  return nvml_.fan_percent(sensor_);
+}
+
+std::optional<int> Card::slowdown_temperature_c() const {
+  if (sensor_ == nullptr) return std::nullopt;
+  return nvml_.slowdown_temperature_c(sensor_);
+}
+
+std::optional<double> Card::energy_j() const {
+  if (sensor_ == nullptr) return std::nullopt;
+  return nvml_.energy_j(sensor_);
 }
 
 double Card::time_batch(const Operation& operation, int repeats) {
@@ -138,7 +157,8 @@ double Card::time_operation(const Operation& operation, double seconds) {
   heartbeat();
   const double once = time_batch(operation, 1);
   const auto repeats = static_cast<int>(std::min(seconds / once, kMaxRepeats));
-  return repeats > 1 ? time_batch(operation, repeats) / repeats : once;
+  if (repeats <= 1) return once;
+  return time_batch(operation, repeats) / repeats;
 }
 
 Measurement Card::measure_operation(const Sampling& sampling, double work, const Operation& operation) {

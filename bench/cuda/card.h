@@ -24,7 +24,7 @@ class Card {
   Card(int device, const Target& target);
   Card(const Card&) = delete;
   Card& operator=(const Card&) = delete;
-  /// Tells gpubench if the driver now refuses the card.
+  /// Tells gpubench if the driver now reports the card as unusable.
   ~Card();
 
   const reports::Gpu& facts() const { return facts_; }
@@ -58,7 +58,7 @@ class Card {
   Measurement measure_operation(const Sampling& sampling, double work, const Operation& operation);
   /// Samples a step that times itself. The step calls `take_reading` while the card is busy.
   Measurement measure_step(const Sampling& sampling, const Step& step);
-  /// Seconds for so many operations, by the card's own clock. It takes a reading meanwhile.
+  /// Seconds for `repeats` operations, by the card's own clock. It takes a reading meanwhile.
   double time_batch(const Operation& operation, int repeats);
   int repeats_to_fill(const Operation& operation, double seconds);
 
@@ -70,19 +70,17 @@ class Card {
 
   /// Every reading is unknown for a card that NVML does not show.
   GpuReading read_now() { return sensor_ != nullptr ? reasons_.filter(nvml_.read(sensor_)) : GpuReading{}; }
-  std::optional<unsigned> fan_percent() const { return sensor_ != nullptr ? nvml_.fan_percent(sensor_) : std::nullopt; }
-  std::optional<int> slowdown_temperature_c() const {
-    return sensor_ != nullptr ? nvml_.slowdown_temperature_c(sensor_) : std::nullopt;
-  }
+  std::optional<unsigned> fan_percent() const;
+  std::optional<int> slowdown_temperature_c() const;
   bool drives_display() const { return sensor_ != nullptr && nvml_.use(sensor_).drives_display; }
-  /// Its counters, less those of an earlier call.
+  /// How far the card's error counters have risen since an earlier call.
   reports::ErrorCounts errors(const reports::ErrorCounts& since = {0, 0, 0}) const;
 
   /// Tells gpubench the state of the PCIe link. Call it while copies are in flight.
   void report_link() const;
 
  private:
-  std::optional<double> energy_j() const { return sensor_ != nullptr ? nvml_.energy_j(sensor_) : std::nullopt; }
+  std::optional<double> energy_j() const;
   std::optional<reports::Spread> power_from_energy() const;
 
   int device_;
@@ -92,7 +90,7 @@ class Card {
   kernels::cuda::Stream stream_;
   kernels::cuda::Event start_, stop_;
   std::vector<GpuReading> readings_;
-  LastingReasons reasons_;
+  ThrottleReasonFilter reasons_;
   Stopwatch since_reading_;
   Stopwatch since_begin_;
   std::optional<double> energy_at_begin_;

@@ -11,7 +11,19 @@ namespace bench::gpu {
 
 using namespace kernels::cuda;
 
+namespace {
+
+/// Wide enough to use the few values that the narrow types have.
+float standard_deviation_for(cudaDataType type) {
+  if (type == CUDA_R_8I) return 40;
+  if (type == kFp4) return 2;
+  return 1;
+}
+
+}  // namespace
+
 std::vector<Precision> precisions() {
+  // Name, cuBLASLt's types, lowest compute capability, default size, tolerance.
   return {{"fp64", {CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, CUDA_R_64F}, 0, 2048, {1e-15, 1e-11}},
           {"fp32", {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F, CUDA_R_32F}, 0, 4096, {1e-6, 3e-4}},
           {"tf32", {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F}, 8.0, 8192, {2e-3, 5e-3}},
@@ -35,14 +47,14 @@ Precision precision_named(std::string_view name) {
 Precision training_precision(const Card& card) {
   const double capability = card.facts().compute_capability.value_or(0);
   if (capability >= 8) return precision_named("bf16");
-  return precision_named(capability >= 7 ? "fp16" : "fp32");
+  if (capability >= 7) return precision_named("fp16");
+  return precision_named("fp32");
 }
 
 RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elements, unsigned seed)
     : values_(kBlock), device_(array_bytes(type, static_cast<size_t>(elements))) {
   std::minstd_rand random(seed);
-  // Spread over the few values that the narrow types have.
-  std::normal_distribution<float> normal(0, type == CUDA_R_8I ? 40.0F : type == kFp4 ? 2.0F : 1.0F);
+  std::normal_distribution<float> normal(0, standard_deviation_for(type));
   for (double& value : values_) value = std::clamp(normal(random), -127.0F, 127.0F);
   std::vector<std::byte> block = encode_array(type, values_);
   block.resize(std::min(block.size(), device_.size()));
@@ -54,12 +66,12 @@ RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elem
 }
 
 Product::Product(const Card& card, const BlasLt& library, const Precision& precision, const Shape& shape,
-                 int most_candidates)
+                 int max_candidates)
     : card_(card),
       precision_(precision),
       shape_(shape),
       matmul_(library, precision.types, {shape.m, shape.n, shape.k}),
-      candidates_(matmul_.candidates(most_candidates)),
+      candidates_(matmul_.candidates(max_candidates)),
       a_(card.stream(), precision.types.input, shape.m * shape.k, 1),
       b_(card.stream(), precision.types.input, shape.n * shape.k, 2),
       result_(array_bytes(precision.types.output, static_cast<size_t>(shape.m * shape.n))) {}
@@ -92,23 +104,24 @@ size_t bytes_needed(const MatmulTypes& types, const Shape& shape) {
          static_cast<size_t>(shape.m * shape.n) * element_bytes(types.output);
 }
 
-Choice fastest_of(size_t candidates, double seconds, const std::function<double(size_t)>& time_of) {
+AlgorithmChoice fastest_algorithm(size_t candidates, double seconds, const std::function<double(size_t)>& time_of) {
   std::vector<double> times;
-  std::exception_ptr refusal;
-  for (Stopwatch watch; times.size() < candidates && (times.size() < 2 || watch.seconds() < seconds);) {
+  std::exception_ptr rejection;
+  Stopwatch watch;
+  while (times.size() < candidates && (times.size() < 2 || watch.seconds() < seconds)) {
     try {
       times.push_back(time_of(times.size()));
     } catch (const CudaError&) {
       throw;
     } catch (const std::runtime_error&) {
-      // cuBLASLt may refuse an algorithm that it suggested.
-      refusal = std::current_exception();
+      // cuBLASLt may reject an algorithm that it suggested.
+      rejection = std::current_exception();
       times.push_back(INFINITY);
     }
     // The first may have warmed the card up.
     if (times.size() == 1) watch.lap();
   }
-  if (std::isinf(std::ranges::min(times))) std::rethrow_exception(refusal);
+  if (std::isinf(std::ranges::min(times))) std::rethrow_exception(rejection);
   return {std::ranges::min_element(times) - times.begin(), std::ssize(times)};
 }
 
@@ -117,7 +130,7 @@ Shape square_that_fits(const Card& card, const Precision& precision, size_t more
     return bytes_needed(precision.types, {side, side, side}) +
            more_results * static_cast<size_t>(side * side) * element_bytes(precision.types.output);
   };
-  int64_t side = precision.square;
+  int64_t side = precision.default_size;
   while (side > 512 && bytes(side) > card.usable_memory()) side /= 2;
   return {side, side, side};
 }

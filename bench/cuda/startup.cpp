@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/system/driver.h"
 #include "bench/system/pci.h"
 #include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
@@ -14,30 +15,30 @@ using kernels::cuda::check;
 using reports::Finding;
 using reports::Severity;
 
-std::optional<Finding> obstacle(cudaError_t code, const std::optional<std::string>& id) {
+/// Explains the errors that mean a problem with the driver or its setup. Nothing for any other code.
+std::optional<Finding> startup_finding(cudaError_t code, const std::optional<std::string>& id) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (code == cudaErrorInsufficientDriver && driver > 0) {
-    return Finding{"driver_too_old", Severity::error, std::nullopt,
-                   fmt::format("The driver supports CUDA {}.{}, and gpubench was built with CUDA {}.", driver / 1000,
-                               driver % 1000 / 10, CUDART_VERSION / 1000),
-                   fmt::format("Update the NVIDIA driver, or rebuild gpubench with a CUDA {} toolkit.", driver / 1000)};
+    return driver_finding(
+        "driver_too_old",
+        fmt::format("The driver supports CUDA {}.{}, and gpubench was built with CUDA {}.", driver / 1000,
+                    driver % 1000 / 10, CUDART_VERSION / 1000),
+        fmt::format("Update the NVIDIA driver, or rebuild gpubench with a CUDA {} toolkit.", driver / 1000));
   }
   switch (code) {
     case cudaErrorInsufficientDriver:
     case cudaErrorStubLibrary:
-      return Finding{"driver_missing", Severity::error, std::nullopt,
-                     "The driver's CUDA library, libcuda.so.1, is missing or is a stub.",
-                     "Install the driver's compute libraries, and take any stubs folder out of LD_LIBRARY_PATH."};
+      return driver_finding(
+          "driver_missing", "The driver's CUDA library, libcuda.so.1, is missing or is a stub.",
+          "Install the driver's compute libraries, and take any stubs folder out of LD_LIBRARY_PATH.");
     case cudaErrorSystemDriverMismatch:
     case cudaErrorCompatNotSupportedOnDevice:
-      return Finding{"driver_mismatch", Severity::error, std::nullopt,
-                     "The CUDA library and the kernel's driver are of different versions.",
-                     "Reboot after a driver update. In a container, remove its cuda-compat package."};
+      return driver_finding("driver_mismatch", "The CUDA library and the kernel's driver are of different versions.",
+                            "Reboot after a driver update. In a container, remove its cuda-compat package.");
     case cudaErrorSystemNotReady:
-      return Finding{"driver_not_ready", Severity::error, std::nullopt,
-                     "A service that the driver needs is not running.",
-                     "On an NVSwitch machine, start nvidia-fabricmanager."};
+      return driver_finding("driver_not_ready", "A service that the driver needs is not running.",
+                            "On an NVSwitch machine, start nvidia-fabricmanager.");
     case cudaErrorInitializationError:
     case cudaErrorNoDevice:
     case cudaErrorOperatingSystem:
@@ -48,7 +49,8 @@ std::optional<Finding> obstacle(cudaError_t code, const std::optional<std::strin
           "This is common after a suspend. Reload the nvidia_uvm module, or reboot. In a container, check "
           "/dev/nvidia-uvm."};
     case cudaErrorDevicesUnavailable:
-      return Finding{"gpu_busy", Severity::warning, id, id.value_or("A GPU") + " admits no further process.",
+      return Finding{"gpu_busy", Severity::warning, id,
+                     id.value_or("A GPU") + " is in use, and accepts no other process.",
                      "Wait for its job to end, or check its compute mode in nvidia-smi."};
     default:
       return std::nullopt;
@@ -56,7 +58,7 @@ std::optional<Finding> obstacle(cudaError_t code, const std::optional<std::strin
 }
 
 void require_started(cudaError_t code, const char* call, const std::optional<std::string>& id) {
-  if (const auto finding = obstacle(code, id)) {
+  if (const auto finding = startup_finding(code, id)) {
     send({.finding = finding, .incomplete = true});
     throw kernels::Unavailable("CUDA did not start: " + finding->code);
   }
@@ -66,8 +68,9 @@ void require_started(cudaError_t code, const char* call, const std::optional<std
 std::string uuid_text(const cudaUUID_t& uuid) {
   std::string text = "GPU";
   for (size_t i = 0; i < sizeof uuid.bytes; ++i) {
-    text += fmt::format("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "",
-                        static_cast<unsigned char>(uuid.bytes[i]));
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    if (starts_group) text += '-';
+    text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
   }
   return text;
 }

@@ -18,10 +18,11 @@ std::optional<reports::Spread> spread_of(std::span<const GpuReading> readings,
 }  // namespace
 
 reports::Telemetry summarize(std::span<const GpuReading> readings) {
-  reports::Telemetry telemetry{static_cast<int>(readings.size()), spread_of(readings, &GpuReading::sm_clock_mhz),
-                               spread_of(readings, &GpuReading::memory_clock_mhz),
-                               spread_of(readings, &GpuReading::instant_power_mw, 1000),
-                               spread_of(readings, &GpuReading::temperature_c)};
+  reports::Telemetry telemetry{.readings = static_cast<int>(readings.size()),
+                               .sm_clock_mhz = spread_of(readings, &GpuReading::sm_clock_mhz),
+                               .memory_clock_mhz = spread_of(readings, &GpuReading::memory_clock_mhz),
+                               .power_w = spread_of(readings, &GpuReading::instant_power_mw, 1000),
+                               .temperature_c = spread_of(readings, &GpuReading::temperature_c)};
   if (!telemetry.power_w) telemetry.power_w = spread_of(readings, &GpuReading::power_mw, 1000);
   std::optional<nvml::Bits> seen;
   for (const GpuReading& reading : readings) {
@@ -29,6 +30,11 @@ reports::Telemetry summarize(std::span<const GpuReading> readings) {
   }
   if (seen) telemetry.throttle_reasons = reason_names(*seen);
   return telemetry;
+}
+
+std::optional<double> median_of(const std::optional<reports::Spread>& spread) {
+  if (!spread) return std::nullopt;
+  return spread->median;
 }
 
 }  // namespace bench::gpu

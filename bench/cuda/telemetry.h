@@ -7,7 +7,9 @@
 
 namespace bench::gpu {
 
-/// The spread of each reading, and every reason seen for holding the clocks back.
+/// The minimum, median and maximum of each sensor, and every throttle reason that was seen.
 reports::Telemetry summarize(std::span<const GpuReading> readings);
+
+std::optional<double> median_of(const std::optional<reports::Spread>& spread);
 
 }  // namespace bench::gpu

@@ -15,10 +15,34 @@ using reports::Severity;
 
 namespace {
 
-/// Whether a machine that has the libraries or not, and no card, would give this result.
+/// Whether a machine without a card, with or without the libraries, would give this result.
 bool fits_no_card(std::optional<int> nvml_result) {
   return !nvml_result || nvml_result == nvml::kSuccess || nvml_result == nvml::kDriverNotLoaded ||
          nvml_result == nvml::kNotFound || nvml_result == nvml::kLibraryNotFound;
+}
+
+/// For cards that are on the PCI bus, bound to `drivers`, and that NVML does not list.
+Finding why_cards_are_unusable(const std::vector<std::string>& drivers, std::optional<int> nvml_result) {
+  const std::string on_bus = "The PCI bus has " + reports::counted(std::ssize(drivers), "NVIDIA card");
+  if (std::ranges::count(drivers, "nouveau") > 0) {
+    return driver_finding("driver_missing", on_bus + ", run by the nouveau driver, which has no CUDA.",
+                          "Install your distribution's NVIDIA driver, blacklist nouveau, and reboot.");
+  }
+  if (std::ranges::count(drivers, "vfio-pci") == std::ssize(drivers)) {
+    return driver_finding("driver_missing", on_bus + ", set aside for a virtual machine by vfio-pci.",
+                          "Run this inside the virtual machine, or take the card out of vfio-pci's ids and reboot.");
+  }
+  if (!nvml_result) {
+    return driver_finding("driver_missing", on_bus + ", but no NVIDIA driver is installed.",
+                          "Install your distribution's NVIDIA driver. Start a container with --gpus all.");
+  }
+  if (nvml_result == nvml::kDriverNotLoaded) {
+    return driver_finding("driver_missing", on_bus + ", but the driver is not loaded.",
+                          "Reboot. If `sudo modprobe nvidia` fails, check Secure Boot and the kernel headers.");
+  }
+  return driver_finding("driver_failed",
+                        fmt::format("{}, but the driver shows none (NVML result {}).", on_bus, *nvml_result),
+                        "Check your access to /dev/nvidia*, and look for NVRM lines in `sudo dmesg`.");
 }
 
 }  // namespace
@@ -42,7 +66,7 @@ CardTrouble trouble_of(const std::string& id, int nvml_result) {
       return {"its power cables are not attached properly",
               Finding{"power_cables", Severity::error, id,
                       "The driver says that the power cables of " + id + " are not attached properly.",
-                      "Power the machine off, and push each of the card's plugs fully home, at the PSU too."}};
+                      "Power the machine off, and reseat the power connectors at the card and at the PSU."}};
     default:
       return {"it does not answer the driver",
               Finding{"gpu_lost", Severity::error, id, id + " has fallen off the bus, or no longer answers the driver.",
@@ -62,9 +86,9 @@ std::optional<Finding> why_no_gpus(std::optional<int> nvml_result) {
                           "`wsl --update` and `wsl --shutdown` in Windows.");
   }
   if (nvml_result == nvml::kInsufficientPower) {
-    return Finding{"power_cables", Severity::error, std::nullopt,
-                   "The driver does not start, because the power cables of a card are not attached properly.",
-                   "Power the machine off, and push each card's plugs fully home, at the PSU too."};
+    return driver_finding("power_cables",
+                          "The driver does not start, because the power cables of a card are not attached properly.",
+                          "Power the machine off, and reseat the power connectors at each card and at the PSU.");
   }
   const std::vector<std::string> drivers = drivers_of_nvidia_cards();
   if (drivers.empty() && fits_no_card(nvml_result)) return std::nullopt;
@@ -75,26 +99,7 @@ std::optional<Finding> why_no_gpus(std::optional<int> nvml_result) {
         fmt::format("An NVIDIA driver is installed, and does not start (NVML result {}).", *nvml_result),
         "See whether nvidia-smi works, and check your access to /dev/nvidia* or /dev/dxg.");
   }
-  const std::string seen = "The PCI bus has " + reports::counted(std::ssize(drivers), "NVIDIA card");
-  if (std::ranges::count(drivers, "nouveau") > 0) {
-    return driver_finding("driver_missing", seen + ", run by the nouveau driver, which has no CUDA.",
-                          "Install your distribution's NVIDIA driver, blacklist nouveau, and reboot.");
-  }
-  if (std::ranges::count(drivers, "vfio-pci") == std::ssize(drivers)) {
-    return driver_finding("driver_missing", seen + ", set aside for a virtual machine by vfio-pci.",
-                          "Run this inside the virtual machine, or take the card out of vfio-pci's ids and reboot.");
-  }
-  if (!nvml_result) {
-    return driver_finding("driver_missing", seen + ", but no NVIDIA driver is installed.",
-                          "Install your distribution's NVIDIA driver. Start a container with --gpus all.");
-  }
-  if (nvml_result == nvml::kDriverNotLoaded) {
-    return driver_finding("driver_missing", seen + ", but the driver is not loaded.",
-                          "Reboot. If `sudo modprobe nvidia` fails, check Secure Boot and the kernel headers.");
-  }
-  return driver_finding("driver_failed",
-                        fmt::format("{}, but the driver shows none (NVML result {}).", seen, *nvml_result),
-                        "Check your access to /dev/nvidia*, and look for NVRM lines in `sudo dmesg`.");
+  return why_cards_are_unusable(drivers, nvml_result);
 }
 
 }  // namespace bench

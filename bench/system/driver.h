@@ -15,7 +15,7 @@ std::optional<reports::Finding> why_no_gpus(std::optional<int> nvml_result);
 struct CardTrouble {
   /// Why no job can run on the card.
   std::string reason;
-  /// Nothing if the card is only kept from this process.
+  /// Nothing if the card is healthy, and this process just has no access to it.
   std::optional<reports::Finding> fault;
 };
 

@@ -51,7 +51,7 @@ std::optional<Mount> mount_of(int fd) {
   return std::nullopt;
 }
 
-/// The folder in sysfs of the whole drive under a partition or a volume on one drive.
+/// The sysfs folder of the physical drive that holds a partition, or a volume that spans only one drive.
 fs::path drive_folder(dev_t device) {
   std::error_code error;
   fs::path folder = fs::canonical(fmt::format("/sys/dev/block/{}:{}", major(device), minor(device)), error);
@@ -88,17 +88,18 @@ reports::Disk describe_disk(int fd) {
   if (struct statvfs space{}; fstatvfs(fd, &space) == 0)
     disk.free_bytes = static_cast<int64_t>(space.f_bavail * space.f_frsize);
   struct stat status{};
-  dev_t device = fstat(fd, &status) == 0 ? status.st_dev : 0;
+  dev_t device = 0;
+  if (fstat(fd, &status) == 0) device = status.st_dev;
   if (const auto mount = mount_of(fd)) {
     disk.file_system = mount->file_system;
     // Btrfs gives files a made-up device number.
-    if (major(device) == 0 && mount->source.starts_with("/dev/") && stat(mount->source.c_str(), &status) == 0)
-      device = status.st_rdev;
+    const bool needs_mount_source = major(device) == 0 && mount->source.starts_with("/dev/");
+    if (needs_mount_source && stat(mount->source.c_str(), &status) == 0) device = status.st_rdev;
   }
   if (const fs::path drive = drive_folder(device); !drive.empty()) {
     disk.device = drive.filename();
     disk.model = read_text(drive / "device/model");
-    // Virtual drives claim to spin whatever lies beneath them.
+    // Virtual drives claim to be rotational, whatever the real drive is.
     if (const auto spins = read_leading_number(drive / "queue/rotational"); spins && disk.model)
       disk.rotational = *spins != 0;
   }

@@ -15,7 +15,8 @@ std::optional<fs::path> find_worker(const char* name) {
 
 fs::path main_program() {
   const fs::path folder = this_program().parent_path();
-  return fs::exists(folder / "gpubench") ? folder / "gpubench" : folder / GPUBENCH_WORKERS_TO_BIN / "gpubench";
+  if (fs::exists(folder / "gpubench")) return folder / "gpubench";
+  return folder / GPUBENCH_WORKERS_TO_BIN / "gpubench";
 }
 
 }  // namespace bench

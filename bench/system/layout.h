@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <optional>
 
-// Workers lie beside gpubench in a build folder, and in a private folder once installed. Either tree may be moved.
+// Workers are next to gpubench in a build folder, and in a private folder once installed. Either tree may be moved.
 namespace bench {
 
 std::filesystem::path this_program();
 
-/// The helper of that name, if it was built.
+/// The worker program of that name, if it was built.
 std::optional<std::filesystem::path> find_worker(const char* name);
 inline std::optional<std::filesystem::path> cuda_worker() { return find_worker("gpubench-cuda"); }
 

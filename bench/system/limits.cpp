@@ -21,8 +21,9 @@ std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& co
     if (columns.size() < 3) continue;
     const std::vector<std::string> controllers = reports::split(columns[1], ',');
     const bool unified = columns[1].empty();
-    if (!unified && std::find(controllers.begin(), controllers.end(), controller) == controllers.end()) continue;
-    folders.push_back(root / "sys/fs/cgroup" / (unified ? "" : controller));
+    if (!unified && std::ranges::count(controllers, controller) == 0) continue;
+    const std::string hierarchy = unified ? "" : controller;
+    folders.push_back(root / "sys/fs/cgroup" / hierarchy);
     for (const fs::path& name : fs::path(columns[2]).relative_path()) folders.push_back(folders.back() / name);
   }
   return folders;
@@ -38,7 +39,7 @@ std::optional<int64_t> memory_limit(const fs::path& folder) {
   return std::nullopt;
 }
 
-/// Leaves out the page cache, which gives way.
+/// Leaves out the page cache, which the kernel can reclaim.
 int64_t memory_in_use(const fs::path& folder) {
   const double charged = read_leading_number(folder / "memory.current")
                              .value_or(read_leading_number(folder / "memory.usage_in_bytes").value_or(0));
@@ -57,7 +58,8 @@ std::optional<double> cpu_limit(const fs::path& folder) {
     quota = read_leading_number(folder / "cpu.cfs_quota_us").value_or(0);
     period = read_leading_number(folder / "cpu.cfs_period_us").value_or(0);
   }
-  return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
+  if (quota > 0 && period > 0) return quota / period;
+  return std::nullopt;
 }
 
 template <class T>
@@ -76,7 +78,8 @@ reports::CgroupLimits cgroup_limits(const fs::path& root) {
 
 int64_t available_memory(const fs::path& root) {
   const auto host_kib = read_keyed_number(root / "proc/meminfo", "MemAvailable:");
-  int64_t room = host_kib ? *host_kib * 1024 : std::numeric_limits<int64_t>::max();
+  int64_t room = std::numeric_limits<int64_t>::max();
+  if (host_kib) room = *host_kib * 1024;
   for (const fs::path& folder : cgroup_folders(root, "memory")) {
     if (const auto limit = memory_limit(folder)) room = std::min(room, *limit - memory_in_use(folder));
   }
@@ -85,8 +88,9 @@ int64_t available_memory(const fs::path& root) {
 
 void require_threads(size_t count, const fs::path& root) {
   for (const fs::path& folder : cgroup_folders(root, "pids")) {
-    const auto most = read_leading_number(folder / "pids.max");
-    if (most && *most - read_leading_number(folder / "pids.current").value_or(0) < static_cast<double>(count))
+    const auto max_threads = read_leading_number(folder / "pids.max");
+    if (max_threads &&
+        *max_threads - read_leading_number(folder / "pids.current").value_or(0) < static_cast<double>(count))
       throw kernels::Unavailable("the limit on processes leaves no room for its threads; raise pids.max");
   }
 }

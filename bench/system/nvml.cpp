@@ -13,11 +13,23 @@ namespace bench {
 namespace {
 
 std::optional<int> positive(std::optional<unsigned> value) {
-  return value && *value > 0 ? std::optional(static_cast<int>(*value)) : std::nullopt;
+  if (!value || *value == 0) return std::nullopt;
+  return static_cast<int>(*value);
 }
 
 std::optional<double> watts(std::optional<unsigned> milliwatts) {
-  return milliwatts ? std::optional(*milliwatts / 1e3) : std::nullopt;
+  if (!milliwatts) return std::nullopt;
+  return *milliwatts / 1e3;
+}
+
+/// Adds the listed processes that `found` lacks. One that both draws and computes is in both of NVML's lists.
+void add_processes(std::vector<GpuProcess>& found, const std::vector<nvml::ProcessInfo>& listed, bool graphics) {
+  for (const nvml::ProcessInfo& info : listed) {
+    GpuProcess process{.pid = static_cast<int>(info.pid), .graphics = graphics};
+    if (std::ranges::count(found, process.pid, &GpuProcess::pid) > 0) continue;
+    if (info.memory != nvml::kNotAvailable) process.memory_bytes = static_cast<int64_t>(info.memory);
+    found.push_back(process);
+  }
 }
 
 }  // namespace
@@ -68,7 +80,8 @@ void Nvml::shut_down() const { call("nvmlShutdown"); }
 nvml::Device Nvml::by_index(unsigned index, int& result) const {
   nvml::Device device = nullptr;
   result = call("nvmlDeviceGetHandleByIndex_v2", index, &device);
-  return result == nvml::kSuccess ? device : nullptr;
+  if (result != nvml::kSuccess) return nullptr;
+  return device;
 }
 
 nvml::Device Nvml::by_uuid(const std::string& uuid) const {
@@ -156,7 +169,7 @@ GpuUse Nvml::use(nvml::Device device) const {
 
 bool Nvml::host_uses_memory(nvml::Device device) const {
   if (const auto coherent = query<unsigned>("nvmlDeviceGetC2cModeInfoV", device)) return *coherent != 0;
-  // Older drivers lack the call, and run no other part that is joined to its CPU in this way.
+  // Older drivers lack the call, and the GH200 is the only such chip that they support.
   return text("nvmlDeviceGetName", device).value_or("").find("GH200") != std::string::npos;
 }
 
@@ -166,7 +179,7 @@ std::optional<std::vector<nvml::ProcessInfo>> Nvml::list_processes(const char* f
   unsigned count = kMaxProcesses;
   if (call(function, device, &count, static_cast<void*>(room.data())) != nvml::kSuccess) return std::nullopt;
   std::vector<nvml::ProcessInfo> listed(std::min(count, kMaxProcesses));
-  // Only how far the driver has written tells which of the two entries it knows.
+  // Drivers use one of two entry sizes, and only the number of bytes that they wrote shows which.
   const auto written = std::span(room).first(listed.size() * sizeof(nvml::WideProcessInfo));
   const bool wide = std::ranges::any_of(written.subspan(listed.size() * sizeof(nvml::ProcessInfo)),
                                         [](std::byte byte) { return byte != std::byte{0}; });
@@ -176,19 +189,12 @@ std::optional<std::vector<nvml::ProcessInfo>> Nvml::list_processes(const char* f
 }
 
 std::optional<std::vector<GpuProcess>> Nvml::processes(nvml::Device device) const {
+  const auto compute = list_processes("nvmlDeviceGetComputeRunningProcesses_v3", device);
+  if (!compute) return std::nullopt;
   std::vector<GpuProcess> found;
-  for (const bool graphics : {false, true}) {
-    const auto listed = list_processes(
-        graphics ? "nvmlDeviceGetGraphicsRunningProcesses_v3" : "nvmlDeviceGetComputeRunningProcesses_v3", device);
-    if (!listed) return graphics ? std::optional(found) : std::nullopt;
-    for (const nvml::ProcessInfo& process : *listed) {
-      const auto pid = static_cast<int>(process.pid);
-      // One that draws and computes is in both lists.
-      if (std::ranges::count(found, pid, &GpuProcess::pid) > 0) continue;
-      const bool known = process.memory != nvml::kNotAvailable;
-      found.push_back({pid, known ? std::optional(static_cast<int64_t>(process.memory)) : std::nullopt, graphics});
-    }
-  }
+  add_processes(found, *compute, /*graphics=*/false);
+  if (const auto graphics = list_processes("nvmlDeviceGetGraphicsRunningProcesses_v3", device))
+    add_processes(found, *graphics, /*graphics=*/true);
   return found;
 }
 
@@ -198,8 +204,8 @@ bool Nvml::is_prohibited(nvml::Device device) const {
 
 std::vector<MigSlice> Nvml::slices(nvml::Device device) const {
   std::vector<MigSlice> found;
-  for (unsigned index = 0, most = query<unsigned>("nvmlDeviceGetMaxMigDeviceCount", device).value_or(0); index < most;
-       ++index) {
+  const unsigned max_slices = query<unsigned>("nvmlDeviceGetMaxMigDeviceCount", device).value_or(0);
+  for (unsigned index = 0; index < max_slices; ++index) {
     if (const auto slice = query<nvml::Device>("nvmlDeviceGetMigDeviceHandleByIndex", device, index)) {
       found.push_back({*slice, fmt::format("{}/{}", query<unsigned>("nvmlDeviceGetGpuInstanceId", *slice).value_or(0),
                                            query<unsigned>("nvmlDeviceGetComputeInstanceId", *slice).value_or(0))});
@@ -211,7 +217,8 @@ std::vector<MigSlice> Nvml::slices(nvml::Device device) const {
 std::optional<int> Nvml::distance(nvml::Device from, nvml::Device to) const {
   if (query<int>("nvmlDeviceGetP2PStatus", from, to, nvml::kPeerNvLink) == nvml::kPeerOk) return 0;
   const auto level = query<int>("nvmlDeviceGetTopologyCommonAncestor", from, to);
-  return level ? std::max(level, std::optional(nvml::kTopologySwitch)) : level;
+  if (!level) return std::nullopt;
+  return std::max(*level, nvml::kTopologySwitch);
 }
 
 std::optional<unsigned> Nvml::temperature_c(nvml::Device device) const {
@@ -238,7 +245,8 @@ GpuReading Nvml::read(nvml::Device device) const {
 
 std::optional<double> Nvml::energy_j(nvml::Device device) const {
   const auto millijoules = query<nvml::Bits>("nvmlDeviceGetTotalEnergyConsumption", device);
-  return millijoules ? std::optional(static_cast<double>(*millijoules) / 1e3) : std::nullopt;
+  if (!millijoules) return std::nullopt;
+  return static_cast<double>(*millijoules) / 1e3;
 }
 
 std::optional<unsigned> Nvml::fan_percent(nvml::Device device) const {
@@ -264,10 +272,11 @@ std::optional<int> Nvml::slowdown_temperature_c(nvml::Device device) const {
     const int celsius = static_cast<int>(*now) + margin.celsius - *margin_at_slowdown;
     if (plausible(celsius)) return celsius;
   }
-  // Where captures show both, they lie 2 to 6 degrees apart, and mostly 3.
+  // On cards that report both, slowdown is 2 to 6 degrees below shutdown, and usually 3.
   constexpr int kBelowShutdown = 3;
   const auto shutdown = query<int>("nvmlDeviceGetTemperatureThreshold", device, nvml::kThresholdShutdown);
-  return plausible(shutdown) ? std::optional(*shutdown - kBelowShutdown) : std::nullopt;
+  if (!plausible(shutdown)) return std::nullopt;
+  return *shutdown - kBelowShutdown;
 }
 
 void Nvml::read_link(nvml::Device device, reports::PcieLink& link) const {

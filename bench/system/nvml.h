@@ -22,13 +22,13 @@ struct GpuReading {
   std::optional<nvml::Bits> clock_reasons;
 };
 
-/// What holds the clock back, as NVML's bits.
+/// Why the card is throttling, as NVML's bits.
 nvml::Bits reasons_of(const GpuReading& reading);
 std::vector<std::string> reason_names(nvml::Bits reasons);
 
-/// Healthy cards raise a clock reason for a moment, so this keeps only those that show in three of a card's last eight
-/// readings.
-class LastingReasons {
+/// Healthy cards throttle for a moment now and then. This keeps only the throttle reasons that appear in at least three
+/// of a card's last eight readings.
+class ThrottleReasonFilter {
  public:
   GpuReading filter(GpuReading reading);
 
@@ -43,7 +43,7 @@ struct GpuUse {
   std::optional<unsigned> utilization_percent;
   std::optional<unsigned> compute_processes;
   bool drives_display = false;
-  /// Of the processes that can be seen.
+  /// These two count only the processes that are visible from here.
   int64_t largest_compute_bytes = 0;
   int64_t graphics_bytes = 0;
   /// Linux keeps its own pages in the card's memory, as on Grace Hopper, and they count as used.
@@ -54,7 +54,7 @@ struct GpuUse {
 std::string why_busy(const GpuUse& use);
 
 struct GpuProcess {
-  /// As the host numbers it, which is not how a container does.
+  /// In the host's PID namespace, which differs from a container's.
   int pid = 0;
   std::optional<int64_t> memory_bytes;
   bool graphics = false;
@@ -75,15 +75,15 @@ class Nvml {
   std::optional<int> start_result() const { return start_result_; }
   bool is_simulated() const;
   unsigned count() const;
-  /// Gives the driver's files back. No call works after it.
+  /// Closes the driver's device files. No call works after it.
   void shut_down() const;
 
   /// Null, with the reason in `result`, if the card does not answer.
   nvml::Device by_index(unsigned index, int& result) const;
-  /// Null unless it is a whole card's.
+  /// Null unless the UUID is that of a whole card, and not of a MIG slice.
   nvml::Device by_uuid(const std::string& uuid) const;
 
-  /// The result by which the driver says that the card cannot be used; nothing if it can.
+  /// NVML's error code if the card is lost, needs a reset or lacks power. Nothing if it can be used.
   std::optional<int> refusal(nvml::Device device) const;
   /// The name, UUID, address, memory and MIG mode: the part of `describe` that is quick to read.
   reports::Gpu identify(nvml::Device device) const;
@@ -102,7 +102,7 @@ class Nvml {
   std::optional<unsigned> fan_percent(nvml::Device device) const;
   /// Since the driver was loaded.
   reports::ErrorCounts errors(nvml::Device device) const;
-  /// Where the hardware steps in to protect the card.
+  /// The temperature at which the hardware slows the card down to protect it.
   std::optional<int> slowdown_temperature_c(nvml::Device device) const;
   /// Sets the link's `gen` and `width` as they are now.
   void read_link(nvml::Device device, reports::PcieLink& link) const;

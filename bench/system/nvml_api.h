@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-// The part of nvml.h in use, which not every toolkit ships. tests/headers holds it against NVIDIA's header.
+// The part of nvml.h in use, which not every toolkit ships. tests/headers checks it against NVIDIA's header.
 namespace bench::nvml {
 
 using Device = struct DeviceHandle*;

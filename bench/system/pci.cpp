@@ -16,13 +16,15 @@ fs::path devices_folder() { return sysfs_root() / "bus/pci/devices"; }
 std::optional<int> read_generation(const fs::path& file) {
   const std::map<double, int> by_gigatransfers{{2.5, 1}, {5, 2}, {8, 3}, {16, 4}, {32, 5}, {64, 6}};
   const auto found = by_gigatransfers.find(read_leading_number(file).value_or(0));
-  return found == by_gigatransfers.end() ? std::nullopt : std::optional(found->second);
+  if (found == by_gigatransfers.end()) return std::nullopt;
+  return found->second;
 }
 
 /// Virtual and absent links read as 0, 63 or 255 lanes.
 std::optional<int> read_width(const fs::path& file) {
   const double lanes = read_leading_number(file).value_or(0);
-  return lanes >= 1 && lanes <= 32 ? std::optional(static_cast<int>(lanes)) : std::nullopt;
+  if (lanes >= 1 && lanes <= 32) return static_cast<int>(lanes);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -44,7 +46,8 @@ std::vector<std::string> drivers_of_nvidia_cards() {
 
 std::optional<int> numa_node_of(const std::string& address) {
   const double node = read_leading_number(devices_folder() / address / "numa_node").value_or(-1);
-  return node >= 0 ? std::optional(static_cast<int>(node)) : std::nullopt;
+  if (node >= 0) return static_cast<int>(node);
+  return std::nullopt;
 }
 
 std::vector<reports::PcieHop> pcie_path(const std::string& address, bool under_load) {
@@ -69,8 +72,9 @@ std::optional<int> slot_width(const std::vector<reports::PcieHop>& path) {
   const reports::PcieHop& port = path[path.size() - 2];
   // An emulated port says nothing about the real slot.
   constexpr const char* kQemu = "0x1b36";
-  return port.max_width > 16 || read_text(devices_folder() / port.address / "vendor") == kQemu ? std::nullopt
-                                                                                               : port.max_width;
+  const bool emulated = port.max_width > 16 || read_text(devices_folder() / port.address / "vendor") == kQemu;
+  if (emulated) return std::nullopt;
+  return port.max_width;
 }
 
 }  // namespace bench

@@ -6,7 +6,7 @@
 
 namespace bench {
 
-/// A line on stderr, in gpubench's name.
+/// Prints a line on stderr, after "gpubench: ".
 void say(const std::string& text);
 
 /// A core file of a crashed worker would be gigabytes left in the user's folder.

@@ -12,7 +12,7 @@
 namespace bench {
 namespace {
 
-// Idling between batches holds nothing back, so it is left out.
+// "Idle" is left out, because a pause between batches is not throttling.
 constexpr std::array<std::pair<nvml::Bits, const char*>, 8> kReasons{
     {{nvml::kReasonApplicationClocks, "application_clocks"},
      {nvml::kReasonPowerCap, "power_cap"},
@@ -23,20 +23,23 @@ constexpr std::array<std::pair<nvml::Bits, const char*>, 8> kReasons{
      {nvml::kReasonPowerBrake, "power_brake"},
      {nvml::kReasonDisplayClocks, "display_clocks"}}};
 
-/// The most that the card may show as used while nobody works on it.
+/// The most VRAM that the card may show as used while it is idle.
 double idle_bytes(const GpuUse& use) {
   using reports::threshold;
   const auto graphics = static_cast<double>(use.graphics_bytes);
   const auto total = static_cast<double>(use.memory_bytes.value_or(0) + use.free_bytes.value_or(0));
-  const double least =
-      threshold(use.drives_display ? "busy_memory_with_display_mib" : "busy_memory_mib") * reports::kMiB;
-  // A desktop also holds memory that belongs to no process, and more of it on a larger card.
-  const double desktop = std::min(threshold("busy_memory_with_display_share") * total,
-                                  threshold("busy_memory_with_display_most_mib") * reports::kMiB);
-  double unlisted = use.drives_display ? desktop : least;
+  double always_allowed = threshold("busy_memory_mib") * reports::kMiB;
+  // Memory that belongs to no process.
+  double unlisted = always_allowed;
+  if (use.drives_display) {
+    always_allowed = threshold("busy_memory_with_display_mib") * reports::kMiB;
+    // A desktop takes more of it on a larger card.
+    unlisted = std::min(threshold("busy_memory_with_display_share") * total,
+                        threshold("busy_memory_with_display_most_mib") * reports::kMiB);
+  }
   if (use.host_uses_memory) unlisted = total;
-  // Whoever holds half of a card would crowd a job out.
-  return std::max(least, std::min(graphics + unlisted, total / 2));
+  // Anything that takes half of the VRAM leaves too little for a job.
+  return std::max(always_allowed, std::min(graphics + unlisted, total / 2));
 }
 
 }  // namespace
@@ -55,15 +58,15 @@ std::vector<std::string> reason_names(nvml::Bits reasons) {
   return names;
 }
 
-GpuReading LastingReasons::filter(GpuReading reading) {
+GpuReading ThrottleReasonFilter::filter(GpuReading reading) {
   if (!reading.clock_reasons) return reading;
   const nvml::Bits now = recent_.at(count_++ % recent_.size()) = reasons_of(reading);
-  nvml::Bits lasting = 0;
+  nvml::Bits persistent = 0;
   for (const auto& reason : kReasons) {
     const nvml::Bits bit = reason.first;
-    if (std::ranges::count_if(recent_, [bit](nvml::Bits bits) { return (bits & bit) != 0; }) >= 3) lasting |= bit;
+    if (std::ranges::count_if(recent_, [bit](nvml::Bits bits) { return (bits & bit) != 0; }) >= 3) persistent |= bit;
   }
-  reading.clock_reasons = now & lasting;
+  reading.clock_reasons = now & persistent;
   return reading;
 }
 

@@ -16,7 +16,8 @@ std::optional<std::string> read_text(const std::filesystem::path& path) {
 
 std::optional<double> read_leading_number(const std::filesystem::path& path) {
   double number = 0;
-  return std::istringstream(read_text(path).value_or("")) >> number ? std::optional(number) : std::nullopt;
+  if (std::istringstream(read_text(path).value_or("")) >> number) return number;
+  return std::nullopt;
 }
 
 std::optional<int64_t> read_keyed_number(const std::filesystem::path& path, const std::string& key) {
@@ -29,8 +30,8 @@ std::optional<int64_t> read_keyed_number(const std::filesystem::path& path, cons
 }
 
 std::filesystem::path sysfs_root() {
-  const char* root = std::getenv("GPUBENCH_SYSFS");
-  return root != nullptr ? root : "/sys";
+  if (const char* root = std::getenv("GPUBENCH_SYSFS")) return root;
+  return "/sys";
 }
 
 bool is_wsl() {

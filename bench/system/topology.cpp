@@ -19,14 +19,18 @@ Bitmap make_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
 
 std::vector<hwloc_obj_t> objects(hwloc_topology_t topology, hwloc_obj_type_t type) {
   std::vector<hwloc_obj_t> found;
-  for (hwloc_obj_t object = nullptr; (object = hwloc_get_next_obj_by_type(topology, type, object)) != nullptr;)
+  hwloc_obj_t object = hwloc_get_next_obj_by_type(topology, type, nullptr);
+  while (object != nullptr) {
     found.push_back(object);
+    object = hwloc_get_next_obj_by_type(topology, type, object);
+  }
   return found;
 }
 
 std::optional<int> count_of(hwloc_topology_t topology, hwloc_obj_type_t type) {
   const int count = hwloc_get_nbobjs_by_type(topology, type);
-  return count > 0 ? std::optional(count) : std::nullopt;
+  if (count <= 0) return std::nullopt;
+  return count;
 }
 
 }  // namespace
@@ -103,7 +107,8 @@ std::vector<unsigned> Topology::usable_cores() const {
   for (const unsigned index : allowed_) {
     hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(topology_.get(), index);
     hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology_.get(), HWLOC_OBJ_CORE, thread);
-    if (taken.insert(core != nullptr ? core : thread).second) cores.push_back(index);
+    if (core == nullptr) core = thread;
+    if (taken.insert(core).second) cores.push_back(index);
   }
   if (cores.empty()) return {0};
   const auto quota = static_cast<size_t>(cgroup_limits().cpus.value_or(static_cast<double>(cores.size())));

@@ -48,7 +48,8 @@ Child::Child(const std::filesystem::path& program, std::vector<std::string> argu
   const reports::Descriptor child_end(ends[1]);
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
   // A copy above the numbers that are about to be overwritten.
-  const reports::Descriptor data(data_fd < 0 ? -1 : fcntl(data_fd, F_DUPFD_CLOEXEC, kDataFd + 1));
+  reports::Descriptor data;
+  if (data_fd >= 0) data = reports::Descriptor(fcntl(data_fd, F_DUPFD_CLOEXEC, kDataFd + 1));
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -80,7 +81,7 @@ Child::~Child() {
 std::vector<std::string> Child::read_lines() {
   std::array<char, 65536> block{};
   std::vector<std::string> lines;
-  // Bounded, so that a worker that prints without end cannot hold off its deadline.
+  // Bounded, so that a worker that prints without end cannot put off its deadline.
   for (int reads = 0; reads < 16 && output_; ++reads) {
     const ssize_t count = read(output_.get(), block.data(), block.size());
     if (count == 0) output_ = reports::Descriptor();
@@ -110,8 +111,9 @@ bool lacked_library(int status) { return WIFEXITED(status) && WEXITSTATUS(status
 std::string describe_status(int status) {
   if (WIFEXITED(status)) return fmt::format("the worker ended with status {}", WEXITSTATUS(status));
   const int number = WTERMSIG(status);
-  return fmt::format("the worker ended on signal {} ({}){}", number, strsignal(number),
-                     number == SIGKILL ? ", perhaps for lack of memory" : "");
+  std::string text = fmt::format("the worker ended on signal {} ({})", number, strsignal(number));
+  if (number == SIGKILL) text += ", perhaps for lack of memory";
+  return text;
 }
 
 }  // namespace bench

@@ -40,10 +40,10 @@ class Child {
 /// As exec takes them, with a null at the end.
 std::vector<char*> pointers_to(std::vector<std::string>& texts);
 
-/// "ended by signal 11 (Segmentation fault)".
+/// "the worker ended on signal 11 (Segmentation fault)".
 std::string describe_status(int status);
 
-/// Whether the dynamic loader gave up on the program.
+/// Whether the dynamic loader could not find a library that the program needs.
 bool lacked_library(int status);
 
 }  // namespace bench

@@ -10,33 +10,33 @@
 
 namespace bench {
 
-std::vector<kernels::CollectiveOp> collective_sweep(size_t most_bytes, size_t ranks, Mode mode) {
-  std::vector<kernels::CollectiveOp> exchanges;
+std::vector<kernels::CollectiveOp> collective_sweep(size_t max_bytes, size_t ranks, Mode mode) {
+  std::vector<kernels::CollectiveOp> ops;
   for (const kernels::Collective kind : kernels::kCollectives) {
     const size_t unit = kind == kernels::Collective::allreduce ? 1 : ranks;
-    std::set<size_t> sizes{most_bytes / sizeof(float) / unit * unit};
-    for (size_t floats = 2; floats * sizeof(float) < most_bytes; floats *= by_mode<size_t>(mode, 1024, 16, 4))
+    std::set<size_t> sizes{max_bytes / sizeof(float) / unit * unit};
+    for (size_t floats = 2; floats * sizeof(float) < max_bytes; floats *= by_mode<size_t>(mode, 1024, 16, 4))
       sizes.insert(std::max(floats / unit, size_t{1}) * unit);
-    for (const size_t floats : sizes) exchanges.push_back({kind, floats, ranks});
+    for (const size_t floats : sizes) ops.push_back({kind, floats, ranks});
   }
-  return exchanges;
+  return ops;
 }
 
-reports::Result case_of(const kernels::CollectiveOp& exchange, const std::string& device, const std::string& backend,
+reports::Result case_of(const kernels::CollectiveOp& op, const std::string& device, const std::string& backend,
                         int nodes) {
-  reports::Result result{.benchmark = name_of(exchange.kind),
+  reports::Result result{.benchmark = name_of(op.kind),
                          .device = device,
                          .params = {{"backend", backend},
-                                    {"ranks", static_cast<int64_t>(exchange.ranks)},
-                                    {"bytes", static_cast<int64_t>(exchange.floats * sizeof(float))}},
+                                    {"ranks", static_cast<int64_t>(op.ranks)},
+                                    {"bytes", static_cast<int64_t>(op.floats * sizeof(float))}},
                          .unit = "B/s"};
   if (nodes > 1) result.params["nodes"] = int64_t{nodes};
   return result;
 }
 
-double bus_bytes(const kernels::CollectiveOp& exchange) {
-  return static_cast<double>(exchange.floats * sizeof(float)) *
-         reports::bus_factor(name_of(exchange.kind), static_cast<double>(exchange.ranks)).value_or(1);
+double bus_bytes(const kernels::CollectiveOp& op) {
+  return static_cast<double>(op.floats * sizeof(float)) *
+         reports::bus_factor(name_of(op.kind), static_cast<double>(op.ranks)).value_or(1);
 }
 
 reports::Finding missing_nccl_finding(const std::string& consequence) {
@@ -47,22 +47,22 @@ reports::Finding missing_nccl_finding(const std::string& consequence) {
 }
 
 reports::Finding failed_nccl_finding(const std::string& reason) {
-  reports::Finding finding{"nccl_failed",
-                           reports::Severity::warning,
-                           std::nullopt,
-                           "NCCL did not start, so collectives were not measured: " + reason + ".",
-                           "Run it again with NCCL_DEBUG=WARN, which names the cause.",
-                           "The set-up of the software, and not the cards.",
-                           "Jobs on several cards will not start either."};
+  reports::Finding finding{.code = "nccl_failed",
+                           .severity = reports::Severity::warning,
+                           .message = "NCCL did not start, so collectives were not measured: " + reason + ".",
+                           .remedy = "Run it again with NCCL_DEBUG=WARN, which names the cause.",
+                           .cause = "The software setup, and not the cards.",
+                           .cost = "Jobs on several cards will not start either."};
   // An estimate. Docker gives 64 MiB, and NVIDIA's guide to NCCL asks for 1 GiB.
   constexpr int64_t kEnough = 512 * reports::kMiB;
-  std::error_code unknown;
+  std::error_code error;
   const auto free =
-      static_cast<int64_t>(std::filesystem::space(sysfs_root().parent_path() / "dev/shm", unknown).available);
-  const bool small = !unknown && free < kEnough;
-  if (small || reason.find("/dev/shm") != std::string::npos) {
-    finding.cause =
-        "Too little room in /dev/shm" + (small ? ", which has " + reports::format_bytes(free) + " free." : ".");
+      static_cast<int64_t>(std::filesystem::space(sysfs_root().parent_path() / "dev/shm", error).available);
+  const bool too_small = !error && free < kEnough;
+  if (too_small || reason.find("/dev/shm") != std::string::npos) {
+    finding.cause = "Too little room in /dev/shm";
+    if (too_small) finding.cause += ", which has " + reports::format_bytes(free) + " free";
+    finding.cause += '.';
     finding.remedy = "Start the container with --shm-size=1g, or enlarge /dev/shm.";
   }
   return finding;

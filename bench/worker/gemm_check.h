@@ -8,7 +8,7 @@
 
 #include "bench/worker/job.h"
 
-// What the CPU's and the GPU's matrix products share.
+// What the CPU's and the GPU's GEMM benchmarks share.
 namespace bench {
 
 struct Shape {
@@ -22,25 +22,25 @@ struct Position {
   int64_t column = 0;
 };
 
-/// The four corners, where indexing errors show, and then seeded random places.
+/// The four corners, where indexing errors show, and then seeded random positions.
 std::vector<Position> sample_positions(const Shape& shape);
 
-/// Bounds on honest rounding, as shares.
+/// How large an error rounding alone can explain.
 struct Tolerance {
-  /// Of the result's size: the rounding of the output type.
+  /// Relative to the result. It covers rounding to the output type.
   double output = 0;
-  /// Of the root of the sum of the squared terms, which is how the errors of random terms add up.
+  /// Relative to the root of the sum of the squared terms, which is how the errors of random terms add up.
   double accumulation = 0;
 };
 
-/// Holds `found` against the sum of `term(0)` to `term(k - 1)` in extended precision. Returns the problem, or "".
+/// Compares `found` with the sum of `term(0)` to `term(k - 1)` in extended precision. Returns the problem, or "".
 std::string check_element(const Position& position, double found, int64_t k,
                           const std::function<long double(int64_t)>& term, const Tolerance& tolerance);
 
 /// The tolerance for sums of k terms that are each rounded to `epsilon`.
 double summation_tolerance(double epsilon, int64_t k);
 
-/// Holds sampled elements of the row-major C against A B. Returns the problem, or "".
+/// Compares sampled elements of the row-major C with A B. Returns the problem, or "".
 template <class T>
 std::string check_host_product(const Shape& shape, const T* a, const T* b, const T* c) {
   const Tolerance tolerance{std::numeric_limits<T>::epsilon(),
@@ -49,9 +49,8 @@ std::string check_host_product(const Shape& shape, const T* a, const T* b, const
     const auto term = [&](int64_t i) {
       return static_cast<long double>(a[at.row * shape.k + i]) * b[i * shape.n + at.column];
     };
-    if (std::string problem = check_element(at, c[at.row * shape.n + at.column], shape.k, term, tolerance);
-        !problem.empty())
-      return problem;
+    std::string problem = check_element(at, c[at.row * shape.n + at.column], shape.k, term, tolerance);
+    if (!problem.empty()) return problem;
   }
   return "";
 }

@@ -16,7 +16,9 @@ inline std::vector<std::string> names_of(Mode /*tag*/) { return {"quick", "stand
 
 template <class T>
 T by_mode(Mode mode, T quick, T standard, T thorough) {
-  return mode == Mode::quick ? quick : mode == Mode::standard ? standard : thorough;
+  if (mode == Mode::quick) return quick;
+  if (mode == Mode::standard) return standard;
+  return thorough;
 }
 
 /// Which of a benchmark's cases a job runs.
@@ -46,7 +48,7 @@ struct Target {
   std::optional<std::string> pci_address;
 };
 
-/// Places among a job's targets.
+/// Indices into a job's targets.
 struct TargetPair {
   int first = 0;
   int second = 0;
@@ -68,20 +70,20 @@ struct ClusterOptions {
   std::vector<std::string> suite_arguments;
 };
 
-/// Stands for a lost rank that cannot be told.
+/// Stands for a lost rank that cannot be identified.
 inline constexpr int kUnknownRank = -1;
 
-/// How a run under MPI goes, besides its results.
+/// The progress and state of a run under MPI, apart from its results.
 struct ClusterNews {
   std::optional<reports::Cluster> cluster;
   /// By rank, the pid of each on rank 0's node, and otherwise 0.
   std::vector<int> pids;
-  /// Why the run cannot start, and whether the command is at fault.
+  /// Why the run cannot start, and whether the command line is the cause.
   std::string refusal;
   bool bad_usage = false;
-  /// After the ranks gave up: those that held up the rest.
+  /// After a timeout: the ranks that the others were waiting for.
   std::optional<std::vector<int>> lost_ranks;
-  /// Before that: the one that rank 0 is about to call.
+  /// While looking for those: the rank that rank 0 is about to contact.
   std::optional<int> called_rank;
   bool finished = false;
 };
@@ -89,7 +91,7 @@ struct ClusterNews {
 /// The descriptor on which a worker finds the file to read.
 inline constexpr int kDataFd = 3;
 
-/// The tasks that are no benchmark: listing the cards, and holding them open.
+/// Tasks that are not benchmarks: listing the cards, and keeping them open.
 inline constexpr const char* kProbeTask = "probe";
 inline constexpr const char* kHoldTask = "hold";
 
@@ -100,7 +102,7 @@ struct Job {
   Settings settings;
   /// The file on kDataFd is the user's, and not scratch.
   bool user_file = false;
-  /// For a soak: the file on kDataFd is the journal; its start on the machine's clock; and this card's place among all.
+  /// For a soak: the file on kDataFd is the journal; its start on the machine's clock; and this card's index among all.
   bool has_journal = false;
   double clock_start = 0;
   int place = 0;
@@ -153,7 +155,8 @@ struct Message {
   /// The work on every other card must end too.
   bool stop_all = false;
   std::optional<ClusterNews> news;
-  /// Of a job on several cards: the one that a fault is laid to until the next cases are announced, or kStartingNccl.
+  /// In a job on several cards: the card being started, or kStartingNccl. A crash or hang before the next cases are
+  /// announced is blamed on it.
   std::string starting;
 };
 

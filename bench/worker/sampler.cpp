@@ -43,7 +43,11 @@ void run_loop(benchmark::State& state, const Step* step) {
 Run run_steps(const Step& step, int64_t steps, double seconds) {
   benchmark::ClearRegisteredBenchmarks();
   auto* registered = benchmark::RegisterBenchmark("step", run_loop, &step)->UseManualTime();
-  steps > 0 ? registered->Iterations(steps) : registered->MinTime(seconds);
+  if (steps > 0) {
+    registered->Iterations(steps);
+  } else {
+    registered->MinTime(seconds);
+  }
   RunCollector collector;
   benchmark::RunSpecifiedBenchmarks(&collector);
   if (!std::isfinite(collector.last.rate) || collector.last.rate <= 0)
@@ -51,7 +55,7 @@ Run run_steps(const Step& step, int64_t steps, double seconds) {
   return collector.last;
 }
 
-bool is_tight(const std::vector<double>& samples, double tolerance) {
+bool has_converged(const std::vector<double>& samples, double tolerance) {
   const auto interval = reports::median_interval(samples);
   const double centre = reports::median(samples);
   return interval && interval->high <= centre * (1 + tolerance) && interval->low >= centre * (1 - tolerance);
@@ -60,8 +64,9 @@ bool is_tight(const std::vector<double>& samples, double tolerance) {
 }  // namespace
 
 Sampling sampling_for(Mode mode, double stretch) {
-  const auto usual = by_mode<Sampling>(mode, {0.01, 0.008, 0.08, 0.02}, {0.04, 0.015, 0.2, 0.01}, {0.5, 0.1, 2, 0.005});
-  return {usual.warm_up * stretch, usual.sample * stretch, usual.budget * stretch, usual.tolerance};
+  const auto defaults =
+      by_mode<Sampling>(mode, {0.01, 0.008, 0.08, 0.02}, {0.04, 0.015, 0.2, 0.01}, {0.5, 0.1, 2, 0.005});
+  return {defaults.warm_up * stretch, defaults.sample * stretch, defaults.budget * stretch, defaults.tolerance};
 }
 
 std::vector<double> sample_rates(const Sampling& sampling, const Step& step,
@@ -75,7 +80,7 @@ std::vector<double> sample_rates(const Sampling& sampling, const Step& step,
   while (samples.size() < kMaxSamples) {
     samples.push_back(run_steps(step, steps_per_sample, 0).rate);
     const double spent = watch.seconds() / sampling.budget;
-    if (samples.size() >= reports::kEnoughSamples && (spent >= 1 || is_tight(samples, sampling.tolerance))) break;
+    if (samples.size() >= reports::kEnoughSamples && (spent >= 1 || has_converged(samples, sampling.tolerance))) break;
     // Very slow steps settle for a wider interval.
     if (samples.size() >= kMinSamples && spent >= 2) break;
   }

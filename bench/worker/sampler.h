@@ -7,17 +7,17 @@
 
 namespace bench {
 
-/// How long to go on, in seconds.
+/// How long to warm up and to sample, in seconds.
 struct Sampling {
   double warm_up = 0;
   /// A sample averages steps over at least this long.
   double sample = 0;
   double budget = 0;
-  /// Sampling stops early once the median's interval lies within this share of it.
+  /// Sampling stops early once the median's confidence interval is within this fraction of it.
   double tolerance = 0;
 };
 
-/// The mode's usual sampling, with all times multiplied by `stretch`.
+/// The mode's default sampling, with all times multiplied by `stretch`.
 Sampling sampling_for(Mode mode, double stretch = 1);
 
 /// One step's time, and its work in FLOP, bytes or launches.

@@ -49,7 +49,7 @@ void run_case(const NamedCase& item, reports::Result& result) {
 double rounded(double value) { return std::strtod(fmt::format("{:.4e}", value).c_str(), nullptr); }
 
 void send(const Message& message) {
-  // With gpubench gone, nobody wants the rest.
+  // gpubench has gone, so there is no reason to go on.
   if (!reports::write_all(STDOUT_FILENO, encode(message))) _exit(EXIT_FAILURE);
 }
 

@@ -22,7 +22,7 @@ struct Measurement {
   std::optional<reports::Telemetry> telemetry;
   reports::Params details;
   bool verified = false;
-  /// Those that turned out otherwise than planned, such as a batch that had to shrink.
+  /// Parameters that differ from the planned ones, such as a batch that had to shrink.
   reports::Params params;
 
   /// The only way to a verified result. Throws WrongResult with the problem.
@@ -32,7 +32,7 @@ struct Measurement {
   }
 };
 
-/// Samples the step, showing gpubench all the while that it is alive.
+/// Samples the step, and sends heartbeats meanwhile.
 Measurement measure(const Sampling& sampling, const Step& step, const std::function<void()>& before_samples = {});
 
 struct Case {
@@ -48,7 +48,7 @@ double rounded(double value);
 
 void send(const Message& message);
 
-/// Shows that slow work is not a hang. Cheap enough to call on every step.
+/// Tells gpubench that the worker has not hung. Cheap enough to call on every step.
 void heartbeat();
 
 /// A case that names its own benchmark, device and unit.
@@ -60,7 +60,7 @@ struct NamedCase {
 /// As the other `run_cases`. Returns the results.
 std::vector<reports::Result> run_cases(const std::vector<NamedCase>& cases);
 
-/// Announces the cases, and then runs and reports each. A failure costs only its own case.
+/// Announces the cases, and then runs and reports each. A case that fails does not stop the others.
 void run_cases(const Job& job, const std::vector<Case>& cases);
 
 using Task = void (*)(const Job&);

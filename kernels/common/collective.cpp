@@ -6,9 +6,12 @@ namespace {
 /// From 0 to 255, so that sums over thousands of ranks are exact in any order.
 float noise(size_t index) { return static_cast<float>(static_cast<uint32_t>(index) * 0x9E3779B1U >> 24U); }
 
-bool holds(std::span<const float> found, size_t first, float scale, float offset) {
+/// Whether `found` is the noise from index `first` on, times `scale` plus `offset`.
+bool matches_noise(std::span<const float> found, size_t first, float scale, float offset) {
   size_t wrong = 0;
-  for (size_t i = 0; i < found.size(); ++i) wrong += found[i] != noise(first + i) * scale + offset ? 1 : 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (found[i] != noise(first + i) * scale + offset) ++wrong;
+  }
   return wrong == 0;
 }
 
@@ -18,16 +21,18 @@ void write_input(std::span<float> input, size_t rank) {
   for (size_t i = 0; i < input.size(); ++i) input[i] = noise(i) + static_cast<float>(rank + 1);
 }
 
-bool holds_input(std::span<const float> found, size_t rank) { return holds(found, 0, 1, static_cast<float>(rank + 1)); }
+bool holds_input(std::span<const float> found, size_t rank) {
+  return matches_noise(found, 0, 1, static_cast<float>(rank + 1));
+}
 
-bool holds_output(std::span<const float> found, const CollectiveOp& exchange, size_t rank) {
-  const auto ranks = static_cast<float>(exchange.ranks);
-  if (exchange.kind != Collective::allgather) {
-    const size_t first = exchange.kind == Collective::reduce_scatter ? rank * exchange.output() : 0;
-    return holds(found.first(exchange.output()), first, ranks, ranks * (ranks + 1) / 2);
+bool holds_output(std::span<const float> found, const CollectiveOp& op, size_t rank) {
+  const auto ranks = static_cast<float>(op.ranks);
+  if (op.kind != Collective::allgather) {
+    const size_t first = op.kind == Collective::reduce_scatter ? rank * op.output() : 0;
+    return matches_noise(found.first(op.output()), first, ranks, ranks * (ranks + 1) / 2);
   }
-  for (size_t source = 0; source < exchange.ranks; ++source) {
-    if (!holds_input(found.subspan(source * exchange.input(), exchange.input()), source)) return false;
+  for (size_t source = 0; source < op.ranks; ++source) {
+    if (!holds_input(found.subspan(source * op.input(), op.input()), source)) return false;
   }
   return true;
 }

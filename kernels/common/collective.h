@@ -11,7 +11,8 @@ enum class Collective : std::uint8_t { allreduce, allgather, reduce_scatter };
 inline constexpr std::array kCollectives{Collective::allreduce, Collective::allgather, Collective::reduce_scatter};
 
 inline const char* name_of(Collective kind) {
-  return kind == Collective::allreduce ? "allreduce" : kind == Collective::allgather ? "allgather" : "reduce_scatter";
+  constexpr std::array kNames{"allreduce", "allgather", "reduce_scatter"};
+  return kNames.at(static_cast<size_t>(kind));
 }
 
 /// A collective on floats. As in nccl-tests, `floats` counts the larger buffer.
@@ -27,7 +28,7 @@ struct CollectiveOp {
 /// Test data that differs by rank and by position.
 void write_input(std::span<float> input, size_t rank);
 bool holds_input(std::span<const float> found, size_t rank);
-/// Whether it is what the exchange of those inputs gives this rank, exactly.
-bool holds_output(std::span<const float> found, const CollectiveOp& exchange, size_t rank);
+/// Whether `found` is exactly what this rank should get when the collective runs on those inputs.
+bool holds_output(std::span<const float> found, const CollectiveOp& op, size_t rank);
 
 }  // namespace kernels

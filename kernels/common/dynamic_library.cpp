@@ -5,34 +5,50 @@
 #include "kernels/common/errors.h"
 
 namespace kernels {
+namespace {
+
+/// The bare name comes first, which leaves the search to the loader.
+std::vector<std::string> candidate_paths(const std::string& name, const std::vector<std::filesystem::path>& folders) {
+  std::vector<std::string> paths{name};
+  std::error_code ignored;
+  for (const std::filesystem::path& folder : folders) {
+    if (std::filesystem::exists(folder / name, ignored)) paths.push_back(folder / name);
+  }
+  return paths;
+}
+
+}  // namespace
 
 DynamicLibrary::DynamicLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders,
-                               const Objection& objection) {
-  std::string fault;
+                               const VersionCheck& check_version) {
+  std::string problem;
   for (const std::string& name : names) {
-    name_ = name;
-    std::vector<std::string> places{name};
-    for (const std::filesystem::path& folder : folders) {
-      if (std::error_code ignored; std::filesystem::exists(folder / name, ignored)) places.push_back(folder / name);
-    }
-    for (const std::string& place : places) {
-      handle_ = dlopen(place.c_str(), RTLD_LAZY | RTLD_LOCAL);
-      if (handle_ != nullptr) {
-        const std::string lack = objection ? objection(*this) : "";
-        if (lack.empty()) return;
-        fault = (name + " ").append(lack);
-        unload();
-        continue;
-      }
-      const std::string error = dlerror();
-      if (error.starts_with(name + ": cannot open")) continue;
-      // The path stays out of reports.
-      if (fault.empty()) fault = name + " does not load (" + error.substr(error.rfind('/') + 1) + ")";
-      // The loader's choice is the user's, so another copy must not hide that it is broken.
-      if (place == name) break;
-    }
+    if (try_load(name, folders, check_version, problem)) return;
   }
-  throw Unavailable(fault.empty() ? names.front() + " is not installed" : fault);
+  if (problem.empty()) problem = names.front() + " is not installed";
+  throw Unavailable(problem);
+}
+
+bool DynamicLibrary::try_load(const std::string& name, const std::vector<std::filesystem::path>& folders,
+                              const VersionCheck& check_version, std::string& problem) {
+  name_ = name;
+  for (const std::string& path : candidate_paths(name, folders)) {
+    handle_ = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (handle_ != nullptr) {
+      const std::string rejection = check_version ? check_version(*this) : "";
+      if (rejection.empty()) return true;
+      problem = (name + " ").append(rejection);
+      unload();
+      continue;
+    }
+    const std::string error = dlerror();
+    if (error.starts_with(name + ": cannot open")) continue;
+    // The path is cut off, to keep it out of reports.
+    if (problem.empty()) problem = name + " does not load (" + error.substr(error.rfind('/') + 1) + ")";
+    // The copy on the loader's path is the one that the user chose. Another copy must not hide that it is broken.
+    if (path == name) break;
+  }
+  return false;
 }
 
 void* DynamicLibrary::symbol(const char* name, bool required) const {

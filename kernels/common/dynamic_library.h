@@ -11,12 +11,12 @@ namespace kernels {
 /// It stays loaded until `unload`, because libraries with threads of their own may crash when closed.
 class DynamicLibrary {
  public:
-  /// Why a copy will not do, such as "is too old"; empty if it will.
-  using Objection = std::function<std::string(const DynamicLibrary&)>;
+  /// Says why a copy of the library cannot be used, such as "is too old". Returns "" if it can.
+  using VersionCheck = std::function<std::string(const DynamicLibrary&)>;
 
-  /// Loads the first of the names that the loader finds, or else one of the folders holds. Throws Unavailable.
+  /// Loads the first of the names that is on the loader's path or in one of the folders. Throws Unavailable.
   explicit DynamicLibrary(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders = {},
-                          const Objection& objection = {});
+                          const VersionCheck& check_version = {});
 
   /// Null if the library lacks the function.
   template <class Function>
@@ -33,6 +33,9 @@ class DynamicLibrary {
   void unload();
 
  private:
+  /// Tries each copy of the library `name`. Notes in `problem` why one that exists could not be used.
+  bool try_load(const std::string& name, const std::vector<std::filesystem::path>& folders,
+                const VersionCheck& check_version, std::string& problem);
   void* symbol(const char* name, bool required) const;
 
   std::string name_;

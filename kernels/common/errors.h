@@ -4,7 +4,7 @@
 
 namespace kernels {
 
-/// The work cannot run on this machine, through no fault of the hardware: a library, feature or memory is lacking.
+/// The work cannot run here, because a library, a feature or memory is missing. It is not a hardware failure.
 class Unavailable : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

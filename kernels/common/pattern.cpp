@@ -31,12 +31,13 @@ bool holds_pattern(std::span<const std::byte> bytes, uint64_t seed, uint64_t off
 }
 
 uint64_t checksum(std::span<const std::byte> bytes, uint64_t offset) {
-  // An odd weight lets no change to one word cancel out.
+  // The weight is odd, so a change to a single word always changes the sum.
   const auto weight = [offset](size_t at) { return pattern_word((offset + at) / kWord, 0) | 1U; };
   uint64_t sum = 0;
   size_t at = 0;
   for (; at + kWord <= bytes.size(); at += kWord) sum += load(&bytes[at]) * weight(at);
-  return at < bytes.size() ? sum + load(&bytes[at], bytes.size() - at) * weight(at) : sum;
+  if (at < bytes.size()) sum += load(&bytes[at], bytes.size() - at) * weight(at);
+  return sum;
 }
 
 }  // namespace kernels

@@ -14,10 +14,10 @@ inline uint64_t pattern_word(uint64_t index, uint64_t seed) {
   return (mixed ^ mixed >> 32U) * 0xD6E8FEB86659FD93U;
 }
 
-/// Writes the pattern as it runs from byte `offset`, which is a multiple of 8.
+/// Writes the part of the pattern that starts at byte `offset`, which is a multiple of 8.
 void write_pattern(std::span<std::byte> bytes, uint64_t seed, uint64_t offset = 0);
 
-/// Looks at one word in every `stride` bytes.
+/// Checks one word in every `stride` bytes.
 bool holds_pattern(std::span<const std::byte> bytes, uint64_t seed, uint64_t offset = 0, size_t stride = 8);
 
 /// Checksums of consecutive pieces add up to that of the whole. `offset` is a multiple of 8.

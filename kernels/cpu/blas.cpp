@@ -1,7 +1,9 @@
 #include "kernels/cpu/blas.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <initializer_list>
 #include <sstream>
 #include <string_view>
 
@@ -24,7 +26,8 @@ Blas load_onednn() {
   return {"oneDNN " + std::to_string(version->major) + "." + std::to_string(version->minor) + "." +
               std::to_string(version->patch),
           [sgemm](int m, int n, int k, const float* a, const float* b, float* c) {
-            if (sgemm('N', 'N', m, n, k, 1, a, k, b, n, 0, c, n) != 0) throw Unavailable("oneDNN refused the product");
+            if (sgemm('N', 'N', m, n, k, 1, a, k, b, n, 0, c, n) != 0)
+              throw Unavailable("oneDNN could not run this GEMM");
           }};
 }
 
@@ -38,14 +41,19 @@ Gemm<T> cblas_gemm(const DynamicLibrary& library, const char* name) {
   };
 }
 
-/// OpenBLAS uses narrow kernels in silence if it is older than the CPU, or if an image has set OPENBLAS_CORETYPE to be
-/// safe. Returns those that it should use, or null.
+/// OpenBLAS silently uses narrow SIMD kernels if it is older than the CPU, or if a container image has set
+/// OPENBLAS_CORETYPE to be safe. Returns the core type that it should use in place of `core`, or null.
 const char* better_core_than([[maybe_unused]] std::string_view core) {
 #ifdef __x86_64__
-  const bool sse = core == "Prescott" || core == "Katmai" || core == "Barcelona" || core == "Unknown";
-  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
-  if (avx512 && (sse || core == "Haswell" || core == "Zen")) return "SkylakeX";
-  if (sse && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "Haswell";
+  const auto is_one_of = [core](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, core) > 0;
+  };
+  const bool uses_sse = is_one_of({"Prescott", "Katmai", "Barcelona", "Unknown"});
+  const bool uses_avx2 = is_one_of({"Haswell", "Zen"});
+  const bool has_avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (has_avx512 && (uses_sse || uses_avx2)) return "SkylakeX";
+  if (has_avx2 && uses_sse) return "Haswell";
 #endif
   return nullptr;
 }

@@ -13,11 +13,11 @@ using Gemm = std::function<void(int m, int n, int k, const T* a, const T* b, T* 
 struct Blas {
   std::string name;
   Gemm<float> fp32;
-  /// Empty for oneDNN, which has no fp64 product on CPUs.
+  /// Empty for oneDNN, which has no fp64 GEMM on CPUs.
   Gemm<double> fp64;
 };
 
-/// Those of oneDNN and OpenBLAS that are installed, each set to use `threads` threads.
+/// Loads oneDNN and OpenBLAS, where installed. Each is set to use `threads` threads.
 std::vector<Blas> load_blas_libraries(int threads);
 
 }  // namespace kernels::cpu

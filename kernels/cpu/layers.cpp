@@ -18,7 +18,7 @@ constexpr size_t kBlockPixels = 64;
 
 /// Calls `visit(pixel, tap)` for each input pixel under the window of an output pixel.
 template <class Visit>
-void under_window(const Convolution& shape, size_t output_pixel, Visit visit) {
+void for_each_in_window(const Convolution& shape, size_t output_pixel, Visit visit) {
   const int side = shape.input.side;
   const auto out = static_cast<size_t>(shape.output().side);
   const size_t image = output_pixel / out / out;
@@ -30,13 +30,13 @@ void under_window(const Convolution& shape, size_t output_pixel, Visit visit) {
   }
 }
 
-/// Calls `visit(input, weight, output)` with the places of every product in the convolution.
+/// Calls `visit(input, weight, output)` with the indices of every multiply-add in the convolution.
 template <class Visit>
-void each_product(const Convolution& shape, Visit visit) {
+void for_each_multiply(const Convolution& shape, Visit visit) {
   const auto channels = static_cast<size_t>(shape.input.channels);
   const auto filters = static_cast<size_t>(shape.filters);
   for (size_t to = 0; to < shape.output().pixels(); ++to) {
-    under_window(shape, to, [&](size_t from, int tap) {
+    for_each_in_window(shape, to, [&](size_t from, int tap) {
       for (size_t filter = 0; filter < filters; ++filter) {
         const size_t first_weight = (filter * shape.window * shape.window + tap) * channels;
         for (size_t channel = 0; channel < channels; ++channel)
@@ -46,27 +46,27 @@ void each_product(const Convolution& shape, Visit visit) {
   }
 }
 
-/// Two sums for each channel. `add_pixels(first, end, sums)` adds a block's to zeros.
+/// Two sums for each channel. `add_pixels(first, end, sums)` adds one block of pixels to `sums`, which starts at zero.
 template <class Add>
-std::vector<double> sums_by_channel(const Maps& maps, Add add_pixels) {
+std::vector<double> sums_by_channel(const FeatureMaps& maps, Add add_pixels) {
   std::vector<double> total(2 * static_cast<size_t>(maps.channels));
 #pragma omp parallel
   {
-    std::vector<double> own(total.size());
+    std::vector<double> local(total.size());
     std::vector<float> block(total.size());
 #pragma omp for schedule(static) nowait
     for (size_t first = 0; first < maps.pixels(); first += kBlockPixels) {
       std::ranges::fill(block, 0);
       add_pixels(first, std::min(first + kBlockPixels, maps.pixels()), block.data());
-      for (size_t i = 0; i < own.size(); ++i) own[i] += block[i];
+      for (size_t i = 0; i < local.size(); ++i) local[i] += block[i];
     }
 #pragma omp critical
-    for (size_t i = 0; i < own.size(); ++i) total[i] += own[i];
+    for (size_t i = 0; i < local.size(); ++i) total[i] += local[i];
   }
   return total;
 }
 
-/// Of the distance from `origin`, which keeps the variance from being a small difference of large sums.
+/// Sums the distances from `origin` and their squares. The shift avoids cancellation in the variance.
 FOR_EACH_VECTOR_WIDTH void add_moments(size_t pixels, size_t channels, const float* input, const float* origin,
                                        float* __restrict sums) {
   for (; pixels > 0; --pixels, input += channels) {
@@ -106,33 +106,33 @@ FOR_EACH_VECTOR_WIDTH void combine_pixel(size_t channels, const float* gradient,
     output[c] = gradient[c] * factors[c] + input[c] * factors[channels + c] + factors[2 * channels + c];
 }
 
-float floor_of(const Norm& norm) { return norm.relu ? 0 : -INFINITY; }
+float floor_of(const BatchNorm& norm) { return norm.relu ? 0 : -INFINITY; }
 
-Convolution window_of(const Maps& maps) { return {maps, maps.channels, 3, 2}; }
+Convolution window_of(const FeatureMaps& maps) { return {maps, maps.channels, 3, 2}; }
 
 }  // namespace
 
 void convolve(const Convolution& shape, const float* input, const float* weights, float* output) {
   std::fill_n(output, shape.output().values(), 0);
-  each_product(shape, [&](size_t from, size_t weight, size_t to) { output[to] += input[from] * weights[weight]; });
+  for_each_multiply(shape, [&](size_t from, size_t weight, size_t to) { output[to] += input[from] * weights[weight]; });
 }
 
-void convolve_back_to_input(const Convolution& shape, const float* output_gradient, const float* weights,
+void convolve_backward_data(const Convolution& shape, const float* output_gradient, const float* weights,
                             float* input_gradient) {
-  each_product(shape, [&](size_t from, size_t weight, size_t to) {
+  for_each_multiply(shape, [&](size_t from, size_t weight, size_t to) {
     input_gradient[from] += output_gradient[to] * weights[weight];
   });
 }
 
-void convolve_back_to_weights(const Convolution& shape, const float* input, const float* output_gradient,
-                              float* weight_gradient) {
+void convolve_backward_weights(const Convolution& shape, const float* input, const float* output_gradient,
+                               float* weight_gradient) {
   std::fill_n(weight_gradient, shape.weights(), 0);
-  each_product(shape, [&](size_t from, size_t weight, size_t to) {
+  for_each_multiply(shape, [&](size_t from, size_t weight, size_t to) {
     weight_gradient[weight] += output_gradient[to] * input[from];
   });
 }
 
-void normalize(const Norm& norm, const float* input, const float* shortcut, float* output) {
+void batch_norm(const BatchNorm& norm, const float* input, const float* shortcut, float* output) {
   const auto channels = static_cast<size_t>(norm.maps.channels);
   const auto pixels = static_cast<double>(norm.maps.pixels());
   const std::vector<double> sums = sums_by_channel(norm.maps, [&](size_t first, size_t end, float* block) {
@@ -158,7 +158,7 @@ void normalize(const Norm& norm, const float* input, const float* shortcut, floa
                 output + at);
 }
 
-void normalize_back(const Norm& norm, const float* input, float* output, float* gradient) {
+void batch_norm_backward(const BatchNorm& norm, const float* input, float* output, float* gradient) {
   const auto channels = static_cast<size_t>(norm.maps.channels);
   const auto pixels = static_cast<double>(norm.maps.pixels());
   const float* mean = norm.statistics;
@@ -182,15 +182,15 @@ void normalize_back(const Norm& norm, const float* input, float* output, float* 
     combine_pixel(channels, gradient + at, input + at, factors.data(), output + at);
 }
 
-void pool(Pooling kind, const Maps& maps, const float* input, float* output) {
+void pool(Pooling kind, const FeatureMaps& maps, const float* input, float* output) {
   const auto channels = static_cast<size_t>(maps.channels);
   const size_t area = maps.pixels() / maps.batch;
 #pragma omp parallel for schedule(static)
   for (size_t pixel = 0; pixel < pooled(maps, kind).pixels(); ++pixel) {
     float* __restrict to = output + pixel * channels;
-    std::fill_n(to, channels, kind == Pooling::most ? -INFINITY : 0);
-    if (kind == Pooling::most) {
-      under_window(window_of(maps), pixel, [&](size_t from, int /*tap*/) {
+    std::fill_n(to, channels, kind == Pooling::max ? -INFINITY : 0);
+    if (kind == Pooling::max) {
+      for_each_in_window(window_of(maps), pixel, [&](size_t from, int /*tap*/) {
         for (size_t c = 0; c < channels; ++c) to[c] = std::max(input[from * channels + c], to[c]);
       });
       continue;
@@ -201,8 +201,8 @@ void pool(Pooling kind, const Maps& maps, const float* input, float* output) {
   }
 }
 
-void pool_back(Pooling kind, const Maps& maps, const float* input, const float* output, const float* output_gradient,
-               float* input_gradient) {
+void pool_backward(Pooling kind, const FeatureMaps& maps, const float* input, const float* output,
+                   const float* output_gradient, float* input_gradient) {
   const auto channels = static_cast<size_t>(maps.channels);
   const size_t area = maps.pixels() / maps.batch;
   const size_t pooled_area = pooled(maps, kind).pixels() / maps.batch;
@@ -211,12 +211,12 @@ void pool_back(Pooling kind, const Maps& maps, const float* input, const float* 
   for (size_t image = 0; image < static_cast<size_t>(maps.batch); ++image) {
     for (size_t at = 0; at < area * channels; ++at)
       input_gradient[image * area * channels + at] =
-          kind == Pooling::most ? 0 : output_gradient[image * channels + at % channels] / static_cast<float>(area);
+          kind == Pooling::max ? 0 : output_gradient[image * channels + at % channels] / static_cast<float>(area);
     std::vector<float> left(channels);
-    for (size_t pixel = image * pooled_area; kind == Pooling::most && pixel < (image + 1) * pooled_area; ++pixel) {
+    for (size_t pixel = image * pooled_area; kind == Pooling::max && pixel < (image + 1) * pooled_area; ++pixel) {
       std::copy_n(output_gradient + pixel * channels, channels, left.begin());
-      // Of equal values, the first takes the gradient.
-      under_window(window_of(maps), pixel, [&](size_t from, int /*tap*/) {
+      // If several inputs tie for the maximum, the first gets the gradient.
+      for_each_in_window(window_of(maps), pixel, [&](size_t from, int /*tap*/) {
         for (size_t c = 0; c < channels; ++c) {
           const float taken = left[c] * static_cast<float>(input[from * channels + c] == output[pixel * channels + c]);
           input_gradient[from * channels + c] += taken;
@@ -227,7 +227,7 @@ void pool_back(Pooling kind, const Maps& maps, const float* input, const float* 
   }
 }
 
-void cross_entropy(const Maps& maps, const float* logits, const float* bias, const int* labels, float* losses,
+void cross_entropy(const FeatureMaps& maps, const float* logits, const float* bias, const int* labels, float* losses,
                    float* gradient, float* bias_gradient) {
   const int classes = maps.channels;
   std::fill_n(bias_gradient, classes, 0);
@@ -245,12 +245,13 @@ void cross_entropy(const Maps& maps, const float* logits, const float* bias, con
   }
 }
 
-void update(const Update& rule, size_t count, float* parameters, float* velocity, const float* gradient) {
-  const Update own = rule;
-#pragma omp parallel for simd schedule(static) firstprivate(own)
+void update(const SgdOptions& options, size_t count, float* parameters, float* velocity, const float* gradient) {
+  const SgdOptions local = options;
+#pragma omp parallel for simd schedule(static) firstprivate(local)
   for (size_t i = 0; i < count; ++i) {
-    velocity[i] = own.momentum * velocity[i] + own.gradient_factor * gradient[i] + own.decay * parameters[i];
-    parameters[i] -= own.rate * velocity[i];
+    velocity[i] =
+        local.momentum * velocity[i] + local.gradient_factor * gradient[i] + local.weight_decay * parameters[i];
+    parameters[i] -= local.learning_rate * velocity[i];
   }
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 
 // Bandwidth kernels. Spans start on a 64-byte boundary and hold a multiple of 32 elements.
-// Stores bypass the cache where the CPU allows, so that no unasked read of the target is hidden in the figure.
+// Stores bypass the cache where the CPU allows, so that write-allocate reads do not lower the result.
 namespace kernels::cpu {
 
 void copy(std::span<double> to, std::span<const double> from);

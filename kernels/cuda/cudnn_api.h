@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-// The part of cuDNN 8 and 9 in use, which toolkits do not ship. tests/headers holds it against NVIDIA's header.
+// The part of cuDNN 8 and 9 in use, which toolkits do not ship. tests/headers checks it against NVIDIA's header.
 namespace kernels::cudnn {
 
 /// A handle or a descriptor.
@@ -30,7 +30,7 @@ constexpr int kSpatialNorm = 1;
 constexpr int kPersistentNorm = 2;
 constexpr int kNormAlone = 0;
 
-/// How one algorithm did.
+/// The timing of one algorithm, as in cudnnConvolutionFwdAlgoPerf_t.
 struct Trial {
   int algorithm;
   int status;

@@ -8,7 +8,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <string>
-#include <string_view>
 
 #include "kernels/common/dynamic_library.h"
 #include "kernels/common/errors.h"
@@ -26,15 +25,16 @@ void require(cufile::Error result, const std::string& call) {
 
 /// The site's own settings. Empty if it has none.
 nlohmann::json site_settings() {
-  const char* chosen = std::getenv(kSettingsVariable);
-  std::ifstream file(chosen != nullptr ? chosen : "/etc/cufile.json");
+  const char* path = std::getenv(kSettingsVariable);
+  if (path == nullptr) path = "/etc/cufile.json";
+  std::ifstream file(path);
   auto settings = nlohmann::json::parse(file, nullptr, /*allow_exceptions=*/false, /*ignore_comments=*/true);
   if (!settings.is_object()) settings = nlohmann::json::object();
   if (!settings["properties"].is_object()) settings["properties"] = nlohmann::json::object();
   return settings;
 }
 
-/// While it lives, cuFile starts with the site's settings, and the fallback forbidden.
+/// While this exists, cuFile starts with the site's settings, but with compatibility mode (the fallback) off.
 class StrictSettings {
  public:
   StrictSettings() : fd_(memfd_create("cufile.json", MFD_CLOEXEC)) {
@@ -48,7 +48,11 @@ class StrictSettings {
   StrictSettings(const StrictSettings&) = delete;
   StrictSettings& operator=(const StrictSettings&) = delete;
   ~StrictSettings() {
-    before_ ? setenv(kSettingsVariable, before_->c_str(), 1) : unsetenv(kSettingsVariable);
+    if (before_) {
+      setenv(kSettingsVariable, before_->c_str(), 1);
+    } else {
+      unsetenv(kSettingsVariable);
+    }
     close(fd_);
   }
 
@@ -62,11 +66,15 @@ bool settings_allow_kernel_p2p() {
   return site_settings()["properties"]["use_pci_p2pdma"] == true || std::getenv("CUFILE_USE_PCIP2PDMA") != nullptr;
 }
 
+std::string cufile_wheel() {
+  if (CUDART_VERSION < 13000) return wheel_of("cufile");
+  return "nvidia-cufile";
+}
+
 }  // namespace
 
 struct CuFileReader::Session {
-  DynamicLibrary library =
-      load_nvidia_library({"libcufile.so.0"}, CUDART_VERSION < 13000 ? wheel_of("cufile") : "nvidia-cufile");
+  DynamicLibrary library = load_nvidia_library({"libcufile.so.0"}, cufile_wheel());
   cufile::Read* read = library.get<cufile::Read>("cuFileRead");
   cufile::DriverProperties properties{};
   std::shared_ptr<void> driver;
@@ -87,7 +95,7 @@ struct CuFileReader::Session {
     require(library.get<cufile::HandleRegister>("cuFileHandleRegister")(&registered, &description),
             "cuFileHandleRegister");
     handle.reset(registered, library.get<cufile::HandleDeregister>("cuFileHandleDeregister"));
-    // A buffer that cannot be registered is still read into, through cuFile's own.
+    // A buffer that cannot be registered still works: cuFile then reads through its own bounce buffer.
     if (library.get<cufile::BufferRegister>("cuFileBufRegister")(target.data(), target.size(), 0).error == 0) {
       buffer.reset(target.data(), library.get<cufile::BufferDeregister>("cuFileBufDeregister"));
     }
@@ -108,8 +116,8 @@ CuFileReader::CuFileReader(int fd, const DeviceBuffer& target, bool nvidia_fs_lo
     }
   }
   if (!session_) session_ = std::make_unique<Session>(fd, target_);
-  const cufile::DriverProperties& driver = session_->properties;
-  if ((driver.control_flags >> cufile::kAllowCompatibilityBit & 1U) == 0 && nvidia_fs_loaded) {
+  const bool may_fall_back = (session_->properties.control_flags >> cufile::kAllowCompatibilityBit & 1U) != 0;
+  if (nvidia_fs_loaded && !may_fall_back) {
     used_gpudirect_ = true;
   } else if (!settings_allow_kernel_p2p()) {
     used_gpudirect_ = false;

@@ -11,8 +11,8 @@ namespace kernels::cuda {
 
 /// Reads a file, open with O_DIRECT, into device memory through cuFile.
 ///
-/// cuFile copies through host memory in silence when GPUDirect Storage is not set up. So where the nvidia_fs module
-/// is loaded, a first try forbids that fallback, and only its success counts as GPUDirect.
+/// cuFile silently falls back to copying through host memory when GPUDirect Storage is not set up. So where the
+/// nvidia_fs module is loaded, a first try forbids that fallback, and only its success counts as GPUDirect.
 class CuFileReader {
  public:
   /// Throws Unavailable.

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-// The part of cufile.h in use, which not every toolkit ships. tests/headers holds it against NVIDIA's header.
+// The part of cufile.h in use, which not every toolkit ships. tests/headers checks it against NVIDIA's header.
 namespace kernels::cufile {
 
 constexpr int kOpaqueFd = 1;

@@ -38,13 +38,14 @@ auto with_type(cudaDataType type, Use use) {
   }
 }
 
-/// A sign, and then the place of the magnitude among the eight that E2M1 has.
+/// Rounds `value` to E2M1 and returns its four bits: the sign, and then the index of the magnitude.
 unsigned round_to_fp4(double& value) {
   constexpr std::array kMagnitudes{0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
   const auto* nearest = std::ranges::min_element(
       kMagnitudes, {}, [value](double magnitude) { return std::abs(magnitude - std::abs(value)); });
   value = std::copysign(*nearest, value);
-  return (std::signbit(value) ? 8U : 0U) | static_cast<unsigned>(nearest - kMagnitudes.begin());
+  const unsigned sign_bit = std::signbit(value) ? 8U : 0U;
+  return sign_bit | static_cast<unsigned>(nearest - kMagnitudes.begin());
 }
 
 }  // namespace
@@ -54,7 +55,8 @@ size_t element_bytes(cudaDataType type) {
 }
 
 size_t array_bytes(cudaDataType type, size_t elements) {
-  return type == kFp4 ? (elements + 1) / 2 : elements * element_bytes(type);
+  if (type == kFp4) return (elements + 1) / 2;
+  return elements * element_bytes(type);
 }
 
 std::vector<std::byte> encode_array(cudaDataType type, std::span<double> values) {

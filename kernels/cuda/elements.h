@@ -12,7 +12,7 @@ namespace kernels::cuda {
 /// CUDA_R_4F_E2M1, which headers before CUDA 12.8 lack.
 inline constexpr auto kFp4 = static_cast<cudaDataType>(33);
 
-/// Of any type but kFp4.
+/// Not for kFp4, whose elements take half a byte.
 size_t element_bytes(cudaDataType type);
 size_t array_bytes(cudaDataType type, size_t elements);
 

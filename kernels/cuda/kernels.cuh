@@ -106,7 +106,7 @@ __global__ void compare(const uint4* __restrict__ a, const uint4* __restrict__ b
   if (wrong != 0) atomicAdd(mismatches, wrong);
 }
 
-/// `first` is the place of the array's first vector in all the memory under test.
+/// `first` is the index of the array's first vector in all the memory under test.
 __global__ void write_test(uint4* __restrict__ to, uint64_t first, TestPattern kind, uint32_t seed, uint32_t flip) {
   for (unsigned turn = 0; turn < kVectorsPerThread; ++turn)
     to[vector_index(turn)] = test_vector(first + vector_index(turn), kind, seed, flip);

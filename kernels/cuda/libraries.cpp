@@ -12,10 +12,11 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-/// Relative paths are left out, so that no library is taken from wherever the user happens to be.
+/// Relative paths are left out, so that no library is loaded from the working directory.
 Paths paths_in(const char* variable) {
   const char* value = std::getenv(variable);
-  std::istringstream list(value != nullptr ? value : "");
+  if (value == nullptr) return {};
+  std::istringstream list(value);
   Paths paths;
   for (std::string path; std::getline(list, path, ':');) {
     if (path.starts_with('/')) paths.push_back((fs::path(path) / "").parent_path());
@@ -23,7 +24,7 @@ Paths paths_in(const char* variable) {
   return paths;
 }
 
-/// Later versions mostly come first.
+/// In reverse alphabetical order, which usually puts later versions first.
 Paths entries_of(const fs::path& folder, std::string_view start = "") {
   Paths found;
   std::error_code error;
@@ -36,7 +37,7 @@ Paths entries_of(const fs::path& folder, std::string_view start = "") {
 
 void append(Paths& paths, const Paths& more) { paths.insert(paths.end(), more.begin(), more.end()); }
 
-/// What the user has chosen comes before what is merely there.
+/// Installation prefixes. Those named in the user's environment come before the default ones.
 Paths prefixes() {
   Paths all;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"})
@@ -51,11 +52,18 @@ Paths prefixes() {
   return all;
 }
 
+/// The arguments for `pip install`.
+std::string cublas_wheel(size_t cuda_major) {
+  const std::string number = std::to_string(cuda_major);
+  if (cuda_major < 13) return "-U nvidia-cublas-cu" + number;
+  return "'nvidia-cublas==" + number + ".*'";
+}
+
 }  // namespace
 
 Paths library_folders() {
   std::error_code ignored;
-  // Installing leaves this link to a toolkit that lies where no other rule would find it.
+  // Installing creates this link if the toolkit is in a place that no other rule covers.
   Paths folders{fs::read_symlink("/proc/self/exe", ignored).replace_filename("toolkit")};
   const auto add_wheels = [&folders](const fs::path& packages) {
     for (const fs::path& wheel : entries_of(packages / "nvidia")) folders.push_back(wheel / "lib");
@@ -75,25 +83,23 @@ Paths library_folders() {
 }
 
 DynamicLibrary load_nvidia_library(const std::vector<std::string>& names, const std::string& wheel,
-                                   const DynamicLibrary::Objection& objection) {
+                                   const DynamicLibrary::VersionCheck& check_version) {
   try {
-    return DynamicLibrary(names, library_folders(), objection);
+    return DynamicLibrary(names, library_folders(), check_version);
   } catch (const Unavailable& error) {
     throw Unavailable(std::string(error.what()) + "; `pip install " + wheel +
                       "` in an active Python environment gets it");
   }
 }
 
-DynamicLibrary load_cublaslt(const std::vector<size_t>& majors, size_t least_version) {
+DynamicLibrary load_cublaslt(const std::vector<size_t>& majors, size_t min_version) {
   std::vector<std::string> names;
   names.reserve(majors.size());
   for (const size_t major : majors) names.push_back("libcublasLt.so." + std::to_string(major));
-  const std::string number = std::to_string(majors.front());
-  const std::string wheel = majors.front() < 13 ? "-U nvidia-cublas-cu" + number : "'nvidia-cublas==" + number + ".*'";
-  return load_nvidia_library(names, wheel, [least_version](const DynamicLibrary& library) {
+  return load_nvidia_library(names, cublas_wheel(majors.front()), [min_version](const DynamicLibrary& library) {
     const size_t version = library.get<size_t()>("cublasLtGetVersion")();
-    if (version >= least_version) return std::string();
-    return "is " + cublas_version_text(version) + ", and this card needs " + cublas_version_text(least_version) +
+    if (version >= min_version) return std::string();
+    return "is " + cublas_version_text(version) + ", and this card needs " + cublas_version_text(min_version) +
            " or later";
   });
 }

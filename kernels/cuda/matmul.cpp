@@ -13,6 +13,7 @@ namespace {
 
 // What the cuBLAS manual advises for Hopper and later; older cards use less of it.
 constexpr uint64_t kWorkspaceBytes = uint64_t{32} << 20U;
+constexpr const char* kUnsupported = "cuBLASLt does not support this GEMM on this card";
 
 // Headers before CUDA 12.8 lack these, and the library that is found at run time may have them.
 constexpr auto kScaleModeA = static_cast<cublasLtMatmulDescAttributes_t>(31);
@@ -31,14 +32,15 @@ DynamicLibrary load_for(double capability) {
   cudaDriverGetVersion(&driver);
   // CUDA 13 has dropped the cards before Turing.
   const bool can_run_13 = driver >= 13000 && capability >= 7.5;
-  return load_cublaslt(can_run_13 ? std::vector<size_t>{13, 12} : std::vector<size_t>{12},
-                       capability >= 10 ? kFirstForBlackwell : 0);
+  const size_t min_version = capability >= 10 ? kFirstForBlackwell : 0;
+  if (can_run_13) return load_cublaslt({13, 12}, min_version);
+  return load_cublaslt({12}, min_version);
 }
 
 void check(cublasStatus_t status, const std::string& call) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH) {
-    throw Unavailable("cuBLASLt does not support this product on this card");
+    throw Unavailable(kUnsupported);
   }
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw Unavailable("not enough free memory for cuBLASLt");
   throw std::runtime_error(call + " failed with cuBLAS status " + std::to_string(status));
@@ -80,6 +82,11 @@ struct BlasLt::Api {
     check(MatrixLayoutCreate(&layout, type, rows, columns, rows), "cublasLtMatrixLayoutCreate");
     return {layout, MatrixLayoutDestroy};
   }
+
+  auto make_layout_of_a(cudaDataType type, const MatmulShape& shape, bool transposed) const {
+    if (transposed) return make_layout(type, shape.k, shape.m);
+    return make_layout(type, shape.m, shape.k);
+  }
 };
 
 BlasLt::BlasLt(double capability)
@@ -102,20 +109,21 @@ Matmul::Matmul(const BlasLt& library, const MatmulTypes& types, const MatmulShap
     : library_(library),
       api_(*library.api_),
       scale_(types.scale),
-      a_(transpose_a ? api_.make_layout(types.input, shape.k, shape.m)
-                     : api_.make_layout(types.input, shape.m, shape.k)),
+      a_(api_.make_layout_of_a(types.input, shape, transpose_a)),
       b_(api_.make_layout(types.input, shape.k, shape.n)),
       d_(api_.make_layout(types.output, shape.m, shape.n)) {
   cublasLtMatmulDesc_t operation = nullptr;
   check(api_.MatmulDescCreate(&operation, types.compute, types.scale), "cublasLtMatmulDescCreate");
   operation_.reset(operation, api_.MatmulDescDestroy);
-  set(CUBLASLT_MATMUL_DESC_TRANSA, int32_t{transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N});
+  const int32_t operation_on_a = transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N;
+  set(CUBLASLT_MATMUL_DESC_TRANSA, operation_on_a);
   if (types.block_scale != BlockScale::none) add_block_scales(types.block_scale, shape);
 }
 
 void Matmul::add_block_scales(BlockScale kind, const MatmulShape& shape) {
   if (shape.k % 32 != 0) throw Unavailable("block scales need a k that is a multiple of 32");
-  const int64_t blocks = shape.k / (kind == BlockScale::e4m3_for_16 ? 16 : 32);
+  const int64_t block_size = kind == BlockScale::e4m3_for_16 ? 16 : 32;
+  const int64_t blocks = shape.k / block_size;
   const Stream stream;
   const auto filled = [&](int64_t rows, double scale) {
     // Scales come in whole tiles of 128 rows by 4 blocks.
@@ -131,24 +139,24 @@ void Matmul::add_block_scales(BlockScale kind, const MatmulShape& shape) {
   stream.wait();
 }
 
-std::vector<cublasLtMatmulAlgo_t> Matmul::candidates(int most) const {
+std::vector<cublasLtMatmulAlgo_t> Matmul::candidates(int max_count) const {
   cublasLtMatmulPreference_t preference = nullptr;
   check(api_.MatmulPreferenceCreate(&preference), "cublasLtMatmulPreferenceCreate");
   const std::shared_ptr<cublasLtMatmulPreferenceOpaque_t> owner(preference, api_.MatmulPreferenceDestroy);
   check(api_.MatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &kWorkspaceBytes,
                                           sizeof kWorkspaceBytes),
         "cublasLtMatmulPreferenceSetAttribute");
-  std::vector<cublasLtMatmulHeuristicResult_t> results(static_cast<size_t>(most));
+  std::vector<cublasLtMatmulHeuristicResult_t> results(static_cast<size_t>(max_count));
   int found = 0;
   check(api_.MatmulAlgoGetHeuristic(library_.handle_.get(), operation_.get(), a_.get(), b_.get(), d_.get(), d_.get(),
-                                    preference, most, results.data(), &found),
+                                    preference, max_count, results.data(), &found),
         "cublasLtMatmulAlgoGetHeuristic");
   results.resize(static_cast<size_t>(found));
   std::vector<cublasLtMatmulAlgo_t> algorithms;
   for (const auto& result : results) {
     if (result.state == CUBLAS_STATUS_SUCCESS) algorithms.push_back(result.algo);
   }
-  if (algorithms.empty()) throw Unavailable("cuBLASLt does not support this product on this card");
+  if (algorithms.empty()) throw Unavailable(kUnsupported);
   return algorithms;
 }
 

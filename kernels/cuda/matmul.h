@@ -23,7 +23,7 @@ struct MatmulTypes {
   BlockScale block_scale = BlockScale::none;
 };
 
-/// Every block of A has the first scale, and every block of B the second, so no check rests on how scales are laid out.
+/// Every block of A has the first scale, and every block of B the second, so no check depends on their layout.
 inline constexpr double kBlockScaleA = 0.5;
 inline constexpr double kBlockScaleB = 4;
 
@@ -54,11 +54,11 @@ class BlasLt {
 /// It is the one layout that FP8 and INT8 tensor cores accept on every card.
 class Matmul {
  public:
-  /// `transpose_a` is false only in the test that plants a bad layout.
+  /// `transpose_a` is false only in the test that passes a bad layout on purpose.
   Matmul(const BlasLt& library, const MatmulTypes& types, const MatmulShape& shape, bool transpose_a = true);
 
-  /// cuBLASLt's suggestions, its favourite first. Throws Unavailable if it has none.
-  std::vector<cublasLtMatmulAlgo_t> candidates(int most) const;
+  /// The algorithms that cuBLASLt's heuristic suggests, best first. Throws Unavailable if it has none.
+  std::vector<cublasLtMatmulAlgo_t> candidates(int max_count) const;
 
   void enqueue(const Stream& stream, const cublasLtMatmulAlgo_t& algorithm, const void* a, const void* b,
                void* d) const;

@@ -14,12 +14,13 @@ const DynamicLibrary& library() {
 /// From release 2.13 on, NCCL keeps its last warning, which names the cause.
 std::string describe(int result) {
   auto* last_warning = library().find<const char*(Handle)>("ncclGetLastError");
-  const std::string warning = last_warning != nullptr ? last_warning(nullptr) : "";
+  std::string warning;
+  if (last_warning != nullptr) warning = last_warning(nullptr);
   if (warning.empty()) return library().get<const char*(int)>("ncclGetErrorString")(result);
   return warning.substr(0, warning.find('\n'));
 }
 
-/// Looked up once, because small collectives take less time than that.
+/// An NCCL function that is looked up once, because a lookup takes longer than a small collective.
 template <class... Arguments>
 class Call {
  public:
@@ -79,16 +80,15 @@ Communicator::Communicator(const UniqueId& id, int ranks, int rank) {
   Call<Handle*, int, UniqueId, int>("ncclCommInitRank")(&handle_, ranks, id, rank);
 }
 
-void Communicator::run(const CollectiveOp& exchange, const std::byte* from, std::byte* to,
-                       const cuda::Stream& stream) const {
+void Communicator::run(const CollectiveOp& op, const std::byte* from, std::byte* to, const cuda::Stream& stream) const {
   static const Reduction all_reduce("ncclAllReduce");
   static const Reduction reduce_scatter("ncclReduceScatter");
   static const Call<const void*, void*, size_t, int, Handle, cudaStream_t> all_gather("ncclAllGather");
-  if (exchange.kind == Collective::allgather) {
-    all_gather(from, to, exchange.input(), kFloat, handle_, stream.get());
+  if (op.kind == Collective::allgather) {
+    all_gather(from, to, op.input(), kFloat, handle_, stream.get());
   } else {
-    (exchange.kind == Collective::allreduce ? all_reduce : reduce_scatter)(from, to, exchange.output(), kFloat, kSum,
-                                                                           handle_, stream.get());
+    (op.kind == Collective::allreduce ? all_reduce : reduce_scatter)(from, to, op.output(), kFloat, kSum, handle_,
+                                                                     stream.get());
   }
 }
 

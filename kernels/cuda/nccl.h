@@ -30,8 +30,8 @@ UniqueId new_id();
 /// Makes the calls one operation, as a thread that drives several cards must.
 void group(const std::function<void()>& calls);
 
-/// One card's place among the ranks. Its calls queue work. It is never destroyed, since that waits for the other ranks,
-/// which may be gone.
+/// One card's rank in an NCCL communicator. Calls only queue work. It is never destroyed, because that waits for the
+/// other ranks, which may be gone.
 class Communicator {
  public:
   /// One for each of the process's first `devices`.
@@ -39,7 +39,7 @@ class Communicator {
   /// For the current device. Every rank must call it.
   Communicator(const UniqueId& id, int ranks, int rank);
 
-  void run(const CollectiveOp& exchange, const std::byte* from, std::byte* to, const cuda::Stream& stream) const;
+  void run(const CollectiveOp& op, const std::byte* from, std::byte* to, const cuda::Stream& stream) const;
   void send(const std::byte* from, size_t floats, int peer, const cuda::Stream& stream) const;
   void receive(std::byte* to, size_t floats, int peer, const cuda::Stream& stream) const;
 

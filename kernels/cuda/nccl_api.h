@@ -2,7 +2,7 @@
 
 #include <array>
 
-// The part of nccl.h in use, which toolkits do not ship. tests/headers holds it against NVIDIA's header.
+// The part of nccl.h in use, which toolkits do not ship. tests/headers checks it against NVIDIA's header.
 namespace kernels::nccl {
 
 using Handle = struct CommunicatorHandle*;

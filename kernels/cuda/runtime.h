@@ -20,7 +20,8 @@ class CudaError : public std::runtime_error {
   cudaError_t code_;
 };
 
-/// Throws Unavailable when memory or code for the card is lacking, and CudaError for any other failure.
+/// Throws Unavailable when the card is out of memory or the build has no code for it, and CudaError for any other
+/// failure.
 void check(cudaError_t code, const char* call);
 
 size_t free_device_memory();
@@ -79,10 +80,10 @@ class Stream {
   void upload(std::byte* device, std::span<const std::byte> host) const;
   void download(std::span<std::byte> host, const std::byte* device) const;
   void copy_on_device(std::byte* to, const std::byte* from, size_t bytes) const;
-  /// Sets every bit, which is NaN in each floating-point type: stale data then cannot pass for a result.
+  /// Sets every bit, which is NaN in each floating-point type: stale data then fails verification.
   void poison(std::byte* device, size_t bytes) const;
   void record(const Event& event) const;
-  /// Holds back later work on this stream until the event has happened.
+  /// Makes later work on this stream wait until the event is complete.
   void follow(const Event& event) const;
   void wait() const;
 

@@ -13,22 +13,22 @@ cudaError_t over_threads(void (*kernel)(Parameters...), cudaStream_t stream, siz
 
 }  // namespace
 
-cudaError_t launch_relu(cudaStream_t stream, Number type, size_t bytes, void* values, const void* shortcut) {
+cudaError_t launch_relu(cudaStream_t stream, DataType type, size_t bytes, void* values, const void* shortcut) {
   const size_t vectors = bytes / sizeof(uint4);
   return over_threads(device::relu, stream, vectors, values, vectors, shortcut != nullptr ? shortcut : values,
                       shortcut != nullptr, type);
 }
 
-cudaError_t launch_relu_backward(cudaStream_t stream, Number type, size_t bytes, void* gradient, const void* output) {
+cudaError_t launch_relu_backward(cudaStream_t stream, DataType type, size_t bytes, void* gradient, const void* output) {
   const size_t vectors = bytes / sizeof(uint4);
   return over_threads(device::relu_backward, stream, vectors, gradient, vectors, output, type);
 }
 
-cudaError_t launch_convert(cudaStream_t stream, Number type, size_t count, void* to, const void* from) {
+cudaError_t launch_convert(cudaStream_t stream, DataType type, size_t count, void* to, const void* from) {
   return over_threads(device::convert, stream, count, to, count, from, type);
 }
 
-cudaError_t launch_loss(cudaStream_t stream, Number type, int batch, int classes, float scale,
+cudaError_t launch_loss(cudaStream_t stream, DataType type, int batch, int classes, float scale,
                         const LossArrays& arrays) {
   const cudaError_t first = over_threads(device::item_losses, stream, batch, arrays.losses, arrays.sums, arrays.logits,
                                          arrays.bias, arrays.labels, batch, classes, type);
@@ -38,9 +38,9 @@ cudaError_t launch_loss(cudaStream_t stream, Number type, int batch, int classes
                       type);
 }
 
-cudaError_t launch_sgd_step(cudaStream_t stream, Number type, size_t count, float4 rule, void* master, void* velocity,
-                            void* copy, const void* gradient) {
-  return over_threads(device::sgd_step, stream, count, master, count, velocity, copy, gradient, rule, type);
+cudaError_t launch_sgd_step(cudaStream_t stream, DataType type, size_t count, float4 options, void* master,
+                            void* velocity, void* copy, const void* gradient) {
+  return over_threads(device::sgd_step, stream, count, master, count, velocity, copy, gradient, options, type);
 }
 
 }  // namespace kernels::cuda

@@ -17,6 +17,16 @@ using namespace kernels::cuda;
 using kernels::CollectiveOp;
 using reports::kMiB;
 
+/// With room to spare, because NCCL has buffers of its own.
+bool fits(const Card& card, size_t message_bytes) {
+  return 4 * message_bytes <= card.usable_memory() && 4 * message_bytes <= static_cast<size_t>(available_memory());
+}
+
+bool p2p_is_disabled() {
+  const char* value = std::getenv("NCCL_P2P_DISABLE");
+  return value != nullptr && value == std::string_view("1");
+}
+
 /// All the cards of a job as the ranks of one process, as nccl-tests runs them with -g.
 class Ranks {
  public:
@@ -24,9 +34,7 @@ class Ranks {
     auto bytes = static_cast<size_t>(job.settings.bytes.value_or(by_mode(mode_, 8, 128, 1024) * kMiB));
     for (size_t target = 0; target < job.targets.size(); ++target) {
       const Card& card = cards_.emplace_back(job, target);
-      // NCCL needs room for its own buffers too.
-      while (bytes > kMiB && (4 * bytes > card.usable_memory() || 4 * bytes > static_cast<size_t>(available_memory())))
-        bytes /= 2;
+      while (bytes > kMiB && !fits(card, bytes)) bytes /= 2;
     }
     host_.resize(bytes / sizeof(float));
     for (size_t rank = 0; rank < cards_.size(); ++rank) {
@@ -41,7 +49,7 @@ class Ranks {
     try {
       communicators_ = kernels::nccl::Communicator::for_devices(static_cast<int>(cards_.size()));
     } catch (const kernels::nccl::NcclError& error) {
-      // An NCCL that is too new for the driver gives a CUDA error too. A card's own fault lasts, and throws here.
+      // An NCCL that is too new for the driver gives a CUDA error too. A faulty card fails again here.
       for (const Card& card : cards_) card.stream().wait();
       note_failed_start(error);
     }
@@ -49,27 +57,25 @@ class Ranks {
 
   size_t capacity() const { return host_.size() * sizeof(float); }
 
-  Measurement measure_collective(const CollectiveOp& exchange) {
-    connect_for(exchange);
+  Measurement measure_collective(const CollectiveOp& op) {
+    connect_for(op);
     for (size_t rank = 0; rank < cards_.size(); ++rank) {
       cards_[rank].make_current();
-      cards_[rank].stream().poison(outputs_[rank].data(), exchange.output() * sizeof(float));
+      cards_[rank].stream().poison(outputs_[rank].data(), op.output() * sizeof(float));
     }
     const Sampling sampling = sampling_for(mode_, 0.3);
-    const int repeats = static_cast<int>(std::clamp(sampling.sample / time_batch(exchange, 1), 4.0, 100.0));
+    const int repeats = static_cast<int>(std::clamp(sampling.sample / time_batch(op, 1), 4.0, 100.0));
     Measurement measurement =
-        measure(sampling, [&] { return Timed{time_batch(exchange, repeats), bus_bytes(exchange) * repeats}; });
+        measure(sampling, [&] { return Timed{time_batch(op, repeats), bus_bytes(op) * repeats}; });
     for (size_t rank = 0; rank < cards_.size(); ++rank) {
-      cards_[rank].stream().download(std::as_writable_bytes(std::span(host_).first(exchange.output())),
+      cards_[rank].stream().download(std::as_writable_bytes(std::span(host_).first(op.output())),
                                      outputs_[rank].data());
       cards_[rank].stream().wait();
-      measurement.verify(kernels::holds_output(host_, exchange, rank),
-                         cards_[rank].facts().id + " ended with wrong values");
+      measurement.verify(kernels::holds_output(host_, op, rank), cards_[rank].facts().id + " ended with wrong values");
       heartbeat();
     }
     measurement.details["library"] = "NCCL " + kernels::nccl::version();
-    if (const char* off = std::getenv("NCCL_P2P_DISABLE"); off != nullptr && off == std::string_view("1"))
-      measurement.details["remark"] = "with NCCL_P2P_DISABLE=1";
+    if (p2p_is_disabled()) measurement.details["remark"] = "with NCCL_P2P_DISABLE=1";
     return measurement;
   }
 
@@ -80,9 +86,9 @@ class Ranks {
   }
 
   /// NCCL makes its connections in the first call that needs them. Throws Unavailable if it cannot, or could not.
-  void connect_for(const CollectiveOp& exchange) {
+  void connect_for(const CollectiveOp& op) {
     try {
-      if (failed_start_.empty()) time_batch(exchange, 1);
+      if (failed_start_.empty()) time_batch(op, 1);
     } catch (const kernels::nccl::NcclError& error) {
       if (error.comes_from_cuda()) throw;
       note_failed_start(error);
@@ -90,13 +96,13 @@ class Ranks {
     if (!failed_start_.empty()) throw kernels::Unavailable(failed_start_);
   }
 
-  /// By the host's clock until every card is done, as in nccl-tests.
-  double time_batch(const CollectiveOp& exchange, int repeats) const {
+  /// Wall-clock seconds until every card is done, as in nccl-tests.
+  double time_batch(const CollectiveOp& op, int repeats) const {
     const Stopwatch watch;
     for (int i = 0; i < repeats; ++i) {
       kernels::nccl::group([&] {
         for (size_t rank = 0; rank < cards_.size(); ++rank)
-          communicators_[rank].run(exchange, inputs_[rank].data(), outputs_[rank].data(), cards_[rank].stream());
+          communicators_[rank].run(op, inputs_[rank].data(), outputs_[rank].data(), cards_[rank].stream());
       });
     }
     for (const Card& card : cards_) card.stream().wait();
@@ -123,9 +129,8 @@ void allreduce(const Job& job) {
   send({.starting = "gpu"});
   Ranks ranks(job);
   std::vector<NamedCase> cases;
-  for (const CollectiveOp& exchange : collective_sweep(ranks.capacity(), job.targets.size(), job.settings.mode))
-    cases.push_back(
-        {case_of(exchange, "gpu", "nccl", 1), [&ranks, exchange] { return ranks.measure_collective(exchange); }});
+  for (const CollectiveOp& op : collective_sweep(ranks.capacity(), job.targets.size(), job.settings.mode))
+    cases.push_back({case_of(op, "gpu", "nccl", 1), [&ranks, op] { return ranks.measure_collective(op); }});
   run_cases(cases);
 }
 

@@ -26,24 +26,51 @@ using reports::kMiB;
 constexpr size_t kWriteBytes = 8 * kMiB;
 constexpr size_t kMinScratchBytes = 32 * kMiB;
 
-[[noreturn]] void refuse_full(const std::string& reason) {
+[[noreturn]] void skip_as_disk_full(const std::string& reason) {
   send({.finding = full_disk_finding(reason), .incomplete = true});
   throw kernels::Unavailable(reason);
 }
 
 bool set_direct(int fd, bool direct) {
   const int flags = fcntl(fd, F_GETFL);
-  return fcntl(fd, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT) == 0;
+  const int new_flags = direct ? flags | O_DIRECT : flags & ~O_DIRECT;
+  return fcntl(fd, F_SETFL, new_flags) == 0;
+}
+
+bool is_in_ram(int fd) {
+  struct statfs system{};
+  return fstatfs(fd, &system) == 0 && (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
+
+/// The requested size, limited by the free space and by the limit on a file's size.
+size_t scratch_bytes(int fd, const Settings& settings) {
+  auto bytes = static_cast<size_t>(settings.bytes.value_or(by_mode<int64_t>(settings.mode, 256, 2048, 8192) * kMiB));
+  bytes = std::max(bytes, kMinScratchBytes);
+  if (struct statfs system{}; fstatfs(fd, &system) == 0 && system.f_blocks > 0) {
+    // Half of the free space is left to other programs.
+    bytes = std::min<size_t>(bytes, system.f_bavail * static_cast<size_t>(system.f_bsize) / 2);
+  }
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0) bytes = std::min<size_t>(bytes, limit.rlim_cur);
+  return bytes;
+}
+
+/// Empties the file and throws if the write fails.
+void write_block(int fd, std::span<const std::byte> block, size_t offset) {
+  const ssize_t written = pwrite(fd, block.data(), block.size(), static_cast<off_t>(offset));
+  if (written == std::ssize(block)) return;
+  const int error = written < 0 ? errno : ENOSPC;
+  const bool emptied = ftruncate(fd, 0) == 0;
+  const bool out_of_space = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  const std::string reason = "the scratch file could not be written (" + reports::error_text(error) + ")";
+  if (emptied && out_of_space) skip_as_disk_full(reason);
+  throw std::runtime_error(reason);
 }
 
 }  // namespace
 
 DataFile::DataFile(const Job& job, int fd)
     : fd_(fd), size_(static_cast<size_t>(std::max<off_t>(lseek(fd, 0, SEEK_END), 0))) {
-  if (struct statfs system{};
-      fstatfs(fd_, &system) == 0 && (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC)) {
-    refuse_cached("the file lies in RAM (tmpfs), not on a disk");
-  }
+  if (is_in_ram(fd_)) skip_as_cached("the file is in RAM (tmpfs), not on a disk");
   if (!job.user_file) {
     // A worker that was stopped may have left a part of a block.
     size_ -= size_ % kWriteBytes;
@@ -52,38 +79,26 @@ DataFile::DataFile(const Job& job, int fd)
 }
 
 void DataFile::fill_scratch(const Settings& settings) {
-  auto wanted = static_cast<size_t>(settings.bytes.value_or(by_mode<int64_t>(settings.mode, 256, 2048, 8192) * kMiB));
-  wanted = std::max(wanted, kMinScratchBytes);
-  if (struct statfs system{}; fstatfs(fd_, &system) == 0 && system.f_blocks > 0) {
-    // Other programs keep half of the free space.
-    wanted = std::min<size_t>(wanted, system.f_bavail * static_cast<size_t>(system.f_bsize) / 2);
-  }
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0) wanted = std::min<size_t>(wanted, limit.rlim_cur);
-  if (wanted < kMinScratchBytes) refuse_full("it has no room to spare for a 32 MiB scratch file");
-  const double seconds = settings.bytes ? INFINITY : by_mode<double>(settings.mode, 1, 4, 30);
+  const size_t wanted = scratch_bytes(fd_, settings);
+  if (wanted < kMinScratchBytes) skip_as_disk_full("it has no room to spare for a 32 MiB scratch file");
+  // Without --size, a slow disk gets a smaller file.
+  const double max_seconds = settings.bytes ? INFINITY : by_mode<double>(settings.mode, 1, 4, 30);
   const kernels::HostBuffer block(kWriteBytes, kernels::Pages::huge);
   set_direct(fd_, true);
   const Stopwatch watch;
-  for (size_ = 0; size_ + kWriteBytes <= wanted && (size_ < kMinScratchBytes || watch.seconds() < seconds);
-       size_ += kWriteBytes) {
+  for (size_ = 0; size_ + kWriteBytes <= wanted; size_ += kWriteBytes) {
+    if (size_ >= kMinScratchBytes && watch.seconds() >= max_seconds) break;
     kernels::write_pattern(block.bytes(), kScratchSeed, size_);
-    const ssize_t written = pwrite(fd_, block.bytes().data(), kWriteBytes, static_cast<off_t>(size_));
-    if (written != static_cast<ssize_t>(kWriteBytes)) {
-      const int error = written < 0 ? errno : ENOSPC;
-      const bool released = ftruncate(fd_, 0) == 0;
-      const std::string reason = "the scratch file could not be written (" + reports::error_text(error) + ")";
-      if (released && (error == ENOSPC || error == EDQUOT || error == EFBIG)) refuse_full(reason);
-      throw std::runtime_error(reason);
-    }
+    write_block(fd_, block.bytes(), size_);
     heartbeat();
   }
   fdatasync(fd_);
 }
 
 void DataFile::bypass_cache(bool bypass) const {
-  // Where nothing can be proven anyway, the result says so.
-  if (!set_direct(fd_, bypass) && bypass && accounting_of(fd_) == Accounting::exact)
-    refuse_cached("the file system does not allow reads that bypass its cache");
+  // On a file system where device reads cannot be counted, the result is marked "unproven" instead.
+  if (!set_direct(fd_, bypass) && bypass && accounting_of(fd_) == ReadAccounting::exact)
+    skip_as_cached("the file system does not allow reads that bypass its cache");
 }
 
 void DataFile::drop_cache(size_t bytes) const {

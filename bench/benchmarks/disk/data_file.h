@@ -14,13 +14,13 @@ inline constexpr uint64_t kScratchSeed = 7;
 /// The file that a job reads. Scratch is filled with the pattern kScratchSeed by the first job that needs it.
 class DataFile {
  public:
-  /// Throws Unavailable, after a finding that says why, if the file lies in RAM or the disk is full.
+  /// Throws Unavailable, after a finding that says why, if the file is in RAM or the disk is full.
   explicit DataFile(const Job& job, int fd = kDataFd);
 
   int fd() const { return fd_; }
   size_t size() const { return size_; }
 
-  /// Turns O_DIRECT on or off. Throws Unavailable if the file system refuses it.
+  /// Turns O_DIRECT on or off. Throws Unavailable if the file system does not support it.
   void bypass_cache(bool bypass) const;
   /// Asks the kernel to forget its cached copy of the first `bytes` of the file.
   void drop_cache(size_t bytes) const;

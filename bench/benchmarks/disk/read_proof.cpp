@@ -16,34 +16,36 @@ namespace {
 constexpr double kMinShare = 0.9;
 constexpr uint32_t kZfs = 0x2FC12FC1;
 // NFS, CIFS, SMB2, 9p, FUSE and virtiofs, Ceph, Lustre, GPFS and BeeGFS.
-constexpr std::array<uint32_t, 9> kServed{0x6969,     0xFF534D42, 0xFE534D42, 0x01021997, 0x65735546,
-                                          0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326};
+constexpr std::array<uint32_t, 9> kNetworkFileSystems{0x6969,     0xFF534D42, 0xFE534D42, 0x01021997, 0x65735546,
+                                                      0x00C36400, 0x0BD00BD0, 0x47504653, 0x19830326};
 
 std::optional<int64_t> device_bytes_read() { return read_keyed_number("/proc/self/io", "read_bytes:"); }
 
 }  // namespace
 
-Accounting accounting_of(int fd) {
+ReadAccounting accounting_of(int fd) {
   struct statfs system{};
-  const auto type = fstatfs(fd, &system) == 0 ? static_cast<uint32_t>(system.f_type) : 0;
-  if (std::ranges::count(kServed, type) > 0) return Accounting::meaningless;
-  return type == kZfs ? Accounting::may_miss_reads : Accounting::exact;
+  if (fstatfs(fd, &system) != 0) return ReadAccounting::exact;
+  const auto type = static_cast<uint32_t>(system.f_type);
+  if (std::ranges::count(kNetworkFileSystems, type) > 0) return ReadAccounting::meaningless;
+  if (type == kZfs) return ReadAccounting::may_miss_reads;
+  return ReadAccounting::exact;
 }
 
-void refuse_cached(const std::string& reason) {
+void skip_as_cached(const std::string& reason) {
   send({.finding = reports::Finding{
             "disk_cached", reports::Severity::warning, "disk", "Disk speed was not measured: " + reason + ".",
             "Give --dir or --file a place on the drive that holds your data, on ext4 or XFS if you can."}});
   throw kernels::Unavailable(reason);
 }
 
-DeviceReadMeter::DeviceReadMeter(Accounting accounting) : accounting_(accounting), start_(device_bytes_read()) {}
+DeviceReadMeter::DeviceReadMeter(ReadAccounting accounting) : accounting_(accounting), start_(device_bytes_read()) {}
 
 std::optional<double> DeviceReadMeter::record(double bytes_read, Measurement& measurement) const {
   const auto now = device_bytes_read();
-  if (start_ && now && accounting_ != Accounting::meaningless) {
+  if (start_ && now && accounting_ != ReadAccounting::meaningless) {
     const double share = static_cast<double>(*now - *start_) / bytes_read;
-    if (accounting_ == Accounting::exact || share >= kMinShare) {
+    if (accounting_ == ReadAccounting::exact || share >= kMinShare) {
       measurement.details["device_read_share"] = std::round(std::min(share, 1.0) * 100) / 100;
       return share;
     }
@@ -52,11 +54,11 @@ std::optional<double> DeviceReadMeter::record(double bytes_read, Measurement& me
   return std::nullopt;
 }
 
-void DeviceReadMeter::prove(double bytes_read, Measurement& measurement) const {
+void DeviceReadMeter::require_device_reads(double bytes_read, Measurement& measurement) const {
   const auto share = record(bytes_read, measurement);
   if (!share || *share >= kMinShare) return;
-  refuse_cached("the drive supplied only " + reports::format_percent(*share) +
-                " of the bytes read, so a cache, a compressed file system, or holes in the file gave the rest");
+  skip_as_cached("the drive supplied only " + reports::format_percent(*share) +
+                 " of the bytes read, so a cache, a compressed file system, or holes in the file gave the rest");
 }
 
 }  // namespace bench

@@ -10,7 +10,7 @@
 namespace bench {
 
 /// What the kernel's count of a process's reads means on a file system.
-enum class Accounting {
+enum class ReadAccounting {
   exact,
   /// ZFS before 2.3 fetches through threads of its own, so a low count shows nothing.
   may_miss_reads,
@@ -18,23 +18,23 @@ enum class Accounting {
   meaningless
 };
 
-Accounting accounting_of(int fd);
+ReadAccounting accounting_of(int fd);
 
-/// Throws Unavailable, after a finding that gives the reason.
-[[noreturn]] void refuse_cached(const std::string& reason);
+/// Sends a finding with the reason, and throws Unavailable.
+[[noreturn]] void skip_as_cached(const std::string& reason);
 
 /// Counts what this process makes the block layer fetch.
 class DeviceReadMeter {
  public:
-  explicit DeviceReadMeter(Accounting accounting);
+  explicit DeviceReadMeter(ReadAccounting accounting);
 
   /// Records the share of `bytes_read` that the drive supplied and returns it, or records that it is unproven.
   std::optional<double> record(double bytes_read, Measurement& measurement) const;
-  /// As `record`, and refuses a low share.
-  void prove(double bytes_read, Measurement& measurement) const;
+  /// As `record`, but throws Unavailable if too much came from a cache.
+  void require_device_reads(double bytes_read, Measurement& measurement) const;
 
  private:
-  Accounting accounting_;
+  ReadAccounting accounting_;
   std::optional<int64_t> start_;
 };
 

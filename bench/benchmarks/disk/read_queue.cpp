@@ -29,7 +29,7 @@ class UringQueue : public ReadQueue {
   UringQueue(int fd, size_t slots) : fd_(fd), vectors_(slots), batch_(slots > kShallow ? kBatch : 1) {
     int result = -EINVAL;
 #ifdef IORING_SETUP_COOP_TASKRUN
-    // Spares an interrupt for each read, from Linux 5.19 on.
+    // Saves an interrupt for each read, from Linux 5.19 on.
     result = io_uring_queue_init(static_cast<unsigned>(slots), &ring_, IORING_SETUP_COOP_TASKRUN);
 #endif
     if (result == -EINVAL) result = io_uring_queue_init(static_cast<unsigned>(slots), &ring_, 0);

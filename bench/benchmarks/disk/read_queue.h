@@ -20,7 +20,8 @@ class ReadQueue {
  public:
   virtual ~ReadQueue() = default;
   virtual std::string engine() const = 0;
-  /// Spares the kernel from pinning pages for each read. If it works, every later buffer must lie within `buffers`.
+  /// Registers the buffers, so the kernel need not pin pages for each read. If it works, every later buffer must lie
+  /// within `buffers`.
   virtual bool pin(std::span<std::byte> /*buffers*/) { return false; }
   virtual void submit(size_t slot, std::span<std::byte> buffer, int64_t offset) = 0;
   /// The next read to finish. Throws if it failed.
@@ -28,7 +29,7 @@ class ReadQueue {
 };
 
 /// io_uring, or where that is forbidden, as in many containers, a thread for each slot that calls pread.
-/// Throws Unavailable if io_uring is demanded and forbidden.
+/// Throws Unavailable if `engine` requires io_uring and it is forbidden.
 std::unique_ptr<ReadQueue> make_read_queue(int fd, size_t slots, IoEngine engine);
 
 }  // namespace bench

@@ -16,25 +16,51 @@ namespace {
 using reports::kKiB;
 using reports::kMiB;
 
-struct Access {
-  bool sequential;
-  size_t block_bytes;
-  size_t queue_depth;
-  /// It seeks the drive's limit, with pinned huge pages, and not what an ordinary program gets.
+struct ReadPattern {
+  bool sequential = false;
+  size_t block_bytes = 0;
+  size_t queue_depth = 0;
+  /// Measures the drive's limit, with pinned huge pages, and not what an ordinary program gets.
   bool peak = false;
+
+  kernels::Pages pages() const { return peak ? kernels::Pages::huge : kernels::Pages::ordinary; }
+
+  reports::Params params() const {
+    const char* pattern = sequential ? "sequential" : "random";
+    return {{"pattern", pattern},
+            {"block_bytes", static_cast<int64_t>(block_bytes)},
+            {"queue_depth", static_cast<int64_t>(queue_depth)}};
+  }
 };
+
+std::vector<ReadPattern> read_patterns(Mode mode) {
+  std::vector<ReadPattern> patterns{
+      // Checkpoints and shards.
+      {.sequential = true, .block_bytes = kMiB, .queue_depth = 16},
+      // Many small files.
+      {.block_bytes = 4 * kKiB, .queue_depth = 32},
+      // Files of the size of an image.
+      {.block_bytes = 128 * kKiB, .queue_depth = 16},
+      // The latency of one read.
+      {.block_bytes = 4 * kKiB, .queue_depth = 1},
+      // The drive's peak bandwidth, and its peak IOPS.
+      {.sequential = true, .block_bytes = kMiB, .queue_depth = 64, .peak = true},
+      {.block_bytes = 4 * kKiB, .queue_depth = 128, .peak = true},
+  };
+  if (mode == Mode::quick) patterns.resize(2);
+  return patterns;
+}
 
 /// Keeps the queue full from its first step to its last, as a data loader would.
 class Reader {
  public:
-  Reader(const DataFile& file, const Access& access, IoEngine engine)
+  Reader(const DataFile& file, const ReadPattern& access, IoEngine engine)
       : access_(access),
         blocks_(file.size() / access.block_bytes),
-        buffers_(access.block_bytes * access.queue_depth,
-                 access.peak ? kernels::Pages::huge : kernels::Pages::ordinary),
+        buffers_(access.block_bytes * access.queue_depth, access.pages()),
         offsets_(access.queue_depth),
         queue_(make_read_queue(file.fd(), access.queue_depth, engine)) {
-    // Pages that are first touched in order mostly lie in order, which takes fewer segments in each request.
+    // Pages that are first touched in order are mostly contiguous, so each request needs fewer segments.
     std::ranges::fill(buffers_.bytes(), std::byte{0});
     pinned_ = access.peak && queue_->pin(buffers_.bytes());
     watch_.lap();
@@ -74,7 +100,7 @@ class Reader {
     queue_->submit(slot, buffer(slot), static_cast<int64_t>(offsets_[slot]));
   }
 
-  Access access_;
+  ReadPattern access_;
   size_t blocks_;
   kernels::HostBuffer buffers_;
   std::vector<size_t> offsets_;
@@ -86,14 +112,14 @@ class Reader {
   Stopwatch watch_;
 };
 
-Measurement measure_access(const DataFile& file, const Access& access, const Settings& settings) {
+Measurement measure_reads(const DataFile& file, const ReadPattern& access, const Settings& settings) {
   file.bypass_cache(true);
   const DeviceReadMeter meter(accounting_of(file.fd()));
   Reader reader(file, access, io_engine_of(settings));
   Measurement measurement =
       measure(sampling_for(settings.mode, by_mode(settings.mode, 5, 8, 5)), [&] { return reader.step(); });
   measurement.verify(reader.bytes_read() > 0, "nothing was read");
-  meter.prove(reader.bytes_read(), measurement);
+  meter.require_device_reads(reader.bytes_read(), measurement);
   measurement.details["engine"] = reader.engine();
   if (access.peak) measurement.details["pinned"] = reader.is_pinned();
   measurement.details["file_bytes"] = static_cast<int64_t>(file.size());
@@ -104,21 +130,9 @@ Measurement measure_access(const DataFile& file, const Access& access, const Set
 
 void disk(const Job& job) {
   const DataFile file(job);
-  // Checkpoints and shards; small files in bulk; then image-sized files, the latency of one read, and the drive's
-  // limits.
-  std::vector<Access> accesses{{true, kMiB, 16}, {false, 4 * kKiB, 32}};
-  if (job.settings.mode != Mode::quick)
-    accesses.insert(
-        accesses.end(),
-        {{false, 128 * kKiB, 16}, {false, 4 * kKiB, 1}, {true, kMiB, 64, true}, {false, 4 * kKiB, 128, true}});
   std::vector<Case> cases;
-  cases.reserve(accesses.size());
-  for (const Access& access : accesses) {
-    cases.push_back({{{"pattern", access.sequential ? "sequential" : "random"},
-                      {"block_bytes", static_cast<int64_t>(access.block_bytes)},
-                      {"queue_depth", static_cast<int64_t>(access.queue_depth)}},
-                     [&] { return measure_access(file, access, job.settings); }});
-  }
+  for (const ReadPattern& access : read_patterns(job.settings.mode))
+    cases.push_back({access.params(), [&, access] { return measure_reads(file, access, job.settings); }});
   run_cases(job, cases);
 }
 

@@ -19,14 +19,14 @@ using kernels::cpu::Blas;
 using kernels::cpu::Gemm;
 
 template <class T>
-class Product {
+class HostGemm {
  public:
-  explicit Product(const Shape& shape)
+  explicit HostGemm(const Shape& shape)
       : shape_(shape), a_(bytes(shape.m, shape.k)), b_(bytes(shape.k, shape.n)), c_(bytes(shape.m, shape.n)) {
     if (bytes(shape.m + shape.n, shape.k) + bytes(shape.m, shape.n) > static_cast<size_t>(available_memory()) / 2) {
       throw kernels::Unavailable("not enough free memory for this shape");
     }
-    std::minstd_rand random;  // Unseeded, so that runs are alike.
+    std::minstd_rand random;  // The default seed makes runs repeatable.
     std::uniform_real_distribution<float> uniform(-1, 1);
     for (const auto* matrix : {&a_, &b_}) {
       for (T& element : matrix->template as<T>()) element = uniform(random);
@@ -57,22 +57,28 @@ class Product {
 /// Measures each library in turn and keeps the faster.
 template <class T>
 Measurement measure_gemm(const std::vector<Blas>& libraries, Gemm<T> Blas::* function, const Shape& shape, Mode mode) {
-  const Product<T> product(shape);
+  const HostGemm<T> matmul(shape);
   std::optional<Measurement> best;
   reports::Params medians;
   for (const Blas& library : libraries) {
     if (!(library.*function)) continue;
-    product.poison_output();
+    matmul.poison_output();
     Measurement measurement =
-        measure(sampling_for(mode, by_mode(mode, 2, 4, 4)), [&] { return product.run(library.*function); });
-    product.verify(measurement);
+        measure(sampling_for(mode, by_mode(mode, 2, 4, 4)), [&] { return matmul.run(library.*function); });
+    matmul.verify(measurement);
     measurement.details["library"] = library.name;
     medians[library.name] = std::round(reports::median(measurement.samples));
     if (!best || reports::median(measurement.samples) > reports::median(best->samples)) best = measurement;
   }
-  if (!best) throw kernels::Unavailable("no library for it is installed: install libopenblas-dev");
+  if (!best) throw kernels::Unavailable("no BLAS library for this precision is installed: install libopenblas-dev");
   best->details.merge(medians);
   return *best;
+}
+
+Measurement measure_case(const std::vector<Blas>& libraries, const std::string& dtype, const Shape& shape, Mode mode) {
+  if (dtype == "fp32") return measure_gemm(libraries, &Blas::fp32, shape, mode);
+  if (dtype == "fp64") return measure_gemm(libraries, &Blas::fp64, shape, mode);
+  throw kernels::Unavailable("the CPU is measured in fp32 and fp64 only");
 }
 
 }  // namespace
@@ -96,11 +102,7 @@ void gemm(const Job& job) {
   for (const std::string& dtype : dtypes) {
     for (const Shape& shape : shapes) {
       cases.push_back({gemm_params(dtype, shape), [&, shape] {
-                         if (dtype != "fp32" && dtype != "fp64")
-                           throw kernels::Unavailable("the CPU is measured in fp32 and fp64 only");
-                         Measurement measurement = dtype == "fp32"
-                                                       ? measure_gemm(libraries, &Blas::fp32, shape, settings.mode)
-                                                       : measure_gemm(libraries, &Blas::fp64, shape, settings.mode);
+                         Measurement measurement = measure_case(libraries, dtype, shape, settings.mode);
                          measurement.details["threads"] = int64_t{threads};
                          return measurement;
                        }});

@@ -20,80 +20,84 @@ namespace {
 
 using namespace kernels::cuda;
 
-Operation by_candidate(const Product& product, size_t candidate) {
-  return [&product, candidate] { product.enqueue(candidate); };
+Operation by_candidate(const Product& matmul, size_t candidate) {
+  return [&matmul, candidate] { matmul.enqueue(candidate); };
 }
 
-/// From a small product's rate. Zero for a product that is too small to be slow.
+/// Extrapolates from the rate of a small GEMM. Zero for a shape that is too small to be slow.
 double estimated_seconds(Card& card, const BlasLt& library, const Precision& precision, const Shape& shape) {
-  constexpr Shape kTrial{1024, 1024, 2048};
-  if (gemm_flop(shape) <= gemm_flop(kTrial)) return 0;
-  const Product trial(card, library, precision, kTrial, 2);
+  constexpr Shape kSmallShape{1024, 1024, 2048};
+  if (gemm_flop(shape) <= gemm_flop(kSmallShape)) return 0;
+  const Product small(card, library, precision, kSmallShape, 2);
   double seconds = INFINITY;
-  fastest_of(trial.candidates(), 0, [&](size_t candidate) {
-    return seconds = std::min(seconds, card.time_operation(by_candidate(trial, candidate), 1e-3));
+  fastest_algorithm(small.candidates(), 0, [&](size_t candidate) {
+    seconds = std::min(seconds, card.time_operation(by_candidate(small, candidate), 1e-3));
+    return seconds;
   });
-  return seconds * gemm_flop(shape) / gemm_flop(kTrial);
+  return seconds * gemm_flop(shape) / gemm_flop(kSmallShape);
 }
 
-/// Most cards take 64 times as long in fp64 as in fp32, and a minute in one call looks like a hang.
-double most_flop_for(const Precision& precision, const Settings& settings, double flop_per_second) {
-  const bool usual_shapes = gemm_options(settings).shapes.empty();
-  const double seconds = usual_shapes ? by_mode(settings.mode, 0.3, 0.3, 3.0) : by_mode(settings.mode, 0.5, 3.0, 15.0);
-  // The verdict judges no smaller product, so the slowest cards would escape it.
-  const double judged = precision.types.input == CUDA_R_64F ? 0 : 2 * reports::kLargeGemmVolume;
-  return std::max(seconds * flop_per_second, judged);
+/// How long one GEMM may take. Most cards are 64 times slower in fp64 than in fp32, and a call that takes a minute
+/// looks like a hang.
+double max_seconds_per_gemm(const Settings& settings) {
+  if (gemm_options(settings).shapes.empty()) return by_mode(settings.mode, 0.3, 0.3, 3.0);
+  return by_mode(settings.mode, 0.5, 3.0, 15.0);
 }
 
-/// Halves the longest side until the product has no more work than that.
-Shape shrunk_to(double most_flop, Shape shape) {
-  while (gemm_flop(shape) > most_flop && std::max({shape.m, shape.n, shape.k}) >= 1024) {
+double max_flop_for(const Precision& precision, const Settings& settings, double flop_per_second) {
+  // The verdict ignores smaller GEMMs, so shrinking further would let the slowest cards escape it.
+  const double min_flop = precision.types.input == CUDA_R_64F ? 0 : 2 * reports::kLargeGemmVolume;
+  return std::max(max_seconds_per_gemm(settings) * flop_per_second, min_flop);
+}
+
+/// Halves the longest side until the GEMM takes at most `max_flop`.
+Shape shrunk_to(double max_flop, Shape shape) {
+  while (gemm_flop(shape) > max_flop && std::max({shape.m, shape.n, shape.k}) >= 1024) {
     int64_t& longest = *std::ranges::max({&shape.m, &shape.n, &shape.k}, {}, [](const int64_t* side) { return *side; });
     longest = longest / 64 * 32;
   }
   return shape;
 }
 
-Measurement measure_product(Card& card, const BlasLt& library, const Precision& precision, const Shape& shape,
-                            Mode mode, const Hold& hold) {
+Measurement measure_gemm(Card& card, const BlasLt& library, const Precision& precision, const Shape& shape, Mode mode,
+                         const SustainedTiming& timing) {
   if (bytes_needed(precision.types, shape) > card.usable_memory())
-    throw kernels::Unavailable("not enough free GPU memory for this shape");
-  const Product product(card, library, precision, shape, by_mode(mode, 3, 8, 16));
+    throw kernels::Unavailable("not enough free VRAM for this shape");
+  const Product matmul(card, library, precision, shape, by_mode(mode, 3, 8, 16));
   const Sampling sampling = sampling_for(mode, 1.5);
-  const auto [fastest, tried] = fastest_of(product.candidates(), 2 * sampling.budget, [&](size_t candidate) {
-    card.warm_up_once(by_candidate(product, candidate), by_mode(mode, 0.2, 1.0, 10.0));
-    return card.time_operation(by_candidate(product, candidate), sampling.sample / 2);
+  const auto [fastest, tried] = fastest_algorithm(matmul.candidates(), 2 * sampling.budget, [&](size_t candidate) {
+    card.warm_up_once(by_candidate(matmul, candidate), by_mode(mode, 0.2, 1.0, 10.0));
+    return card.time_operation(by_candidate(matmul, candidate), sampling.sample / 2);
   });
-  product.poison_result();
-  Measurement measurement = measure_burst_and_sustained(card, mode, hold, gemm_flop(shape),
-                                                        by_candidate(product, static_cast<size_t>(fastest)));
-  product.verify(measurement);
+  matmul.poison_result();
+  Measurement measurement = measure_burst_and_sustained(card, mode, timing, gemm_flop(shape),
+                                                        by_candidate(matmul, static_cast<size_t>(fastest)));
+  matmul.verify(measurement);
   measurement.details.insert({{"cublaslt", library.version()}, {"candidates", tried}, {"chosen", fastest}});
   return measurement;
 }
 
-Measurement measure_case(Card& card, const BlasLt& library, const Precision& precision, const Shape& asked,
-                         const Settings& settings, const Hold& hold) {
-  if (card.facts().compute_capability < precision.least_capability)
-    throw kernels::Unavailable("the card has no hardware for it");
-  const double seconds = estimated_seconds(card, library, precision, asked);
-  const Shape shape =
-      seconds > 0 ? shrunk_to(most_flop_for(precision, settings, gemm_flop(asked) / seconds), asked) : asked;
-  Measurement measurement = measure_product(card, library, precision, shape, settings.mode, hold);
-  if (gemm_flop(shape) == gemm_flop(asked)) return measurement;
+Measurement measure_case(Card& card, const BlasLt& library, const Precision& precision, const Shape& requested,
+                         const Settings& settings, const SustainedTiming& timing) {
+  if (card.facts().compute_capability < precision.min_capability)
+    throw kernels::Unavailable("the card has no hardware for this precision");
+  const double seconds = estimated_seconds(card, library, precision, requested);
+  Shape shape = requested;
+  if (seconds > 0) shape = shrunk_to(max_flop_for(precision, settings, gemm_flop(requested) / seconds), requested);
+  Measurement measurement = measure_gemm(card, library, precision, shape, settings.mode, timing);
+  if (gemm_flop(shape) == gemm_flop(requested)) return measurement;
   measurement.params = gemm_params(precision.name, shape);
-  measurement.details["remark"] = fmt::format("{}x{}x{} would take about {} a product", asked.m, asked.n, asked.k,
-                                              reports::format_quantity(seconds, "s"));
+  measurement.details["remark"] = fmt::format("{}x{}x{} would take about {} per GEMM", requested.m, requested.n,
+                                              requested.k, reports::format_quantity(seconds, "s"));
   return measurement;
 }
 
 std::vector<Shape> shapes_for(const Card& card, const Precision& precision, const Settings& settings) {
-  if (std::vector<Shape> asked = gemm_options(settings).shapes; !asked.empty()) return asked;
+  if (std::vector<Shape> requested = gemm_options(settings).shapes; !requested.empty()) return requested;
   std::vector<Shape> shapes{square_that_fits(card, precision)};
-  // The two products of a Llama 3 8B feed-forward layer, on 4,096 tokens.
+  // The two GEMMs of a Llama 3 8B feed-forward layer, on 4,096 tokens.
   const bool for_transformers = array_bytes(precision.types.input, 1) <= 2;
-  const bool main_training_type =
-      precision.name == std::string_view(card.facts().compute_capability >= 8.0 ? "bf16" : "fp16");
+  const bool main_training_type = precision.name == std::string_view(training_precision(card).name);
   if (by_mode(settings.mode, main_training_type, for_transformers, true)) shapes.push_back({14336, 4096, 4096});
   if (by_mode(settings.mode, false, main_training_type, true)) shapes.push_back({4096, 4096, 14336});
   // Cards with slow fp64 would take seconds over each of them.
@@ -101,15 +105,15 @@ std::vector<Shape> shapes_for(const Card& card, const Precision& precision, cons
   return shapes;
 }
 
-/// The precision that draws most comes first, since the card is warmed up on it.
+/// The precision that draws the most power comes first, since the card is warmed up on it.
 std::vector<Precision> precisions_for(const Card& card, const Settings& settings) {
-  const std::vector<std::string> asked = gemm_options(settings).dtypes;
+  const std::vector<std::string> requested = gemm_options(settings).dtypes;
   std::vector<Precision> chosen = precisions();
   std::erase_if(chosen, [&](const Precision& precision) {
-    if (!asked.empty()) return std::ranges::count(asked, precision.name) == 0;
+    if (!requested.empty()) return std::ranges::count(requested, precision.name) == 0;
     // Older cards would only skip these.
     return precision.types.block_scale != BlockScale::none &&
-           card.facts().compute_capability < precision.least_capability;
+           card.facts().compute_capability < precision.min_capability;
   });
   const std::string_view first = training_precision(card).name;
   std::ranges::stable_sort(chosen, {}, [first](const Precision& precision) {
@@ -124,7 +128,7 @@ BlasLt load_cublas(const Card& card) {
   } catch (const kernels::Unavailable& error) {
     send({.finding = reports::Finding{
               "cublas_missing", reports::Severity::warning, std::nullopt,
-              "No cuBLAS could be used, so the cards' arithmetic was not tested: " + std::string(error.what()) + ".",
+              "No cuBLAS could be used, so GEMM was not measured on the GPUs: " + std::string(error.what()) + ".",
               "Install that wheel, or a CUDA toolkit of that version."}});
     throw;
   }
@@ -140,7 +144,7 @@ void gemm(const Job& job) {
     for (const Shape& shape : shapes_for(card, precision, job.settings)) {
       cases.push_back({gemm_params(precision.name, shape), [&, precision, shape] {
                          return measure_case(card, library, precision, shape, job.settings,
-                                             hold_for(job.settings, cases.size()));
+                                             sustained_timing(job.settings, cases.size()));
                        }});
     }
   }

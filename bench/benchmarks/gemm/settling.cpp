@@ -7,32 +7,35 @@ namespace bench {
 namespace {
 
 // Estimates. A clock moves in steps of about 1%, and a reading of power wanders more.
-constexpr double kLevelRate = 0.01;
-constexpr double kLevelClock = 0.02;
-constexpr double kLevelPower = 0.05;
+constexpr double kRateTolerance = 0.01;
+constexpr double kClockTolerance = 0.02;
+constexpr double kPowerTolerance = 0.05;
 
-bool is_level(const std::optional<double>& value, const std::optional<double>& latest, double share) {
+bool is_steady(const std::optional<double>& value, const std::optional<double>& latest, double share) {
   return !value || !latest || std::abs(*value - *latest) <= share * *latest;
 }
 
 }  // namespace
 
-Hold hold_for(const Settings& settings, size_t cases) {
-  const auto usual = by_mode<Hold>(settings.mode, {0.1, 0.1, 0.4, 1}, {0.25, 0.25, 1.25, 2.5}, {1, 1, 10, 30});
-  const double room = settings.timeout.value_or(INFINITY) / 3 / static_cast<double>(cases);
-  Hold hold = usual.times(std::min(1.0, room / (usual.rest + usual.least)));
-  hold.most = std::min(hold.most, room - hold.rest);
-  hold.hurried = hold.least < usual.least;
-  return hold;
+SustainedTiming sustained_timing(const Settings& settings, size_t cases) {
+  constexpr SustainedTiming kQuick{.rest = 0.1, .window = 0.1, .min_duration = 0.4, .max_duration = 1};
+  constexpr SustainedTiming kStandard{.rest = 0.25, .window = 0.25, .min_duration = 1.25, .max_duration = 2.5};
+  constexpr SustainedTiming kThorough{.rest = 1, .window = 1, .min_duration = 10, .max_duration = 30};
+  const SustainedTiming defaults = by_mode(settings.mode, kQuick, kStandard, kThorough);
+  const double budget = settings.timeout.value_or(INFINITY) / 3 / static_cast<double>(cases);
+  SustainedTiming timing = defaults.scaled(std::min(1.0, budget / (defaults.rest + defaults.min_duration)));
+  timing.max_duration = std::min(timing.max_duration, budget - timing.rest);
+  timing.cut_short = timing.min_duration < defaults.min_duration;
+  return timing;
 }
 
 bool has_settled(std::span<const Window> windows) {
   constexpr size_t kCompared = 3;
   if (windows.size() < kCompared) return false;
   return std::ranges::all_of(windows.last(kCompared), [&latest = windows.back()](const Window& window) {
-    return is_level(window.rate, latest.rate, kLevelRate) &&
-           is_level(window.sm_clock_mhz, latest.sm_clock_mhz, kLevelClock) &&
-           is_level(window.power_w, latest.power_w, kLevelPower);
+    return is_steady(window.rate, latest.rate, kRateTolerance) &&
+           is_steady(window.sm_clock_mhz, latest.sm_clock_mhz, kClockTolerance) &&
+           is_steady(window.power_w, latest.power_w, kPowerTolerance);
   });
 }
 

@@ -8,20 +8,31 @@
 // When a card under a steady load has settled.
 namespace bench {
 
-/// How long the card rests before the bursts, and how long the load is held after them, in seconds.
-struct Hold {
+/// The timing of a burst and sustained measurement, in seconds.
+struct SustainedTiming {
+  /// The pause before the bursts.
   double rest = 0;
+  /// The sustained load is averaged over windows of this length.
   double window = 0;
-  double least = 0;
-  double most = 0;
+  double min_duration = 0;
+  double max_duration = 0;
   /// There is too little time to tell whether the card has settled.
-  bool hurried = false;
+  bool cut_short = false;
 
-  Hold times(double share) const { return {rest * share, window * share, least * share, most * share, hurried}; }
+  /// How long the sustained load should run.
+  double duration(bool settled) const { return settled ? min_duration : max_duration; }
+
+  SustainedTiming scaled(double factor) const {
+    return {.rest = rest * factor,
+            .window = window * factor,
+            .min_duration = min_duration * factor,
+            .max_duration = max_duration * factor,
+            .cut_short = cut_short};
+  }
 };
 
-/// For each of so many cases, which together take no more than a third of any --timeout.
-Hold hold_for(const Settings& settings, size_t cases);
+/// The timing for each of `cases` cases. Together they take at most a third of any --timeout.
+SustainedTiming sustained_timing(const Settings& settings, size_t cases);
 
 struct Window {
   double rate = 0;
@@ -29,8 +40,7 @@ struct Window {
   std::optional<double> power_w;
 };
 
-/// Whether rate, clock and power have stayed level over the last three windows. What the card does not give is left
-/// out.
+/// Whether rate, clock and power have stayed steady over the last three windows. Missing sensors are ignored.
 bool has_settled(std::span<const Window> windows);
 
 }  // namespace bench

@@ -34,6 +34,22 @@ constexpr size_t kCuFileThreads = 4;
 
 size_t aligned_up(size_t bytes) { return (bytes + kDirectAlignment - 1) / kDirectAlignment * kDirectAlignment; }
 
+const char* gpudirect_remark(std::optional<bool> used) {
+  if (!used) return "GPUDirect not proven";
+  if (*used) return "GPUDirect used";
+  return "no GPUDirect: through host memory";
+}
+
+/// A second descriptor for the file, because cuFile rejects one that was made with O_TMPFILE. Throws Unavailable.
+reports::Descriptor reopen_for_cufile(int fd) {
+  // cuFile aborts where udev is missing, and under WSL.
+  if (!std::filesystem::exists(sysfs_root().parent_path() / "run/udev") || is_wsl())
+    throw kernels::Unavailable("cuFile needs /run/udev, and does not run under WSL");
+  reports::Descriptor file(open(("/proc/self/fd/" + std::to_string(fd)).c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC));
+  if (!file) throw kernels::Unavailable("the file cannot be opened for direct reads");
+  return file;
+}
+
 /// Moves the start of a file to the card, by each method in turn.
 class Loader {
  public:
@@ -47,7 +63,7 @@ class Loader {
 
   /// read() into pageable memory, then copy: what a plain loader does.
   Measurement naive() {
-    return measure_passes(false, [&] {
+    return measure_passes(/*direct=*/false, [&] {
       for_each_chunk([&](size_t offset, size_t count) {
         file_.read(chunk_.bytes().first(count), offset);
         card_.stream().upload(device_.data() + offset, chunk_.bytes().first(count));
@@ -58,7 +74,7 @@ class Loader {
 
   /// Copies straight from a mapping of the file, as safetensors does.
   Measurement mapped() {
-    return measure_passes(false, [&] {
+    return measure_passes(/*direct=*/false, [&] {
       void* start = mmap(nullptr, bytes_, PROT_READ, MAP_PRIVATE, file_.fd(), 0);
       if (start == MAP_FAILED) throw kernels::Unavailable("the file cannot be mapped");
       const std::shared_ptr<std::byte> mapping(static_cast<std::byte*>(start),
@@ -81,7 +97,7 @@ class Loader {
     const std::vector<Event> copied(kRingSlots);
     const auto queue = make_read_queue(file_.fd(), kRingSlots, io_engine_of(job_.settings));
     try {
-      Measurement measurement = measure_passes(true, [&] { run_pipeline(ring, copied, *queue); });
+      Measurement measurement = measure_passes(/*direct=*/true, [&] { run_pipeline(ring, copied, *queue); });
       measurement.details["engine"] = queue->engine();
       return measurement;
     } catch (const std::system_error& error) {
@@ -92,15 +108,9 @@ class Loader {
   }
 
   Measurement cufile() {
-    // cuFile aborts where udev is missing, and under WSL.
-    if (!std::filesystem::exists(sysfs_root().parent_path() / "run/udev") || is_wsl())
-      throw kernels::Unavailable("cuFile needs /run/udev, and does not run under WSL");
-    // It also refuses a descriptor that was made with O_TMPFILE.
-    const reports::Descriptor direct_file(
-        open(("/proc/self/fd/" + std::to_string(file_.fd())).c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC));
-    if (!direct_file) throw kernels::Unavailable("the file cannot be opened for direct reads");
+    const reports::Descriptor direct_file = reopen_for_cufile(file_.fd());
     const CuFileReader reader(direct_file.get(), device_, std::filesystem::exists(sysfs_root() / "module/nvidia_fs"));
-    Measurement measurement = measure_passes(true, [&] {
+    Measurement measurement = measure_passes(/*direct=*/true, [&] {
       std::atomic<size_t> next = 0;
       const auto read_chunks = [&](bool on_main_thread) {
         card_.make_current();
@@ -116,9 +126,7 @@ class Loader {
     });
     const auto direct = reader.used_gpudirect();
     if (direct) measurement.details["gpudirect"] = *direct;
-    measurement.details["remark"] = !direct   ? "GPUDirect not proven"
-                                    : *direct ? "GPUDirect used"
-                                              : "no GPUDirect: through host memory";
+    measurement.details["remark"] = gpudirect_remark(direct);
     return measurement;
   }
 
@@ -192,7 +200,7 @@ class Loader {
     });
     file_.drop_cache(bytes_);
     measurement.verify(checksum_on_card() == expected_, "the bytes on the card differ from the file's");
-    meter.prove(bytes_read, measurement);
+    meter.require_device_reads(bytes_read, measurement);
     measurement.details["bytes"] = static_cast<int64_t>(bytes_);
     if (job_.user_file)
       measurement.details["whole_file_s"] = static_cast<double>(file_.size()) / reports::median(measurement.samples);

@@ -15,9 +15,10 @@ namespace {
 
 using reports::kMiB;
 constexpr double kScale = 3;
+constexpr int64_t kDefaultBytes = 512 * kMiB;
 
 /// One thread's part of each of the three arrays.
-struct Share {
+struct ThreadArrays {
   std::span<double> a, b, c;
 };
 
@@ -25,7 +26,7 @@ struct Kernel {
   const char* name;
   int arrays_moved;
   /// Returns false if what it read was wrong.
-  bool (*run)(const Share&);
+  bool (*run)(const ThreadArrays&);
   /// What a[i] holds afterwards, given that b[i] = i + 1 and c[i] = i + 2.
   double (*expected)(double i);
 };
@@ -40,22 +41,87 @@ bool sums_to_ramp(std::span<const double> values, double first) {
 // Reading and writing cover all three arrays, because one alone may fit in a server's cache.
 std::vector<Kernel> memory_kernels() {
   using namespace kernels::cpu;
-  return {
-      {"copy", 2, [](const Share& s) { return copy(s.a, s.b), true; }, [](double i) { return i + 1; }},
-      {"triad", 3, [](const Share& s) { return triad(s.a, s.b, s.c, kScale), true; },
-       [](double i) { return i + 1 + kScale * (i + 2); }},
-      {"write", 3, [](const Share& s) { return write_ramp(s.a, 0), write_ramp(s.b, 1), write_ramp(s.c, 2), true; },
-       [](double i) { return i; }},
-      {"read", 3, [](const Share& s) { return sums_to_ramp(s.a, 0) && sums_to_ramp(s.b, 1) && sums_to_ramp(s.c, 2); },
-       [](double i) { return i; }}};
+  return {{"copy", 2, [](const ThreadArrays& s) { return copy(s.a, s.b), true; }, [](double i) { return i + 1; }},
+          {"triad", 3, [](const ThreadArrays& s) { return triad(s.a, s.b, s.c, kScale), true; },
+           [](double i) { return i + 1 + kScale * (i + 2); }},
+          {"write", 3,
+           [](const ThreadArrays& s) { return write_ramp(s.a, 0), write_ramp(s.b, 1), write_ramp(s.c, 2), true; },
+           [](double i) { return i; }},
+          {"read", 3,
+           [](const ThreadArrays& s) { return sums_to_ramp(s.a, 0) && sums_to_ramp(s.b, 1) && sums_to_ramp(s.c, 2); },
+           [](double i) { return i; }}};
 }
 
 /// The same size on every machine with room for it, so that results compare.
 int64_t array_bytes(const Settings& settings) {
-  int64_t bytes = settings.bytes.value_or(512 * kMiB);
+  int64_t bytes = settings.bytes.value_or(kDefaultBytes);
   while (bytes > available_memory() / 4 && bytes > kMiB) bytes /= 2;
   return bytes;
 }
+
+/// The three arrays, split among a thread for each core.
+class Arrays {
+ public:
+  /// Throws Unavailable.
+  Arrays(const Topology& topology, int64_t bytes)
+      : team_(topology),
+        elements_(elements_per_thread(bytes, team_.size())),
+        buffer_(3 * team_.size() * (elements_ + kStagger) * sizeof(double), kernels::Pages::huge) {
+    // Each thread writes its own part first, which puts it on that thread's NUMA node.
+    team_.run([this](size_t member) {
+      kernels::cpu::write_ramp(arrays_of(member).a, 0);
+      kernels::cpu::write_ramp(arrays_of(member).b, 1);
+      kernels::cpu::write_ramp(arrays_of(member).c, 2);
+    });
+  }
+
+  Measurement measure_kernel(const Kernel& kernel, Mode mode) {
+    std::atomic<bool> wrong = false;
+    Measurement measurement = measure(sampling_for(mode, 3), [&] {
+      const Stopwatch watch;
+      team_.run([&](size_t member) {
+        if (!kernel.run(arrays_of(member))) wrong = true;
+      });
+      return Timed{watch.seconds(),
+                   kernel.arrays_moved * static_cast<double>(team_.size() * elements_ * sizeof(double))};
+    });
+    team_.run([&](size_t member) {
+      if (!has_expected_values(arrays_of(member).a, kernel)) wrong = true;
+    });
+    measurement.verify(!wrong, "memory returned other data than was written to it");
+    measurement.details["threads"] = static_cast<int64_t>(team_.size());
+    return measurement;
+  }
+
+ private:
+  static constexpr size_t kPageElements = 512;
+  // Arrays that start a power of two apart compete for the same cache sets and memory banks.
+  static constexpr size_t kStagger = 37 * kPageElements + 128;
+
+  static size_t elements_per_thread(int64_t bytes, size_t threads) {
+    const size_t elements = static_cast<size_t>(bytes) / sizeof(double) / threads / kPageElements * kPageElements;
+    if (elements == 0) throw kernels::Unavailable("--size is too small for this many cores");
+    return elements;
+  }
+
+  static bool has_expected_values(std::span<const double> values, const Kernel& kernel) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (values[i] != kernel.expected(static_cast<double>(i))) return false;
+    }
+    return true;
+  }
+
+  ThreadArrays arrays_of(size_t member) const {
+    const auto part = [&](size_t array) {
+      return buffer_.as<double>().subspan((3 * member + array) * (elements_ + kStagger), elements_);
+    };
+    return ThreadArrays{part(0), part(1), part(2)};
+  }
+
+  ThreadTeam team_;
+  size_t elements_;
+  kernels::HostBuffer buffer_;
+};
 
 }  // namespace
 
@@ -63,55 +129,21 @@ void memory(const Job& job) {
   const Topology topology;
   const int64_t cache_bytes = topology.describe_cpu().last_level_cache_bytes.value_or(0);
   const int64_t bytes = array_bytes(job.settings);
-  if (!job.settings.bytes && bytes < 512 * kMiB && bytes < cache_bytes) {
+  const bool was_shrunk = !job.settings.bytes && bytes < kDefaultBytes;
+  if (was_shrunk && bytes < cache_bytes)
     throw kernels::Unavailable("too little memory is free for arrays larger than the CPU's cache");
-  }
   require_threads(topology.usable_cores().size() - 1);
-  ThreadTeam team(topology);
-  constexpr size_t kPageElements = 512;
-  const size_t elements = static_cast<size_t>(bytes) / sizeof(double) / team.size() / kPageElements * kPageElements;
-  if (elements == 0) throw kernels::Unavailable("--size is too small for this many cores");
-  // Arrays that lie a power of two apart compete for the same cache sets and memory banks.
-  constexpr size_t kStagger = 37 * kPageElements + 128;
-  const kernels::HostBuffer buffer(3 * team.size() * (elements + kStagger) * sizeof(double), kernels::Pages::huge);
-  const auto share = [&](size_t member) {
-    const auto part = [&](size_t array) {
-      return buffer.as<double>().subspan((3 * member + array) * (elements + kStagger), elements);
-    };
-    return Share{part(0), part(1), part(2)};
-  };
-  // Each thread writes its own part first, which puts it on that thread's NUMA node.
-  team.run([&](size_t member) {
-    kernels::cpu::write_ramp(share(member).a, 0);
-    kernels::cpu::write_ramp(share(member).b, 1);
-    kernels::cpu::write_ramp(share(member).c, 2);
-  });
+  Arrays arrays(topology, bytes);
 
-  const auto measure_kernel = [&](const Kernel& kernel) {
-    std::atomic<bool> wrong = false;
-    Measurement measurement = measure(sampling_for(job.settings.mode, 3), [&] {
-      const Stopwatch watch;
-      team.run([&](size_t member) {
-        if (!kernel.run(share(member))) wrong = true;
-      });
-      return Timed{watch.seconds(), kernel.arrays_moved * static_cast<double>(team.size() * elements * sizeof(double))};
-    });
-    team.run([&](size_t member) {
-      const std::span<const double> result = share(member).a;
-      size_t mismatches = 0;
-      for (size_t i = 0; i < elements; ++i) mismatches += result[i] != kernel.expected(static_cast<double>(i)) ? 1 : 0;
-      if (mismatches > 0) wrong = true;
-    });
-    measurement.verify(!wrong, "memory did not hold what was written to it");
-    measurement.details["threads"] = static_cast<int64_t>(team.size());
+  const auto measure_case = [&](const Kernel& kernel) {
+    Measurement measurement = arrays.measure_kernel(kernel, job.settings.mode);
     if (kernel.arrays_moved * bytes < 3 * cache_bytes)
       measurement.details["remark"] = "partly served by the CPU's cache";
     return measurement;
   };
   std::vector<Case> cases;
-  for (const Kernel& kernel : memory_kernels()) {
-    cases.push_back({{{"kernel", kernel.name}, {"bytes", bytes}}, [&, kernel] { return measure_kernel(kernel); }});
-  }
+  for (const Kernel& kernel : memory_kernels())
+    cases.push_back({{{"kernel", kernel.name}, {"bytes", bytes}}, [&, kernel] { return measure_case(kernel); }});
   run_cases(job, cases);
 }
 

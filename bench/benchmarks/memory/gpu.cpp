@@ -18,15 +18,15 @@ constexpr uint32_t kSeedA = 1;
 constexpr uint32_t kSeedB = 2;
 constexpr uint32_t kSeedC = 3;
 
-/// A 32nd of the card, from 512 MiB to 4 GiB: on fast memory, the start and end of a kernel weigh on a smaller array.
-/// Never under four times L2.
+/// A 32nd of the VRAM, from 512 MiB to 4 GiB, and never under four times L2. With fast memory and a smaller array, the
+/// kernel's ramp-up and tail would lower the result.
 size_t array_bytes(const Card& card, const Settings& settings) {
   if (settings.bytes) return static_cast<size_t>(*settings.bytes) / kBlockBytes * kBlockBytes;
-  const auto least = static_cast<size_t>(std::max(4 * card.facts().l2_bytes.value_or(0), 16 * kMiB));
+  const auto min_bytes = static_cast<size_t>(std::max(4 * card.facts().l2_bytes.value_or(0), 16 * kMiB));
   size_t bytes =
       std::bit_floor(std::clamp<size_t>(card.facts().memory_bytes.value_or(0) / 32, 512 * kMiB, 4096 * kMiB));
-  while (bytes < least) bytes *= 2;
-  while (bytes > card.usable_memory() / 3 && bytes / 2 >= least) bytes /= 2;
+  while (bytes < min_bytes) bytes *= 2;
+  while (bytes > card.usable_memory() / 3 && bytes / 2 >= min_bytes) bytes /= 2;
   return bytes;
 }
 
@@ -42,12 +42,12 @@ class Arrays {
   Measurement copy() {
     const Operation by_kernel = [&] { check(launch_copy(stream(), bytes_, a_.data(), b_.data()), "copy kernel"); };
     const Operation by_driver = [&] { card_.stream().copy_on_device(a_.data(), b_.data(), bytes_); };
-    const Measurement kernel = measure_writer(2, by_kernel, reader_of(a_, kSeedB));
-    const Measurement driver = measure_writer(2, by_driver, reader_of(a_, kSeedB));
-    const bool driver_wins = reports::median(driver.samples) > reports::median(kernel.samples);
-    Measurement faster = driver_wins ? driver : kernel;
-    faster.details["engine"] = driver_wins ? "cudaMemcpy" : "kernel";
-    return faster;
+    Measurement kernel = measure_writer(2, by_kernel, reader_of(a_, kSeedB));
+    kernel.details["engine"] = "kernel";
+    Measurement driver = measure_writer(2, by_driver, reader_of(a_, kSeedB));
+    driver.details["engine"] = "cudaMemcpy";
+    if (reports::median(driver.samples) > reports::median(kernel.samples)) return driver;
+    return kernel;
   }
 
   Measurement triad() {
@@ -98,15 +98,14 @@ class Arrays {
     return measurement;
   }
 
-  /// Checks the whole array on the card. One planted error shows that the check itself ran to the end.
+  /// Checks the whole array on the card. One injected error shows that the check itself ran to the end.
   void verify(const DeviceBuffer& array, const Checker& checker, Measurement& measurement) const {
     const Counter mismatches(card_.stream());
     card_.stream().poison(array.data() + bytes_ - sizeof(float), sizeof(float));
     checker(mismatches.address());
     const unsigned count = mismatches.read();
-    measurement.verify(count == 1, count == 0
-                                       ? "the card missed an error planted in its memory"
-                                       : std::to_string(count - 1) + " of the array's 16-byte vectors are wrong");
+    measurement.verify(count > 0, "the card missed an error that was injected into its memory");
+    measurement.verify(count == 1, std::to_string(count - 1) + " of the array's 16-byte vectors are wrong");
     if (bytes_ < 4 * static_cast<size_t>(card_.facts().l2_bytes.value_or(0)))
       measurement.details["remark"] = "partly served by the L2 cache";
   }
@@ -123,12 +122,15 @@ void memory(const Job& job) {
   Card card(job);
   const size_t bytes = array_bytes(card, job.settings);
   if (bytes > card.usable_memory() / 3) {
-    throw kernels::Unavailable("not enough free GPU memory for three arrays of " +
+    throw kernels::Unavailable("not enough free VRAM for three arrays of " +
                                reports::format_bytes(static_cast<int64_t>(bytes)));
   }
-  // Made by the first case, so that a fault while filling them is laid to the cases by name.
+  // The first case allocates them, so that a failure while filling them is reported for the announced cases.
   std::optional<Arrays> made;
-  const auto arrays = [&]() -> Arrays& { return made ? *made : made.emplace(card, bytes, job.settings.mode); };
+  const auto arrays = [&]() -> Arrays& {
+    if (!made) made.emplace(card, bytes, job.settings.mode);
+    return *made;
+  };
   const auto params = [bytes](const char* kernel) {
     return reports::Params{{"kernel", kernel}, {"bytes", static_cast<int64_t>(bytes)}};
   };

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "bench/cuda/card.h"
 #include "bench/cuda/counter.h"
@@ -16,7 +17,7 @@ namespace {
 using namespace kernels::cuda;
 using reports::kMiB;
 
-// A kernel over one piece ends within milliseconds, far inside a display's watchdog.
+// A kernel over one piece ends within milliseconds, well before a display's watchdog fires.
 constexpr size_t kMaxChunkBytes = 1024 * kMiB;
 constexpr size_t kMinChunkBytes = 2 * kMiB;
 // Left for the driver, and for a desktop to go on drawing.
@@ -29,30 +30,43 @@ size_t bytes_to_take(const Card& card, size_t free) {
   // An integrated GPU shares the host's memory, which must not run out.
   if (card.facts().integrated == true) return card.usable_memory();
   if (is_wsl()) return std::min(free / 5 * 4, free - std::min(free, kWindowsReserve));
-  return free - std::min(free, card.drives_display() ? kDisplayReserve : kReserve);
+  const size_t reserve = card.drives_display() ? kDisplayReserve : kReserve;
+  return free - std::min(free, reserve);
 }
 
 struct Pattern {
   const char* name;
   TestPattern kind;
   uint32_t seed;
+
+  /// A solid pattern is the same in every round, and the others vary.
+  uint32_t seed_in_round(int round) const {
+    if (kind == TestPattern::solid) return seed;
+    return seed + static_cast<uint32_t>(round) * 0x632BE5ABU;
+  }
 };
+
+constexpr std::array<Pattern, 5> kPatterns{{{"solid", TestPattern::solid, 0},
+                                            {"checkerboard", TestPattern::solid, 0x55555555},
+                                            {"walking_bit", TestPattern::walking_bit, 0},
+                                            {"address", TestPattern::address, 0},
+                                            {"random", TestPattern::random, 1}}};
 
 /// Nearly all of the card's free memory, in pieces.
 class Memory {
  public:
   Memory(Card& card, const Settings& settings) : card_(card), mismatches_(card.stream()) {
-    prove_the_check();
+    test_the_checker();
     free_bytes_ = free_device_memory();
     size_t wanted = bytes_to_take(card, free_bytes_);
     if (settings.bytes) wanted = std::min(wanted, static_cast<size_t>(*settings.bytes));
-    for (size_t piece = kMaxChunkBytes; piece >= std::min(kMinChunkBytes, std::max<size_t>(wanted, kMiB));
-         heartbeat()) {
+    const size_t min_piece = std::clamp<size_t>(wanted, kMiB, kMinChunkBytes);
+    for (size_t piece = kMaxChunkBytes; piece >= min_piece; heartbeat()) {
       if (bytes_ + piece > wanted || !take(piece)) piece /= 2;
     }
-    if (bytes_ == 0)
-      throw kernels::Unavailable(is_wsl() ? "no GPU memory is free beyond the 2 GiB left to Windows"
-                                          : "no GPU memory is free");
+    if (bytes_ > 0) return;
+    if (is_wsl()) throw kernels::Unavailable("no VRAM is free beyond the 2 GiB left to Windows");
+    throw kernels::Unavailable("no VRAM is free");
   }
 
   /// Each round writes the pattern and then its inverse, so that every bit is seen at 0 and at 1.
@@ -60,8 +74,7 @@ class Memory {
     const reports::ErrorCounts before = card_.errors();
     Measurement measurement;
     for (int round = 0; round < rounds; ++round) {
-      const uint32_t seed =
-          pattern.seed + (pattern.kind == TestPattern::solid ? 0 : static_cast<uint32_t>(round) * 0x632BE5ABU);
+      const uint32_t seed = pattern.seed_in_round(round);
       const Stopwatch watch;
       for (const bool inverted : {false, true}) pass({pattern.kind, seed, inverted}, measurement);
       measurement.samples.push_back(4 * static_cast<double>(bytes_) / watch.seconds());
@@ -89,18 +102,18 @@ class Memory {
     return true;
   }
 
-  /// The check must find one planted error. This also loads the kernels while there is room for them.
-  void prove_the_check() const {
+  /// The check must find one injected error. This also loads the kernels while there is room for them.
+  void test_the_checker() const {
     const DeviceBuffer small(kBlockBytes);
     const Counter found(card_.stream());
     check(launch_write_test(stream(), small.size(), small.data(), 0, {}), "memtest kernel");
     card_.stream().poison(small.data() + small.size() - 1, 1);
     check(launch_read_test(stream(), small.size(), small.data(), 0, {}, found.address()), "memtest kernel");
     if (const unsigned count = found.read(); count != 1)
-      throw WrongResult(fmt::format("the card found {} errors where one was planted", count));
+      throw WrongResult(fmt::format("the card found {} errors where one was injected", count));
   }
 
-  /// All is written before any is read, so that the cache cannot answer, and two addresses of one cell show.
+  /// Writes everything before it reads anything, so that reads miss the cache and aliased addresses show up.
   void pass(const TestPass& pass, Measurement& measurement) const {
     size_t offset = 0;
     for (const DeviceBuffer& piece : pieces_) {
@@ -133,18 +146,16 @@ class Memory {
 
 void memtest(const Job& job) {
   Card card(job);
-  // Made by the first case, so that a fault on the way is laid to the cases by name.
+  // The first case allocates it, so that a failure in doing so is reported for the announced cases.
   std::optional<Memory> memory;
+  const auto test = [&](const Pattern& pattern) {
+    if (!memory) memory.emplace(card, job.settings);
+    return memory->test(pattern, by_mode(job.settings.mode, 2, 32, 320));
+  };
   std::vector<Case> cases;
-  for (const Pattern& pattern :
-       {Pattern{"solid", TestPattern::solid, 0}, Pattern{"checkerboard", TestPattern::solid, 0x55555555},
-        Pattern{"walking_bit", TestPattern::walking_bit, 0}, Pattern{"address", TestPattern::address, 0},
-        Pattern{"random", TestPattern::random, 1}}) {
-    cases.push_back({{{"pattern", pattern.name}}, [&, pattern] {
-                       return (memory ? *memory : memory.emplace(card, job.settings))
-                           .test(pattern, by_mode(job.settings.mode, 2, 32, 320));
-                     }});
-  }
+  cases.reserve(kPatterns.size());
+  for (const Pattern& pattern : kPatterns)
+    cases.push_back({{{"pattern", pattern.name}}, [&, pattern] { return test(pattern); }});
   run_cases(job, cases);
 }
 

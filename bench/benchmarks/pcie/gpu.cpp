@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <deque>
 #include <future>
 
@@ -21,19 +20,24 @@ using reports::kMiB;
 constexpr size_t kAllAtOnceBytes = 32 * kMiB;
 
 struct Transfer {
+  /// "h2d", "d2h" or "both".
   std::string direction;
-  bool pinned;
-  size_t bytes;
+  bool pinned = true;
+  size_t bytes = 0;
 
   bool uploads() const { return direction != "d2h"; }
   bool downloads() const { return direction != "h2d"; }
-  double bytes_moved() const { return static_cast<double>(bytes) * (direction == "both" ? 2 : 1); }
+  double bytes_moved() const {
+    if (direction == "both") return 2 * static_cast<double>(bytes);
+    return static_cast<double>(bytes);
+  }
   reports::Params params() const {
-    return {{"direction", direction},
-            {"host_memory", pinned ? "pinned" : "pageable"},
-            {"bytes", static_cast<int64_t>(bytes)}};
+    const char* host_memory = pinned ? "pinned" : "pageable";
+    return {{"direction", direction}, {"host_memory", host_memory}, {"bytes", static_cast<int64_t>(bytes)}};
   }
 };
+
+size_t whole_pages(size_t bytes) { return bytes / (4 * kKiB) * (4 * kKiB); }
 
 /// Halves the request until it is granted: WSL and containers limit pinned memory.
 PinnedBuffer pin_up_to(size_t bytes) {
@@ -56,9 +60,9 @@ size_t shrunk_to_fit(const Card& card, size_t bytes) {
 /// Buffers for copies to and from one card. Each has a half for uploads and a half for downloads.
 class Link {
  public:
-  Link(const Job& job, size_t target, size_t most_bytes)
+  Link(const Job& job, size_t target, size_t max_bytes)
       : card_(job, target),
-        pinned_(pin_up_to(2 * shrunk_to_fit(card_, most_bytes))),
+        pinned_(pin_up_to(2 * shrunk_to_fit(card_, max_bytes))),
         pageable_(pinned_.bytes().size()),
         device_(pinned_.bytes().size()) {}
 
@@ -124,7 +128,7 @@ Measurement measure_alone(Link& link, const Transfer& transfer, Mode mode) {
   Measurement measurement =
       link.card().measure_operation(sampling_for(mode, 0.4), transfer.bytes_moved(), [&] { link.enqueue(transfer); });
   if (transfer.direction == "h2d" && transfer.pinned && transfer.bytes == link.capacity()) {
-    // The link has just been loaded, and stays so while it is read.
+    // An idle link drops to a lower speed, so it is kept busy while its state is read.
     for (int i = 0; i < 8; ++i) link.enqueue(transfer);
     link.card().report_link();
   }
@@ -132,22 +136,27 @@ Measurement measure_alone(Link& link, const Transfer& transfer, Mode mode) {
   return measurement;
 }
 
+/// From small copies up to `max_bytes`.
+std::vector<size_t> sweep_sizes(size_t max_bytes, Mode mode) {
+  std::vector<size_t> sizes;
+  for (size_t bytes = by_mode(mode, 256, 4, 4) * kKiB; bytes < max_bytes; bytes *= by_mode(mode, 256, 8, 4))
+    sizes.push_back(bytes);
+  sizes.push_back(max_bytes);
+  return sizes;
+}
+
 void sweep(const Job& job) {
   const Mode mode = job.settings.mode;
-  Link link(
-      job, 0,
-      static_cast<size_t>(job.settings.bytes.value_or(by_mode(mode, 64, 64, 256) * kMiB)) / (4 * kKiB) * (4 * kKiB));
-  std::vector<size_t> sizes;
-  for (size_t bytes = by_mode(mode, 256, 4, 4) * kKiB; bytes < link.capacity(); bytes *= by_mode(mode, 256, 8, 4))
-    sizes.push_back(bytes);
-  sizes.push_back(link.capacity());
+  const auto requested = static_cast<size_t>(job.settings.bytes.value_or(by_mode(mode, 64, 64, 256) * kMiB));
+  Link link(job, 0, whole_pages(requested));
   std::vector<Case> cases;
   for (const bool pinned : {true, false}) {
     for (const char* direction : {"h2d", "d2h", "both"}) {
-      for (const size_t bytes : sizes) {
-        // Starting the second thread would outweigh a small copy.
-        if (!pinned && direction == std::string_view("both") && bytes < 16 * kMiB && bytes != sizes.back()) continue;
-        const Transfer transfer{direction, pinned, bytes};
+      const bool needs_thread = !pinned && direction == std::string_view("both");
+      for (const size_t bytes : sweep_sizes(link.capacity(), mode)) {
+        // Starting the second thread would take longer than a small copy.
+        if (needs_thread && bytes < std::min<size_t>(16 * kMiB, link.capacity())) continue;
+        const Transfer transfer{.direction = direction, .pinned = pinned, .bytes = bytes};
         cases.push_back({transfer.params(), [&, transfer] { return measure_alone(link, transfer, mode); }});
       }
     }
@@ -180,8 +189,8 @@ class Traffic {
   std::deque<Event> queued_;
 };
 
-/// One card's rate while every other card copies too, which shows a shared bridge or too little host memory speed.
-Measurement measure_among(std::deque<Link>& links, Link& measured, const Transfer& transfer, Mode mode) {
+/// One card's rate while every other card copies too, which shows a shared bridge or too little host memory bandwidth.
+Measurement measure_under_contention(std::deque<Link>& links, Link& measured, const Transfer& transfer, Mode mode) {
   measured.prepare(transfer);
   const Event start;
   const Event stop;
@@ -205,19 +214,21 @@ Measurement measure_among(std::deque<Link>& links, Link& measured, const Transfe
 
 void all_at_once(const Job& job) {
   std::deque<Link> links;
-  size_t bytes = std::min(kAllAtOnceBytes,
-                          static_cast<size_t>(job.settings.bytes.value_or(kAllAtOnceBytes)) / (4 * kKiB) * (4 * kKiB));
+  const auto requested = static_cast<size_t>(job.settings.bytes.value_or(kAllAtOnceBytes));
+  size_t bytes = std::min(kAllAtOnceBytes, whole_pages(requested));
   for (size_t target = 0; target < job.targets.size(); ++target)
     bytes = links.emplace_back(job, target, bytes).capacity();
   std::vector<Case> cases;
   for (const char* direction : {"h2d", "d2h"}) {
     for (size_t target = 0; target < links.size(); ++target) {
-      const Transfer transfer{direction, true, bytes};
+      const Transfer transfer{.direction = direction, .pinned = true, .bytes = bytes};
       reports::Params params = transfer.params();
       params["cards"] = std::ssize(links);
-      cases.push_back(
-          {params, [&, transfer, target] { return measure_among(links, links[target], transfer, job.settings.mode); },
-           target});
+      cases.push_back({params,
+                       [&, transfer, target] {
+                         return measure_under_contention(links, links[target], transfer, job.settings.mode);
+                       },
+                       target});
     }
   }
   run_cases(job, cases);
@@ -225,6 +236,12 @@ void all_at_once(const Job& job) {
 
 }  // namespace
 
-void pcie(const Job& job) { job.targets.size() == 1 ? sweep(job) : all_at_once(job); }
+void pcie(const Job& job) {
+  if (job.targets.size() == 1) {
+    sweep(job);
+  } else {
+    all_at_once(job);
+  }
+}
 
 }  // namespace bench::gpu

@@ -25,17 +25,21 @@ constexpr size_t kMaxListed = 200'000;
 constexpr uintmax_t kMaxFileBytes = 64 * reports::kMiB;
 constexpr size_t kDistinctImages = 32;
 
+bool has_jpeg_name(const fs::path& path) {
+  // macOS leaves a hidden file beside each file that it copies.
+  if (path.filename().string().starts_with('.')) return false;
+  const std::string extension = reports::lower(path.extension().string());
+  return extension == ".jpg" || extension == ".jpeg";
+}
+
 std::vector<fs::path> jpeg_files_in(const std::string& folder) {
   std::vector<fs::path> files;
   std::error_code error;
   fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
-  for (size_t listed = 0; entry != fs::recursive_directory_iterator() && listed < kMaxListed;
-       entry.increment(error), ++listed, heartbeat()) {
-    const std::string extension = reports::lower(entry->path().extension().string());
-    // macOS leaves a hidden file beside each that it copies.
-    if ((extension == ".jpg" || extension == ".jpeg") && !entry->path().filename().string().starts_with('.') &&
-        !entry->is_directory(error))
-      files.push_back(entry->path());
+  for (size_t listed = 0; entry != fs::recursive_directory_iterator() && listed < kMaxListed; ++listed) {
+    if (has_jpeg_name(entry->path()) && !entry->is_directory(error)) files.push_back(entry->path());
+    entry.increment(error);
+    heartbeat();
   }
   std::ranges::sort(files);
   return files;
@@ -46,44 +50,65 @@ std::vector<fs::path> jpeg_files_in(const std::string& folder) {
 DataSet::DataSet(const Job& job) : cached_(pipeline_options(job.settings).cached) {
   const auto own_images = pipeline_options(job.settings).images;
   const auto count = by_mode<size_t>(job.settings.mode, 256, 512, 2048);
-  if (own_images) take_folder(*own_images, 2 * count);
-  std::vector<std::vector<std::byte>> generated;
-  for (size_t i = 0; !own_images && i < count; ++i, heartbeat()) {
-    if (i < kDistinctImages) generated.push_back(generate_jpeg(i));
-    jpegs_.push_back(append(generated[i % kDistinctImages]));
+  if (own_images) {
+    take_folder(*own_images, 2 * count);
+  } else {
+    generate_jpegs(count);
   }
-  std::vector<std::byte> file;
-  std::vector<uint8_t> pixels(kImageValues);
-  for (size_t i = 0; i < count; ++i, heartbeat()) {
-    if (i < kDistinctImages) {
-      read(i, false, file);
-      decode_crop(file, i, pixels);
-    }
-    preprocessed_.push_back(append(std::as_bytes(std::span(pixels))));
-  }
+  preprocess_images(count);
   // Only pages that are written out can be dropped.
   fdatasync(kDataFd);
-  posix_fadvise(kDataFd, 0, 0, cached_ ? POSIX_FADV_NORMAL : POSIX_FADV_DONTNEED);
+  const int cache_advice = cached_ ? POSIX_FADV_NORMAL : POSIX_FADV_DONTNEED;
+  posix_fadvise(kDataFd, 0, 0, cache_advice);
   posix_fadvise(kDataFd, 0, 0, POSIX_FADV_RANDOM);
 }
 
-Accounting DataSet::accounting() const {
+void DataSet::generate_jpegs(size_t count) {
+  std::vector<std::vector<std::byte>> distinct;
+  for (size_t i = 0; i < count; ++i) {
+    if (i < kDistinctImages) distinct.push_back(generate_jpeg(i));
+    jpegs_.push_back(append(distinct[i % kDistinctImages]));
+    heartbeat();
+  }
+}
+
+void DataSet::preprocess_images(size_t count) {
+  std::vector<std::byte> file;
+  std::vector<uint8_t> pixels(kImageValues);
+  for (size_t i = 0; i < count; ++i) {
+    if (i < kDistinctImages) {
+      read(i, /*preprocessed=*/false, file);
+      decode_crop(file, i, pixels);
+    }
+    preprocessed_.push_back(append(std::as_bytes(std::span(pixels))));
+    heartbeat();
+  }
+}
+
+ReadAccounting DataSet::accounting() const {
   const std::string& path = jpegs_.front().path;
   if (path.empty()) return accounting_of(kDataFd);
   return accounting_of(reports::Descriptor(open(path.c_str(), O_PATH | O_CLOEXEC)).get());
 }
 
-void DataSet::take_folder(const std::string& folder, size_t most) {
+void DataSet::take_folder(const std::string& folder, size_t max_files) {
   const std::vector<fs::path> files = jpeg_files_in(folder);
-  const size_t taken = std::min(files.size(), most);
+  const size_t taken = std::min(files.size(), max_files);
   std::vector<std::byte> bytes;
-  for (size_t i = 0; i < taken; ++i, heartbeat()) {
+  for (size_t i = 0; i < taken; ++i) {
     const fs::path& path = files[i * files.size() / taken];
     std::error_code error;
     const uintmax_t size = fs::file_size(path, error);
-    const Entry entry{path, 0, size <= kMaxFileBytes ? size : 0};
+    Entry entry{.path = path};
+    // A larger file is read as empty, and so counts as broken.
+    if (size <= kMaxFileBytes) entry.bytes = size;
     read(entry, bytes);
-    is_whole_jpeg(bytes) ? jpegs_.push_back(entry) : static_cast<void>(++broken_);
+    if (is_whole_jpeg(bytes)) {
+      jpegs_.push_back(entry);
+    } else {
+      ++broken_;
+    }
+    heartbeat();
   }
   if (broken_ > 0) {
     send({.finding = reports::Finding{"images_broken", reports::Severity::note, std::nullopt,
@@ -101,7 +126,7 @@ DataSet::Entry DataSet::append(std::span<const std::byte> bytes) {
     send({.finding = full_disk_finding("it has no room for the images"), .incomplete = true});
     throw kernels::Unavailable("the disk is full");
   }
-  // The cache holds runs of pages together, and drops only whole ones, so a gap keeps the images apart.
+  // The page cache groups pages into folios and drops only whole ones, so a gap keeps the images apart.
   scratch_end_ += (bytes.size() / kPage + 2) * kPage;
   return entry;
 }

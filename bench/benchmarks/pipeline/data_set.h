@@ -10,8 +10,8 @@
 
 namespace bench::pipeline {
 
-/// JPEG files on disk, generated or the user's, and the same images preprocessed. Both generated kinds lie in the
-/// scratch file.
+/// JPEG files on disk, generated or the user's, and the same images preprocessed. Whatever is generated is kept in
+/// the scratch file.
 class DataSet {
  public:
   /// Throws Unavailable if the disk is full or no image can be decoded.
@@ -21,8 +21,8 @@ class DataSet {
   /// Any index is valid. Empty if the file has gone.
   void read(size_t index, bool preprocessed, std::vector<std::byte>& bytes) const;
 
-  /// Of the file system that holds the JPEG files.
-  Accounting accounting() const;
+  /// For the file system that holds the JPEG files.
+  ReadAccounting accounting() const;
   size_t images() const { return jpegs_.size(); }
   int broken_files() const { return broken_; }
 
@@ -36,7 +36,9 @@ class DataSet {
 
   void read(const Entry& entry, std::vector<std::byte>& bytes) const;
   Entry append(std::span<const std::byte> bytes);
-  void take_folder(const std::string& folder, size_t most);
+  void take_folder(const std::string& folder, size_t max_files);
+  void generate_jpegs(size_t count);
+  void preprocess_images(size_t count);
 
   bool cached_;
   std::vector<Entry> jpegs_, preprocessed_;

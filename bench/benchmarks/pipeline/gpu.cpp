@@ -2,7 +2,7 @@
 
 #include "bench/benchmarks/pipeline/options.h"
 #include "bench/benchmarks/pipeline/run_pipeline.h"
-#include "bench/benchmarks/train/gpu_cudnn_engine.h"
+#include "bench/benchmarks/train/gpu_device.h"
 #include "bench/cuda/card.h"
 #include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
@@ -12,22 +12,22 @@ namespace {
 
 using namespace kernels::cuda;
 
-class CardFeed : public pipeline::Consumer {
+class GpuConsumer : public pipeline::Consumer {
  public:
-  CardFeed(Card& card, const Settings& settings)
+  GpuConsumer(Card& card, const Settings& settings)
       : card_(card), batch_(pipeline::batch_of(settings)), arrived_(pipeline::batch_bytes(batch_)) {
     if (pipeline_options(settings).step_seconds) return;
     const TrainingOptions options = training_options(settings);
     const std::string precision = options.precisions.empty() ? "fp16" : options.precisions.front();
-    model_ = options.models.empty() ? "resnet50" : options.models.front();
-    training_.emplace(cudnn_processor(card, settings, Layout::channels_last), model_, precision, batch_);
+    const std::string model = options.models.empty() ? "resnet50" : options.models.front();
+    training_.emplace(cudnn_device(card, settings, Layout::channels_last), model, precision, batch_);
     if (training_->batch < batch_)
       throw kernels::Unavailable("a batch of " + std::to_string(training_->batch) +
                                  " is the largest that fits: give it as --batch");
     training_->trainer->forward();
     training_->trainer->backward();
     card_.stream().wait();
-    params_ = {{"model", model_}, {"precision", precision}};
+    params_ = {{"model", model}, {"precision", precision}};
   }
 
   reports::Params step_params() const override { return params_; }
@@ -39,7 +39,7 @@ class CardFeed : public pipeline::Consumer {
     copies_.wait();
   }
 
-  bool holds(std::span<const std::byte> batch) override {
+  bool has_received(std::span<const std::byte> batch) override {
     std::vector<std::byte> back(batch.size());
     copies_.download(back, arrived_.data());
     copies_.wait();
@@ -63,17 +63,16 @@ class CardFeed : public pipeline::Consumer {
   Stream copies_;
   Event taken_;
   std::vector<PinnedBuffer> pinned_;
-  std::string model_;
   reports::Params params_;
-  std::optional<train::Training> training_;
+  std::optional<train::TrainingSession> training_;
 };
 
 }  // namespace
 
 void pipeline_on_gpu(const Job& job) {
   Card card(job);
-  CardFeed feed(card, job.settings);
-  pipeline::run_pipeline(job, &feed);
+  GpuConsumer consumer(card, job.settings);
+  pipeline::run_pipeline(job, &consumer);
 }
 
 }  // namespace bench::gpu

@@ -25,7 +25,7 @@ struct Box {
   int left = 0, top = 0, width = 1, height = 1;
 };
 
-/// libjpeg reports an error by a jump, so `decode` may hold nothing that needs a destructor.
+/// libjpeg reports an error through longjmp, so `decode` may hold nothing that needs a destructor.
 template <class Decode>
 bool with_decoder(std::span<const std::byte> jpeg, Decode decode) {
   jpeg_decompress_struct decoder{};
@@ -69,8 +69,8 @@ struct Tap {
   uint32_t weight;
 };
 
-Tap tap_of(int place, int length) {
-  const double at = std::clamp((place + 0.5) * length / kSide - 0.5, 0.0, length - 1.0);
+Tap tap_of(int position, int length) {
+  const double at = std::clamp((position + 0.5) * length / kSide - 0.5, 0.0, length - 1.0);
   const auto first = static_cast<size_t>(at);
   return {first, std::min(first + 1, static_cast<size_t>(length) - 1),
           static_cast<uint32_t>((at - static_cast<double>(first)) * 256)};
@@ -191,8 +191,9 @@ std::vector<std::byte> generate_jpeg(uint64_t seed) {
   std::vector<uint8_t> rgb(size_t{3} * kWidth * kHeight);
   for (size_t i = 0; i < rgb.size(); ++i) {
     const size_t phase = (i / 3 % kWidth * (1 + i % 3) + i / 3 / kWidth * (1 + seed % 3) + 37 * seed) % 320;
-    rgb[i] = static_cast<uint8_t>(20 + (phase < 160 ? phase : 320 - phase) +
-                                  (kernels::pattern_word(i / 3, seed) >> 40U) % 36);
+    const size_t wave = std::min(phase, 320 - phase);
+    const uint64_t noise = (kernels::pattern_word(i / 3, seed) >> 40U) % 36;
+    rgb[i] = static_cast<uint8_t>(20 + wave + noise);
   }
   return encode_jpeg(rgb, kWidth, kHeight);
 }

@@ -11,8 +11,8 @@ namespace bench::pipeline {
 
 inline constexpr size_t kImageValues = size_t{3} * train::kImageSide * train::kImageSide;
 
-/// Decodes a random part of the image, resizes it to 224 x 224 RGB, and mirrors it half of the time, as ImageNet's
-/// usual augmentation does. The seed decides all of it. False if the bytes are no JPEG that can be shown in RGB.
+/// Decodes a random part of the image, resizes it to 224 x 224 RGB, and mirrors it half of the time, as standard
+/// ImageNet augmentation does. The seed decides all of it. False if the bytes cannot be decoded to RGB.
 bool decode_crop(std::span<const std::byte> jpeg, uint64_t seed, std::span<uint8_t> pixels);
 
 /// Whether it decodes to its end, which a crop may not reach.

@@ -17,8 +17,8 @@ double seconds_on(clockid_t clock) {
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
 }
 
-float* image_in(std::span<std::byte> slot, size_t place) {
-  return reinterpret_cast<float*>(slot.data()) + place * kImageValues;
+float* image_in(std::span<std::byte> slot, size_t position) {
+  return reinterpret_cast<float*>(slot.data()) + position * kImageValues;
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ Loader::~Loader() {
   work_waits_.notify_all();
 }
 
-Effort Loader::load(size_t index, float* values) const {
+LoaderStats Loader::load(size_t index, float* values) const {
   thread_local std::vector<std::byte> file;
   thread_local std::vector<uint8_t> pixels(kImageValues);
   const double cpu_start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
@@ -62,9 +62,9 @@ void Loader::work() {
     const size_t index = taken_++;
     const size_t slot = index / batch_ % slots_.size();
     lock.unlock();
-    const Effort one = load(index, image_in(slots_[slot], index % batch_));
+    const LoaderStats one = load(index, image_in(slots_[slot], index % batch_));
     lock.lock();
-    effort_ = {effort_.images + 1, effort_.bytes + one.bytes, effort_.read_s + one.read_s, effort_.cpu_s + one.cpu_s};
+    stats_ = {stats_.images + 1, stats_.bytes + one.bytes, stats_.read_s + one.read_s, stats_.cpu_s + one.cpu_s};
     if (++filled_[slot] == batch_) batch_is_full_.notify_one();
   }
 }
@@ -74,29 +74,30 @@ std::span<const std::byte> Loader::next() {
   const size_t slot = batches_given_ % slots_.size();
   allowed_ = (batches_given_++ + slots_.size()) * batch_;
   work_waits_.notify_all();
-  // A batch of large images may take long, and that is no hang.
-  for (double seen = effort_.images;
+  // A batch of large images may take long, which must not look like a hang.
+  for (double seen = stats_.images;
        !batch_is_full_.wait_until(lock, std::chrono::system_clock::now() + std::chrono::seconds(1),
                                   [&] { return filled_[slot] == batch_; });) {
-    if (std::exchange(seen, effort_.images) < effort_.images) heartbeat();
+    if (std::exchange(seen, stats_.images) < stats_.images) heartbeat();
   }
   filled_[slot] = 0;
   return slots_[slot];
 }
 
-bool Loader::is_last_right() const {
+bool Loader::last_batch_is_correct() const {
   const size_t last = batches_given_ - 1;
   std::vector<float> again(kImageValues);
-  for (size_t place = 0; place < batch_; ++place, heartbeat()) {
-    load(last * batch_ + place, again.data());
-    if (!std::equal(again.begin(), again.end(), image_in(slots_[last % slots_.size()], place))) return false;
+  for (size_t position = 0; position < batch_; ++position) {
+    load(last * batch_ + position, again.data());
+    if (!std::equal(again.begin(), again.end(), image_in(slots_[last % slots_.size()], position))) return false;
+    heartbeat();
   }
   return true;
 }
 
-Effort Loader::effort() {
+LoaderStats Loader::stats() {
   const std::lock_guard lock(mutex_);
-  return effort_;
+  return stats_;
 }
 
 }  // namespace bench::pipeline

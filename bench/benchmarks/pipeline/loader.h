@@ -9,8 +9,8 @@
 
 namespace bench::pipeline {
 
-/// Sums over all workers.
-struct Effort {
+/// What loading has cost so far, summed over all worker threads.
+struct LoaderStats {
   double images = 0;
   double bytes = 0;
   double read_s = 0;
@@ -28,12 +28,12 @@ class Loader {
 
   /// Gives the last batch's slot back, and waits for the next.
   std::span<const std::byte> next();
-  /// Whether every image of the last batch is what one thread makes of it.
-  bool is_last_right() const;
-  Effort effort();
+  /// Whether every image of the last batch matches the same image loaded again on this thread.
+  bool last_batch_is_correct() const;
+  LoaderStats stats();
 
  private:
-  Effort load(size_t index, float* values) const;
+  LoaderStats load(size_t index, float* values) const;
   void work();
 
   const DataSet& data_;
@@ -46,7 +46,7 @@ class Loader {
   size_t taken_ = 0, allowed_ = 0;
   std::vector<size_t> filled_;
   size_t batches_given_ = 0;
-  Effort effort_;
+  LoaderStats stats_;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -9,7 +9,7 @@
 namespace bench::pipeline {
 
 inline int batch_of(const Settings& settings) {
-  return training_options(settings).batch.value_or(settings.mode == Mode::quick ? 32 : 64);
+  return training_options(settings).batch.value_or(by_mode(settings.mode, 32, 64, 64));
 }
 inline size_t batch_bytes(int batch) { return static_cast<size_t>(batch) * kImageValues * sizeof(float); }
 
@@ -25,9 +25,9 @@ class Consumer {
   virtual std::span<std::byte> pin(size_t bytes) = 0;
   /// Waits for the copy, and not for a step that is running.
   virtual void copy(std::span<const std::byte> batch) = 0;
-  virtual bool holds(std::span<const std::byte> batch) = 0;
+  virtual bool has_received(std::span<const std::byte> batch) = 0;
 
-  /// What its step is. Empty if a pause stands in for that, and then the next two are not called.
+  /// The model and precision of its training step. Empty if a pause replaces the step: the next two are then unused.
   virtual reports::Params step_params() const = 0;
   /// On the batch that was copied last.
   virtual void start_step() = 0;

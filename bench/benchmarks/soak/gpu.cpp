@@ -27,11 +27,16 @@ constexpr double kBatchSeconds = 0.1;
 constexpr double kMaxPoints = 720;
 constexpr double kJournalSeconds = 10;
 
-/// Nothing if the card does not say where it must protect itself.
-std::optional<double> own_limit(const Card& card) {
+/// Nothing if the card does not report its slowdown temperature.
+std::optional<double> card_temperature_limit(const Card& card) {
   const auto slowdown = card.slowdown_temperature_c();
   if (!slowdown) return std::nullopt;
   return std::min<double>(reports::threshold("soak_limit_c"), *slowdown);
+}
+
+std::optional<double> whole_median(const std::optional<reports::Spread>& spread) {
+  if (!spread) return std::nullopt;
+  return std::round(spread->median);
 }
 
 class Soak {
@@ -41,46 +46,60 @@ class Soak {
         card_(card),
         plan_{soak_options(job.settings).seconds, soak_options(job.settings).burst, job.cards},
         errors_at_start_(card.errors()),
-        own_limit_c_(own_limit(card)),
+        card_limit_c_(card_temperature_limit(card)),
         limit_c_(soak_options(job.settings)
-                     .max_temperature_c.value_or(own_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
-    timeline_ = {card.facts().id, plan_.burst, plan_.rest_seconds() > 0 ? std::optional(plan_.seconds) : std::nullopt,
-                 limit_c_};
-    note_in_journal("the first product");
+                     .max_temperature_c.value_or(card_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
+    timeline_ = {.device = card.facts().id, .burst = plan_.burst, .temperature_limit_c = limit_c_};
+    if (plan_.rest_seconds() > 0) timeline_.together_until_s = plan_.seconds;
+    note_in_journal("the first GEMM");
     if (const GpuReading reading = card.read_now(); reading.temperature_c) {
       guard_temperature(reading);
     } else {
       send({.finding =
                 Finding{"no_temperature", Severity::note, timeline_.device,
-                        timeline_.device + " gives no temperature, so only its own protection limits its heat.", ""}});
+                        timeline_.device +
+                            " gives no temperature, so only its built-in protection can stop it from overheating.",
+                        ""}});
     }
     load_.emplace(card, precision, shape);
   }
 
   Measurement run() {
     const double start = now();
-    const double rest_start = plan_.rest_start(job_.place);
-    // Starting CUDA must not eat a short soak. Rests keep to the clock that all cards share.
+    // The time to start CUDA must not shorten the soak. Rests, though, follow the clock that all cards share.
     const double end = plan_.rest_seconds() > 0 ? plan_.total_seconds() : start + plan_.seconds;
     const double interval =
         std::clamp(plan_.seconds / 20, kBatchSeconds, std::max(1.0, plan_.total_seconds() / kMaxPoints));
     clock_.begin();
-    for (double last_point = start; now() < end || timeline_.points.empty(); heartbeat()) {
+    double last_point = start;
+    while (now() < end || timeline_.points.empty()) {
       const double t_s = now();
-      const bool resting = t_s >= rest_start && t_s < rest_start + plan_.rest_seconds();
+      const bool resting = plan_.is_resting(job_.place, t_s);
       // A point covers work or rest, and never both.
-      if (!readings_.empty() && resting != (done_.seconds == 0)) last_point = add_point();
-      if (const std::string stage = plan_.stage_at(t_s); stage != stage_ || t_s >= next_note_) note_in_journal(stage);
-      resting ? rest() : plan_.burst ? burst(plan_.burst_seconds(t_s)) : work(kBatchSeconds);
+      const bool was_resting = done_.seconds == 0;
+      if (!readings_.empty() && resting != was_resting) last_point = add_point();
+      update_journal(t_s);
+      run_batch(t_s, resting);
       clock_.turn();
       if (now() - last_point >= interval) last_point = add_point();
+      heartbeat();
     }
     return measurement();
   }
 
  private:
-  /// A card that is suspended is not soaking.
+  /// Seconds since the soak began, without any time for which the process was suspended.
   double now() const { return machine_clock() - job_.clock_start - clock_.suspended_seconds(); }
+
+  void run_batch(double t_s, bool resting) {
+    if (resting) {
+      rest();
+    } else if (plan_.burst) {
+      burst(plan_.burst_seconds(t_s));
+    } else {
+      work(kBatchSeconds);
+    }
+  }
 
   void work(double seconds) {
     load_->start(seconds);
@@ -94,7 +113,7 @@ class Soak {
     read_sensors();
   }
 
-  /// Every card wakes on the same tick of the machine's clock, so they need no word with each other.
+  /// Every card wakes on the same tick of the machine's clock, so the workers need not communicate.
   void burst(double seconds) {
     sleep_seconds(2 * seconds - std::fmod(now(), 2 * seconds));
     const double end = now() + seconds;
@@ -111,34 +130,49 @@ class Soak {
   void guard_temperature(const GpuReading& reading) {
     const double celsius = reading.temperature_c.value_or(0);
     if (!reading.temperature_c || celsius < limit_c_) return;
-    const std::string& id = timeline_.device;
-    // A limit that the user set low, or that only stands in for the card's own, is no fault of the card's.
-    const bool unsafe = celsius >= own_limit_c_.value_or(reports::threshold("soak_limit_c"));
     if (!readings_.empty()) add_point();
-    send({.finding = Finding{"temperature_limit", unsafe ? Severity::error : Severity::warning, id,
-                             fmt::format("{} reached {:.0f} C after {:.0f} s, where the limit is {:.0f} C. The soak "
-                                         "was stopped on every card.",
-                                         id, celsius, now(), limit_c_),
-                             unsafe ? "Do not load it again until its fans turn and air reaches it."
-                                    : "Improve its cooling, or raise --max-temp.",
-                             unsafe ? "Its cooling has failed." : "", "", celsius, limit_c_, "C"},
-          .incomplete = true,
-          .stop_all = true});
+    send({.finding = temperature_finding(celsius), .incomplete = true, .stop_all = true});
     throw kernels::Unavailable("it reached the temperature limit");
   }
 
-  /// Sends the stretch since the last point, so that it outlives a crash. Returns its time.
-  double add_point() {
+  Finding temperature_finding(double celsius) const {
+    const std::string& id = timeline_.device;
+    Finding finding{.code = "temperature_limit",
+                    .severity = Severity::warning,
+                    .device = id,
+                    .message = fmt::format("{} reached {:.0f} C after {:.0f} s, where the limit is {:.0f} C. The soak "
+                                           "was stopped on every card.",
+                                           id, celsius, now(), limit_c_),
+                    .remedy = "Improve its cooling, or raise --max-temp.",
+                    .measured = celsius,
+                    .expected = limit_c_,
+                    .unit = "C"};
+    // Reaching a low --max-temp, or the fallback limit, does not show that the card is faulty.
+    if (celsius >= card_limit_c_.value_or(reports::threshold("soak_limit_c"))) {
+      finding.severity = Severity::error;
+      finding.cause = "Its cooling has failed.";
+      finding.remedy = "Do not load it again until its fans turn and air reaches it.";
+    }
+    return finding;
+  }
+
+  /// Summarises the readings and the work since the last point.
+  reports::SoakPoint make_point(double t_s) const {
     const reports::Telemetry seen = summarize(readings_);
-    const auto middle = [](const std::optional<reports::Spread>& spread) {
-      return spread ? std::optional(std::round(spread->median)) : std::nullopt;
-    };
+    reports::SoakPoint point{.t_s = std::round(t_s * 100) / 100,
+                             .sm_clock_mhz = whole_median(seen.sm_clock_mhz),
+                             .power_w = whole_median(seen.power_w),
+                             .fan_percent = card_.fan_percent(),
+                             .throttle_reasons = seen.throttle_reasons.value_or(std::vector<std::string>())};
+    if (done_.seconds > 0) point.rate = rounded(done_.work / done_.seconds);
+    if (seen.temperature_c) point.temperature_c = seen.temperature_c->max;
+    return point;
+  }
+
+  /// Adds a point and sends it at once, so that it survives a crash. Returns its time.
+  double add_point() {
     const double t_s = now();
-    timeline_.points.push_back(
-        {std::round(t_s * 100) / 100,
-         done_.seconds > 0 ? std::optional(rounded(done_.work / done_.seconds)) : std::nullopt,
-         middle(seen.sm_clock_mhz), seen.temperature_c ? std::optional(seen.temperature_c->max) : std::nullopt,
-         middle(seen.power_w), card_.fan_percent(), seen.throttle_reasons.value_or(std::vector<std::string>())});
+    timeline_.points.push_back(make_point(t_s));
     if (done_.seconds > 0) {
       GpuReading& kept = kept_readings_.emplace_back(readings_.back());
       for (const GpuReading& reading : readings_) {
@@ -147,25 +181,29 @@ class Soak {
     }
     readings_.clear();
     done_ = {};
-    send({.soak = reports::Timeline{timeline_.device,
-                                    timeline_.burst,
-                                    timeline_.together_until_s,
-                                    limit_c_,
-                                    card_.errors(errors_at_start_),
-                                    {timeline_.points.back()}}});
+    send({.soak = reports::Timeline{.device = timeline_.device,
+                                    .burst = timeline_.burst,
+                                    .together_until_s = timeline_.together_until_s,
+                                    .temperature_limit_c = limit_c_,
+                                    .errors = card_.errors(errors_at_start_),
+                                    .points = {timeline_.points.back()}}});
     return t_s;
   }
 
-  /// On the disk before the stage begins, because the stage may cut the power.
+  void update_journal(double t_s) {
+    const std::string stage = plan_.stage_at(t_s);
+    if (stage != stage_ || t_s >= next_note_) note_in_journal(stage);
+  }
+
+  /// Syncs the note to disk before the stage begins, because the stage may trip the power supply.
   void note_in_journal(const std::string& stage) {
     stage_ = stage;
     next_note_ = now() + kJournalSeconds;
-    const auto watts = timeline_.points.empty() ? std::nullopt : timeline_.points.back().power_w;
-    if (job_.has_journal &&
-        reports::write_all(kDataFd,
-                           fmt::format("{}, at {:.0f} s or a little later{}\n", stage, now(),
-                                       watts ? fmt::format(", with {} at {:.0f} W", timeline_.device, *watts) : "")))
-      fdatasync(kDataFd);
+    if (!job_.has_journal) return;
+    std::string note = fmt::format("{}, at {:.0f} s or a little later", stage, now());
+    if (!timeline_.points.empty() && timeline_.points.back().power_w)
+      note += fmt::format(", with {} at {:.0f} W", timeline_.device, *timeline_.points.back().power_w);
+    if (reports::write_all(kDataFd, note + '\n')) fdatasync(kDataFd);
   }
 
   Measurement measurement() const {
@@ -173,13 +211,13 @@ class Soak {
     if (!summary) throw kernels::Unavailable("it started too late to work together with the others");
     Measurement result{summary->sustained_rates,
                        summarize(kept_readings_),
-                       {{"products_checked", load_->products()},
+                       {{"products_checked", load_->gemms()},
                         {"first_rate", summary->first_rate},
                         {"sustained_share", rounded(1 - summary->slowdown())}}};
     if (summary->throttle_s) result.details["time_to_throttle_s"] = std::round(*summary->throttle_s);
     if (summary->power_w) result.details["power_w"] = *summary->power_w;
-    // A wrong product would have thrown.
-    result.verify(load_->products() > 1, "no product ran");
+    // A wrong result would have thrown.
+    result.verify(load_->gemms() > 1, "no GEMM ran");
     return result;
   }
 
@@ -187,9 +225,9 @@ class Soak {
   Card& card_;
   SoakPlan plan_;
   reports::ErrorCounts errors_at_start_;
-  std::optional<double> own_limit_c_;
+  std::optional<double> card_limit_c_;
   double limit_c_;
-  /// A turn in bursts lasts up to 3 s.
+  /// With bursts, one iteration of the loop takes up to 3 s.
   AwakeClock clock_{10};
   std::optional<CheckedLoad> load_;
   reports::Timeline timeline_;

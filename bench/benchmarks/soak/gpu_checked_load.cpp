@@ -14,42 +14,42 @@ CheckedLoad::CheckedLoad(Card& card, const Precision& precision, const Shape& sh
     : card_(card),
       shape_(shape),
       library_(card.facts().compute_capability.value_or(0)),
-      product_(card, library_, precision, shape, 3),
-      latest_(product_.result().size()),
+      gemm_(card, library_, precision, shape, 3),
+      latest_(gemm_.result().size()),
       mismatches_(card.stream()) {
   heartbeat();
-  const Choice choice = fastest_of(product_.candidates(), 0.5, [&](size_t candidate) {
-    return card.time_operation([&] { product_.enqueue(candidate); }, 0.02);
+  const AlgorithmChoice choice = fastest_algorithm(gemm_.candidates(), 0.5, [&](size_t candidate) {
+    return card.time_operation([&] { gemm_.enqueue(candidate); }, 0.02);
   });
   candidate_ = static_cast<size_t>(choice.fastest);
-  product_.poison_result();
+  gemm_.poison_result();
   Measurement checks;
-  product_.enqueue(candidate_);
-  product_.verify(checks);
-  const Counter planted(card.stream());
+  gemm_.enqueue(candidate_);
+  gemm_.verify(checks);
+  const Counter injected(card.stream());
   card.stream().poison(latest_.data(), latest_.size());
-  compare(planted);
-  checks.verify(planted.read() > 0, "the card missed errors planted in a product");
-  // One product tells how many fill a batch.
+  compare(injected);
+  checks.verify(injected.read() > 0, "the card missed errors that were injected into a GEMM result");
+  // Times one GEMM, to learn how many fill a batch.
   start(0);
   finish();
 }
 
 void CheckedLoad::compare(const Counter& mismatches) const {
-  const DeviceBuffer& first = product_.result();
+  const DeviceBuffer& first = gemm_.result();
   check(launch_compare(card_.stream().get(), first.size(), first.data(), latest_.data(), mismatches.address()),
         "compare kernel");
 }
 
 void CheckedLoad::start(double seconds) {
-  // Well inside the driver's queue, past which a launch blocks.
+  // Well below the depth of the driver's launch queue. A launch blocks when that is full.
   constexpr double kMaxQueued = 256;
   queued_ = static_cast<int>(std::clamp(seconds / seconds_each_, 1.0, kMaxQueued));
-  // A product that never ran must not pass on the one before.
+  // A GEMM that never ran must not pass the check with an earlier result.
   card_.stream().poison(latest_.data(), latest_.size());
   card_.stream().record(start_);
   for (int i = 0; i < queued_; ++i) {
-    product_.enqueue(candidate_, latest_);
+    gemm_.enqueue(candidate_, latest_);
     compare(mismatches_);
   }
   card_.stream().record(stop_);
@@ -58,10 +58,10 @@ void CheckedLoad::start(double seconds) {
 Timed CheckedLoad::finish() {
   const double seconds = stop_.seconds_since(start_);
   seconds_each_ = seconds / queued_;
-  products_ += queued_;
+  gemms_ += queued_;
   if (const unsigned wrong = mismatches_.read(); wrong > 0)
     throw WrongResult(
-        fmt::format("after {} products, {} of the 16-byte vectors differ from those of the first", products_, wrong));
+        fmt::format("after {} GEMMs, {} of the 16-byte vectors differ from those of the first", gemms_, wrong));
   return {seconds, queued_ * gemm_flop(shape_)};
 }
 

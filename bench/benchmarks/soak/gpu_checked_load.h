@@ -5,19 +5,19 @@
 
 namespace bench::gpu {
 
-/// Matrix products of which every element is checked. The first is held against the host, and cuBLASLt promises the
-/// same bits from the same algorithm, so the card compares each later one with it.
+/// A stream of GEMMs whose every result is verified. The first is checked on the host. cuBLASLt gives the same bits
+/// for the same algorithm, so the card then compares each later result with the first.
 class CheckedLoad {
  public:
-  /// Throws WrongResult if the first product is wrong.
+  /// Throws WrongResult if the first result is wrong.
   CheckedLoad(Card& card, const Precision& precision, const Shape& shape);
 
-  /// Queues products for about so long.
+  /// Queues about `seconds` of GEMMs.
   void start(double seconds);
   /// Waits for them. Throws WrongResult.
   Timed finish();
 
-  int64_t products() const { return products_; }
+  int64_t gemms() const { return gemms_; }
 
  private:
   void compare(const Counter& mismatches) const;
@@ -25,15 +25,15 @@ class CheckedLoad {
   Card& card_;
   Shape shape_;
   kernels::cuda::BlasLt library_;
-  /// Its own result is the first product.
-  Product product_;
+  /// Its `result()` keeps the first result, as the reference.
+  Product gemm_;
   size_t candidate_ = 0;
   kernels::cuda::DeviceBuffer latest_;
   Counter mismatches_;
   kernels::cuda::Event start_, stop_;
   double seconds_each_ = 1;
   int queued_ = 0;
-  int64_t products_ = 0;
+  int64_t gemms_ = 0;
 };
 
 }  // namespace bench::gpu

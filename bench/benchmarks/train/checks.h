@@ -4,13 +4,13 @@
 
 #include "bench/benchmarks/train/engine.h"
 
-// On the small network. Each returns the problem, or "".
+// Correctness checks for an engine, run on a small ResNet. Each returns the problem, or "".
 namespace bench::train {
 
-/// Holds the gradient of every tensor against the change in the loss along it. It needs fp32.
-std::string check_by_differences(Engine& engine);
+/// Compares every tensor's gradient with a finite difference of the loss. It needs fp32.
+std::string check_finite_differences(Engine& engine);
 
-/// Holds the loss, every tensor's gradient, and the loss after an update against plain loops on the CPU.
+/// Compares the loss, every tensor's gradient, and the loss after an SGD step with plain loops on the CPU.
 std::string check_against_reference(Engine& engine, double tolerance);
 
 }  // namespace bench::train

@@ -7,10 +7,10 @@
 
 namespace bench::train {
 
-/// Memory on the processor that trains, which lasts as long as its engine.
+/// Memory on the device that trains, which lasts as long as its engine.
 using Address = std::byte*;
 
-/// The layers on one kind of processor. Activations, weights and their gradients are in its working precision; all else
+/// The layers on one kind of device. Activations, weights and their gradients are in its working precision; all else
 /// is fp32. A call may only queue its work.
 class Engine {
  public:
@@ -20,10 +20,10 @@ class Engine {
   virtual ~Engine() = default;
 
   /// The bytes of a value in the working precision.
-  virtual size_t width() const { return sizeof(float); }
-  /// Whether images and filters hold a plane for each channel, and not the channels of each pixel together.
+  virtual size_t value_bytes() const { return sizeof(float); }
+  /// Whether images and filters are NCHW, and not NHWC.
   virtual bool has_channels_first() const { return false; }
-  /// Gradients are this many times too large, so that small ones survive in 16 bits.
+  /// Loss scaling multiplies gradients by this, so that small ones do not underflow in 16 bits.
   virtual float loss_scale() const { return 1; }
 
   /// Zeroed. Throws Unavailable.
@@ -36,30 +36,30 @@ class Engine {
   virtual void wait() {}
 
   virtual void convolve(const kernels::Convolution& shape, Address input, Address weights, Address output) = 0;
-  virtual void convolve_back_to_input(const kernels::Convolution& shape, Address output_gradient, Address weights,
+  virtual void convolve_backward_data(const kernels::Convolution& shape, Address output_gradient, Address weights,
                                       Address input_gradient, bool add) = 0;
-  virtual void convolve_back_to_weights(const kernels::Convolution& shape, Address input, Address output_gradient,
-                                        Address weight_gradient) = 0;
+  virtual void convolve_backward_weights(const kernels::Convolution& shape, Address input, Address output_gradient,
+                                         Address weight_gradient) = 0;
 
   // As in kernels/cpu/layers.h.
-  virtual void normalize(const kernels::Norm& norm, Address input, Address shortcut, Address output) = 0;
-  virtual void normalize_back(const kernels::Norm& norm, Address input, Address output, Address gradient) = 0;
-  virtual void pool(kernels::Pooling kind, const kernels::Maps& maps, Address input, Address output) = 0;
-  virtual void pool_back(kernels::Pooling kind, const kernels::Maps& maps, Address input, Address output,
-                         Address output_gradient, Address input_gradient) = 0;
+  virtual void batch_norm(const kernels::BatchNorm& norm, Address input, Address shortcut, Address output) = 0;
+  virtual void batch_norm_backward(const kernels::BatchNorm& norm, Address input, Address output, Address gradient) = 0;
+  virtual void pool(kernels::Pooling kind, const kernels::FeatureMaps& maps, Address input, Address output) = 0;
+  virtual void pool_backward(kernels::Pooling kind, const kernels::FeatureMaps& maps, Address input, Address output,
+                             Address output_gradient, Address input_gradient) = 0;
 
   struct Loss {
-    kernels::Maps maps;
+    kernels::FeatureMaps maps;
     Address logits, bias, labels, losses, gradient, bias_gradient;
   };
   virtual void cross_entropy(const Loss& loss) = 0;
 
-  /// Parameters in fp32, and a copy that the layers use, which is the same array unless that is in 16 bits.
-  struct Group {
+  /// Master parameters in fp32, and the copy that the layers use. They are one array unless the copy has 16 bits.
+  struct ParameterGroup {
     size_t count = 0;
     Address master = nullptr, copy = nullptr, velocity = nullptr, gradient = nullptr;
   };
-  virtual void update(const kernels::Update& rule, const Group& group) = 0;
+  virtual void update(const kernels::SgdOptions& options, const ParameterGroup& group) = 0;
 };
 
 }  // namespace bench::train

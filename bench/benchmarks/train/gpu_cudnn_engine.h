@@ -1,14 +1,33 @@
 #pragma once
 
-#include "bench/benchmarks/train/training.h"
+#include <library_types.h>
+
+#include <memory>
+#include <string>
+
+#include "bench/benchmarks/train/engine.h"
 #include "bench/cuda/card.h"
+#include "kernels/cuda/data_type.h"
 
 namespace bench::gpu {
 
-/// A loader gives its images with the channels last.
-enum class Layout { fastest, channels_last };
+/// What a value of --precision means to cuDNN and to the kernels.
+struct TrainingPrecision {
+  const char* name;
+  kernels::cuda::DataType data_type;
+  int cudnn_type;
+  cudaDataType cuda_type;
+  int math;
+  double min_capability;
+  /// For the check of the small network's gradients. Rounding flips ReLUs, so it is far above the type's epsilon.
+  double tolerance;
+};
 
-/// The card as a processor that trains through cuDNN. The card must outlive it. Throws Unavailable without the library.
-train::Processor cudnn_processor(Card& card, const Settings& settings, Layout layout);
+/// The name must be a valid --precision.
+const TrainingPrecision& format_of(const std::string& precision);
+
+/// The card must outlive the engine.
+std::unique_ptr<train::Engine> make_cudnn_engine(const Card& card, const TrainingPrecision& format, bool channels_first,
+                                                 size_t workspace_bytes);
 
 }  // namespace bench::gpu

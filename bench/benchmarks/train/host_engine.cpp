@@ -20,32 +20,32 @@ void HostEngine::convolve(const Convolution& shape, Address input, Address weigh
   cpu::convolve(shape, floats(input), floats(weights), floats(output));
 }
 
-void HostEngine::convolve_back_to_input(const Convolution& shape, Address output_gradient, Address weights,
+void HostEngine::convolve_backward_data(const Convolution& shape, Address output_gradient, Address weights,
                                         Address input_gradient, bool add) {
   if (!add) std::fill_n(floats(input_gradient), shape.input.values(), 0);
-  cpu::convolve_back_to_input(shape, floats(output_gradient), floats(weights), floats(input_gradient));
+  cpu::convolve_backward_data(shape, floats(output_gradient), floats(weights), floats(input_gradient));
 }
 
-void HostEngine::convolve_back_to_weights(const Convolution& shape, Address input, Address output_gradient,
-                                          Address weight_gradient) {
-  cpu::convolve_back_to_weights(shape, floats(input), floats(output_gradient), floats(weight_gradient));
+void HostEngine::convolve_backward_weights(const Convolution& shape, Address input, Address output_gradient,
+                                           Address weight_gradient) {
+  cpu::convolve_backward_weights(shape, floats(input), floats(output_gradient), floats(weight_gradient));
 }
 
-void HostEngine::normalize(const kernels::Norm& norm, Address input, Address shortcut, Address output) {
-  cpu::normalize(norm, floats(input), floats(shortcut), floats(output));
+void HostEngine::batch_norm(const kernels::BatchNorm& norm, Address input, Address shortcut, Address output) {
+  cpu::batch_norm(norm, floats(input), floats(shortcut), floats(output));
 }
 
-void HostEngine::normalize_back(const kernels::Norm& norm, Address input, Address output, Address gradient) {
-  cpu::normalize_back(norm, floats(input), floats(output), floats(gradient));
+void HostEngine::batch_norm_backward(const kernels::BatchNorm& norm, Address input, Address output, Address gradient) {
+  cpu::batch_norm_backward(norm, floats(input), floats(output), floats(gradient));
 }
 
-void HostEngine::pool(kernels::Pooling kind, const kernels::Maps& maps, Address input, Address output) {
+void HostEngine::pool(kernels::Pooling kind, const kernels::FeatureMaps& maps, Address input, Address output) {
   cpu::pool(kind, maps, floats(input), floats(output));
 }
 
-void HostEngine::pool_back(kernels::Pooling kind, const kernels::Maps& maps, Address input, Address output,
-                           Address output_gradient, Address input_gradient) {
-  cpu::pool_back(kind, maps, floats(input), floats(output), floats(output_gradient), floats(input_gradient));
+void HostEngine::pool_backward(kernels::Pooling kind, const kernels::FeatureMaps& maps, Address input, Address output,
+                               Address output_gradient, Address input_gradient) {
+  cpu::pool_backward(kind, maps, floats(input), floats(output), floats(output_gradient), floats(input_gradient));
 }
 
 void HostEngine::cross_entropy(const Loss& loss) {
@@ -53,8 +53,8 @@ void HostEngine::cross_entropy(const Loss& loss) {
                      floats(loss.losses), floats(loss.gradient), floats(loss.bias_gradient));
 }
 
-void HostEngine::update(const kernels::Update& rule, const Group& group) {
-  cpu::update(rule, group.count, floats(group.master), floats(group.velocity), floats(group.gradient));
+void HostEngine::update(const kernels::SgdOptions& options, const ParameterGroup& group) {
+  cpu::update(options, group.count, floats(group.master), floats(group.velocity), floats(group.gradient));
 }
 
 }  // namespace bench::train

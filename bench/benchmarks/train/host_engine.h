@@ -16,17 +16,17 @@ class HostEngine : public Engine {
   void convert(size_t count, Address from, Address to) override;
 
   void convolve(const kernels::Convolution& shape, Address input, Address weights, Address output) override;
-  void convolve_back_to_input(const kernels::Convolution& shape, Address output_gradient, Address weights,
+  void convolve_backward_data(const kernels::Convolution& shape, Address output_gradient, Address weights,
                               Address input_gradient, bool add) override;
-  void convolve_back_to_weights(const kernels::Convolution& shape, Address input, Address output_gradient,
-                                Address weight_gradient) override;
-  void normalize(const kernels::Norm& norm, Address input, Address shortcut, Address output) override;
-  void normalize_back(const kernels::Norm& norm, Address input, Address output, Address gradient) override;
-  void pool(kernels::Pooling kind, const kernels::Maps& maps, Address input, Address output) override;
-  void pool_back(kernels::Pooling kind, const kernels::Maps& maps, Address input, Address output,
-                 Address output_gradient, Address input_gradient) override;
+  void convolve_backward_weights(const kernels::Convolution& shape, Address input, Address output_gradient,
+                                 Address weight_gradient) override;
+  void batch_norm(const kernels::BatchNorm& norm, Address input, Address shortcut, Address output) override;
+  void batch_norm_backward(const kernels::BatchNorm& norm, Address input, Address output, Address gradient) override;
+  void pool(kernels::Pooling kind, const kernels::FeatureMaps& maps, Address input, Address output) override;
+  void pool_backward(kernels::Pooling kind, const kernels::FeatureMaps& maps, Address input, Address output,
+                     Address output_gradient, Address input_gradient) override;
   void cross_entropy(const Loss& loss) override;
-  void update(const kernels::Update& rule, const Group& group) override;
+  void update(const kernels::SgdOptions& options, const ParameterGroup& group) override;
 
  private:
   std::deque<kernels::HostBuffer> buffers_;

@@ -14,10 +14,10 @@ namespace {
 using dnnl::memory;
 using kernels::Convolution;
 using Forward = dnnl::convolution_forward;
-using ToInput = dnnl::convolution_backward_data;
-using ToWeights = dnnl::convolution_backward_weights;
+using BackwardData = dnnl::convolution_backward_data;
+using BackwardWeights = dnnl::convolution_backward_weights;
 
-memory::desc describe(const kernels::Maps& maps) {
+memory::desc describe(const kernels::FeatureMaps& maps) {
   return {{maps.batch, maps.channels, maps.side, maps.side}, memory::data_type::f32, memory::format_tag::nhwc};
 }
 
@@ -32,7 +32,7 @@ struct Pass {
 };
 
 struct Passes {
-  Pass forward, to_input, to_weights;
+  Pass forward, backward_data, backward_weights;
 };
 
 Passes make_passes(const Convolution& shape, const dnnl::engine& engine) {
@@ -45,19 +45,21 @@ Passes make_passes(const Convolution& shape, const dnnl::engine& engine) {
   constexpr auto kTraining = dnnl::prop_kind::forward_training;
 #if DNNL_VERSION_MAJOR >= 3
   const Forward::primitive_desc forward(engine, kTraining, kDirect, input, weights, output, strides, padding, padding);
-  const ToInput::primitive_desc to_input(engine, kDirect, input, weights, output, strides, padding, padding, forward);
-  const ToWeights::primitive_desc to_weights(engine, kDirect, input, weights, output, strides, padding, padding,
-                                             forward);
+  const BackwardData::primitive_desc backward_data(engine, kDirect, input, weights, output, strides, padding, padding,
+                                                   forward);
+  const BackwardWeights::primitive_desc backward_weights(engine, kDirect, input, weights, output, strides, padding,
+                                                         padding, forward);
 #else
   const Forward::primitive_desc forward({kTraining, kDirect, input, weights, output, strides, padding, padding},
                                         engine);
-  const ToInput::primitive_desc to_input({kDirect, input, weights, output, strides, padding, padding}, engine, forward);
-  const ToWeights::primitive_desc to_weights({kDirect, input, weights, output, strides, padding, padding}, engine,
-                                             forward);
+  const BackwardData::primitive_desc backward_data({kDirect, input, weights, output, strides, padding, padding}, engine,
+                                                   forward);
+  const BackwardWeights::primitive_desc backward_weights({kDirect, input, weights, output, strides, padding, padding},
+                                                         engine, forward);
 #endif
   return {{Forward(forward), forward.weights_desc()},
-          {ToInput(to_input), to_input.weights_desc()},
-          {ToWeights(to_weights), to_weights.diff_weights_desc()}};
+          {BackwardData(backward_data), backward_data.weights_desc()},
+          {BackwardWeights(backward_weights), backward_weights.diff_weights_desc()}};
 }
 
 class OneDnnEngine : public HostEngine {
@@ -65,25 +67,25 @@ class OneDnnEngine : public HostEngine {
   void convolve(const Convolution& shape, Address input, Address weights, Address output) override {
     const Pass& pass = passes_of(shape).forward;
     run(pass.primitive, {{DNNL_ARG_SRC, wrap(shape.input, input)},
-                         {DNNL_ARG_WEIGHTS, arranged(pass, shape, weights)},
+                         {DNNL_ARG_WEIGHTS, reordered_weights(pass, shape, weights)},
                          {DNNL_ARG_DST, wrap(shape.output(), output)}});
   }
 
-  void convolve_back_to_input(const Convolution& shape, Address output_gradient, Address weights,
+  void convolve_backward_data(const Convolution& shape, Address output_gradient, Address weights,
                               Address input_gradient, bool add) override {
-    const Pass& pass = passes_of(shape).to_input;
+    const Pass& pass = passes_of(shape).backward_data;
     // This primitive cannot add to its output.
-    Address target = add ? room_in(summand_, shape.input.values() * sizeof(float)) : input_gradient;
+    Address target = add ? reserve(summand_, shape.input.values() * sizeof(float)) : input_gradient;
     run(pass.primitive, {{DNNL_ARG_DIFF_DST, wrap(shape.output(), output_gradient)},
-                         {DNNL_ARG_WEIGHTS, arranged(pass, shape, weights)},
+                         {DNNL_ARG_WEIGHTS, reordered_weights(pass, shape, weights)},
                          {DNNL_ARG_DIFF_SRC, wrap(shape.input, target)}});
     if (add) kernels::cpu::add(shape.input.values(), floats(target), floats(input_gradient));
   }
 
-  void convolve_back_to_weights(const Convolution& shape, Address input, Address output_gradient,
-                                Address weight_gradient) override {
-    const Pass& pass = passes_of(shape).to_weights;
-    const memory blocked(pass.weights, engine_, room_in(blocked_, pass.weights.get_size()));
+  void convolve_backward_weights(const Convolution& shape, Address input, Address output_gradient,
+                                 Address weight_gradient) override {
+    const Pass& pass = passes_of(shape).backward_weights;
+    const memory blocked(pass.weights, engine_, reserve(blocked_, pass.weights.get_size()));
     run(pass.primitive, {{DNNL_ARG_SRC, wrap(shape.input, input)},
                          {DNNL_ARG_DIFF_DST, wrap(shape.output(), output_gradient)},
                          {DNNL_ARG_DIFF_WEIGHTS, blocked}});
@@ -91,12 +93,12 @@ class OneDnnEngine : public HostEngine {
   }
 
  private:
-  using Room = std::unique_ptr<kernels::HostBuffer>;
+  using Scratch = std::unique_ptr<kernels::HostBuffer>;
 
-  static Address room_in(Room& room, size_t bytes) {
-    if (!room || room->bytes().size() < bytes)
-      room = std::make_unique<kernels::HostBuffer>(bytes, kernels::Pages::huge);
-    return room->bytes().data();
+  static Address reserve(Scratch& scratch, size_t bytes) {
+    if (!scratch || scratch->bytes().size() < bytes)
+      scratch = std::make_unique<kernels::HostBuffer>(bytes, kernels::Pages::huge);
+    return scratch->bytes().data();
   }
 
   const Passes& passes_of(const Convolution& shape) {
@@ -104,10 +106,10 @@ class OneDnnEngine : public HostEngine {
     return found != passes_.end() ? found->second : passes_[shape] = make_passes(shape, engine_);
   }
 
-  memory wrap(const kernels::Maps& maps, Address values) const { return {describe(maps), engine_, values}; }
+  memory wrap(const kernels::FeatureMaps& maps, Address values) const { return {describe(maps), engine_, values}; }
 
-  memory arranged(const Pass& pass, const Convolution& shape, Address weights) {
-    memory blocked(pass.weights, engine_, room_in(blocked_, pass.weights.get_size()));
+  memory reordered_weights(const Pass& pass, const Convolution& shape, Address weights) {
+    memory blocked(pass.weights, engine_, reserve(blocked_, pass.weights.get_size()));
     reorder({describe_weights(shape, memory::format_tag::ohwi), engine_, weights}, blocked);
     return blocked;
   }
@@ -124,7 +126,7 @@ class OneDnnEngine : public HostEngine {
   dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
   dnnl::stream stream_{engine_};
   std::map<Convolution, Passes> passes_;
-  Room blocked_, summand_;
+  Scratch blocked_, summand_;
 };
 
 }  // namespace

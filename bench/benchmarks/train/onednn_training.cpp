@@ -11,7 +11,7 @@
 namespace bench::train {
 namespace {
 
-// Rounding, and the odd ReLU that it switches.
+// Covers rounding, and the few ReLUs that rounding flips.
 constexpr double kTolerance = 0.02;
 
 std::unique_ptr<Engine> engine_for(const std::string& precision) {
@@ -20,8 +20,9 @@ std::unique_ptr<Engine> engine_for(const std::string& precision) {
 }
 
 std::string check(const std::string& precision) {
-  const std::string problem = check_against_reference(*engine_for(precision), kTolerance);
-  return problem.empty() ? check_by_differences(*engine_for(precision)) : problem;
+  std::string problem = check_against_reference(*engine_for(precision), kTolerance);
+  if (!problem.empty()) return problem;
+  return check_finite_differences(*engine_for(precision));
 }
 
 }  // namespace
@@ -42,13 +43,14 @@ void train_on_cpu(const Job& job) {
                            {"peak_memory_bytes", int64_t{usage.ru_maxrss} * 1024}};
     return measurement;
   };
-  run_training(job, {{"fp32"},
-                     job.settings.mode == Mode::quick || job.settings.brief ? 8 : 16,
-                     engine_for,
-                     check,
-                     [](const Network& network) { return network.largest_tensor() * sizeof(float); },
-                     [] { return static_cast<size_t>(available_memory()) / 10 * 8; },
-                     measure_on_cpu});
+  const int batch = runs_main_cases_only(job.settings) ? 8 : 16;
+  run_training(job, {.precisions = {"fp32"},
+                     .batch = batch,
+                     .make_engine = engine_for,
+                     .check = check,
+                     .overhead_bytes = [](const Network& network) { return network.largest_tensor() * sizeof(float); },
+                     .free_bytes = [] { return static_cast<size_t>(available_memory()) / 10 * 8; },
+                     .measure = measure_on_cpu});
 }
 
 }  // namespace bench::train

@@ -10,8 +10,8 @@ namespace bench::train {
 
 inline constexpr int kImageSide = 224;
 
-/// A convolution with its batch normalisation, or else a pooling. Its output is the tensor of its own place plus one;
-/// tensor 0 is the images.
+/// A convolution with its batch normalisation, or else a pooling. Layer i writes tensor i + 1, and tensor 0
+/// is the images.
 struct Layer {
   kernels::Convolution shape;
   size_t input = 0;
@@ -19,7 +19,7 @@ struct Layer {
   bool relu = true;
   std::optional<kernels::Pooling> pooling;
 
-  kernels::Maps output() const { return pooling ? pooled(shape.input, *pooling) : shape.output(); }
+  kernels::FeatureMaps output() const { return pooling ? pooled(shape.input, *pooling) : shape.output(); }
 };
 
 /// The one description that every back end runs.
@@ -28,11 +28,12 @@ struct Network {
   /// The last, fully connected layer, which has a bias.
   kernels::Convolution classifier;
 
-  /// Of the convolutions and the classifier; and the scales and biases.
+  /// The number of weights in the convolutions and the classifier.
   size_t weights() const;
-  size_t vectors() const;
-  size_t parameters() const { return weights() + vectors(); }
-  /// Of a whole step's convolutions.
+  /// The number of batch normalisation scales and biases, and of the classifier's biases.
+  size_t scales_and_biases() const;
+  size_t parameters() const { return weights() + scales_and_biases(); }
+  /// The FLOP in the convolutions of one training step, forward and backward.
   double flop() const;
   size_t largest_tensor() const;
 };

@@ -15,7 +15,7 @@ namespace {
 // Blocks that start close to their shortcuts keep the gradients of a deep network within fp16.
 constexpr float kLastScaleOfBlock = 0.25F;
 
-/// Even over a range that has this deviation. Zeros would draw less power and flatter the processor.
+/// Uniform, with this standard deviation. Zeros would draw less power and overstate throughput.
 void fill_random(std::span<float> values, float deviation, uint64_t seed) {
   const float step = deviation * std::sqrt(3.0F) / static_cast<float>(1U << 31U);
   for (size_t i = 0; i < values.size(); ++i)
@@ -37,42 +37,55 @@ Address after_floats(Address array, size_t count) { return array + count * sizeo
 
 }  // namespace
 
-size_t Trainer::bytes_for(const Network& network, size_t width) {
+size_t Trainer::bytes_for(const Network& network, size_t value_bytes) {
   size_t values = network.layers.front().shape.input.values() + 3 * network.largest_tensor() +
                   2 * network.classifier.output().values();
-  for (const Layer& layer : network.layers) values += (layer.pooling ? 1 : 2) * layer.output().values();
-  return values * width + network.weights() * (2 * sizeof(float) + (width < sizeof(float) ? 2 : 1) * width) +
-         5 * network.vectors() * sizeof(float);
+  for (const Layer& layer : network.layers) {
+    values += layer.output().values();
+    // The convolution's output is also kept from before it is normalised.
+    if (!layer.pooling) values += layer.output().values();
+  }
+  // The master weight, its momentum and its gradient, and in mixed precision a 16-bit copy.
+  size_t bytes_per_weight = 2 * sizeof(float) + value_bytes;
+  if (value_bytes < sizeof(float)) bytes_per_weight += value_bytes;
+  return values * value_bytes + network.weights() * bytes_per_weight + 5 * network.scales_and_biases() * sizeof(float);
 }
 
 Trainer::Trainer(Network network, Engine& engine)
     : network_(std::move(network)),
       engine_(engine),
-      statistics_(engine.allocate(2 * network_.vectors() * sizeof(float))),
+      statistics_(engine.allocate(2 * network_.scales_and_biases() * sizeof(float))),
       tensors_{working_array(network_.layers.front().shape.input.values())},
       labels_(engine.allocate(network_.classifier.input.pixels() * sizeof(int))),
       losses_(engine.allocate(network_.classifier.input.pixels() * sizeof(float))),
       logit_gradient_(working_array(network_.classifier.output().values())) {
-  const auto make_group = [&engine](size_t count, size_t width) {
-    Address master = engine.allocate(count * sizeof(float));
-    return Engine::Group{count, master, width < sizeof(float) ? engine.allocate(count * width) : master,
-                         engine.allocate(count * sizeof(float)), engine.allocate(count * width)};
-  };
-  weights_ = make_group(network_.weights(), engine.width());
-  vectors_ = make_group(network_.vectors(), sizeof(float));
-  Place next;
+  weights_ = allocate_group(network_.weights(), engine.value_bytes());
+  scales_and_biases_ = allocate_group(network_.scales_and_biases(), sizeof(float));
+  LayerStorage next;
   for (const Layer& layer : network_.layers) {
     tensors_.push_back(working_array(layer.output().values()));
-    places_.push_back(next);
+    storage_.push_back(next);
     if (layer.pooling) continue;
-    places_.back().raw = working_array(layer.output().values());
+    storage_.back().raw = working_array(layer.output().values());
     next.weights += layer.shape.weights();
-    next.vectors += 2 * static_cast<size_t>(layer.shape.filters);
+    next.scales_and_biases += 2 * static_cast<size_t>(layer.shape.filters);
   }
   next.raw = working_array(network_.classifier.output().values());
-  places_.push_back(next);
-  for (Address& spare : spares_) spare = working_array(network_.largest_tensor());
-  initialize();
+  storage_.push_back(next);
+  for (Address& buffer : gradient_buffers_) buffer = working_array(network_.largest_tensor());
+  initialize_parameters();
+  initialize_images();
+  initialize_labels();
+}
+
+Engine::ParameterGroup Trainer::allocate_group(size_t count, size_t value_bytes) {
+  Engine::ParameterGroup group{.count = count};
+  group.master = engine_.allocate(count * sizeof(float));
+  group.copy = group.master;
+  if (value_bytes < sizeof(float)) group.copy = engine_.allocate(count * value_bytes);
+  group.velocity = engine_.allocate(count * sizeof(float));
+  group.gradient = engine_.allocate(count * value_bytes);
+  return group;
 }
 
 void Trainer::write_floats(Address to, std::span<const float> values) {
@@ -80,34 +93,45 @@ void Trainer::write_floats(Address to, std::span<const float> values) {
   heartbeat();
 }
 
-void Trainer::initialize() {
-  std::vector<float> values;
-  std::vector<float> vectors(vectors_.count);
-  for (size_t i = 0; i < places_.size(); ++i) {
-    const Layer* layer = i < network_.layers.size() ? &network_.layers[i] : nullptr;
-    if (layer != nullptr && layer->pooling) continue;
-    const kernels::Convolution& shape = layer != nullptr ? layer->shape : network_.classifier;
-    values.resize(shape.weights());
-    // He's initialisation, and a smaller one for the classifier.
-    const float inputs = static_cast<float>(shape.weights()) / static_cast<float>(shape.filters);
-    fill_random(values, std::sqrt((layer != nullptr ? 2 : 0.3F) / inputs), i + 1);
-    if (engine_.has_channels_first()) transpose_each(values, squared(shape.window), shape.input.channels);
-    write_floats(after_floats(weights_.master, places_[i].weights), values);
-    if (layer != nullptr)
-      std::fill_n(&vectors[places_[i].vectors], shape.filters, layer->shortcut ? kLastScaleOfBlock : 1);
+/// The variance of the weights is `gain` over the fan-in.
+void Trainer::initialize_weights(size_t index, const kernels::Convolution& shape, float gain) {
+  std::vector<float> values(shape.weights());
+  const float fan_in = static_cast<float>(shape.weights()) / static_cast<float>(shape.filters);
+  fill_random(values, std::sqrt(gain / fan_in), index + 1);
+  if (engine_.has_channels_first()) transpose_each(values, squared(shape.window), shape.input.channels);
+  write_floats(after_floats(weights_.master, storage_[index].weights), values);
+}
+
+void Trainer::initialize_parameters() {
+  constexpr float kHeGain = 2;
+  constexpr float kClassifierGain = 0.3F;
+  std::vector<float> scales_and_biases(scales_and_biases_.count);
+  for (size_t i = 0; i < network_.layers.size(); ++i) {
+    const Layer& layer = network_.layers[i];
+    if (layer.pooling) continue;
+    initialize_weights(i, layer.shape, kHeGain);
+    const float scale = layer.shortcut ? kLastScaleOfBlock : 1;
+    std::fill_n(&scales_and_biases[storage_[i].scales_and_biases], layer.shape.filters, scale);
   }
-  write_floats(vectors_.master, vectors);
+  initialize_weights(network_.layers.size(), network_.classifier, kClassifierGain);
+  write_floats(scales_and_biases_.master, scales_and_biases);
   if (weights_.copy != weights_.master) engine_.convert(weights_.count, weights_.master, weights_.copy);
-  // A spare has room for the images in fp32, which are a fifth of the first layer's output.
-  values.resize(network_.layers.front().shape.input.values());
+}
+
+void Trainer::initialize_images() {
+  const kernels::FeatureMaps& images = network_.layers.front().shape.input;
+  std::vector<float> values(images.values());
   fill_random(values, 1, 0);
-  if (const kernels::Maps& images = network_.layers.front().shape.input; engine_.has_channels_first())
-    transpose_each(values, squared(images.side), images.channels);
-  Address staging = values.size() * sizeof(float) <= network_.largest_tensor() * engine_.width()
-                        ? spares_.front()
-                        : engine_.allocate(values.size() * sizeof(float));
+  if (engine_.has_channels_first()) transpose_each(values, squared(images.side), images.channels);
+  // A gradient buffer usually has room for the images in fp32, which are a fifth of the first layer's output.
+  Address staging = gradient_buffers_.front();
+  const size_t bytes = values.size() * sizeof(float);
+  if (bytes > network_.largest_tensor() * engine_.value_bytes()) staging = engine_.allocate(bytes);
   write_floats(staging, values);
   take_images(staging);
+}
+
+void Trainer::initialize_labels() {
   std::vector<int> labels(network_.classifier.input.pixels());
   for (size_t i = 0; i < labels.size(); ++i)
     labels[i] = static_cast<int>((7 * i + 3) % static_cast<size_t>(network_.classifier.filters));
@@ -118,11 +142,11 @@ void Trainer::take_images(Address images) {
   engine_.convert(network_.layers.front().shape.input.values(), images, tensors_.front());
 }
 
-kernels::Norm Trainer::norm_of(size_t index) const {
-  const size_t first = places_[index].vectors;
+kernels::BatchNorm Trainer::norm_of(size_t index) const {
+  const size_t first = storage_[index].scales_and_biases;
   const auto at = [](Address array, size_t count) { return reinterpret_cast<float*>(after_floats(array, count)); };
-  return {network_.layers[index].output(), network_.layers[index].relu, at(vectors_.master, first),
-          at(vectors_.gradient, first), at(statistics_, 2 * first)};
+  return {network_.layers[index].output(), network_.layers[index].relu, at(scales_and_biases_.master, first),
+          at(scales_and_biases_.gradient, first), at(statistics_, 2 * first)};
 }
 
 void Trainer::forward() {
@@ -132,50 +156,52 @@ void Trainer::forward() {
       engine_.pool(*layer.pooling, layer.shape.input, tensors_[layer.input], tensors_[i + 1]);
       continue;
     }
-    engine_.convolve(layer.shape, tensors_[layer.input], weights_at(weights_.copy, places_[i]), places_[i].raw);
-    engine_.normalize(norm_of(i), places_[i].raw, layer.shortcut ? tensors_[*layer.shortcut] : nullptr,
-                      tensors_[i + 1]);
+    engine_.convolve(layer.shape, tensors_[layer.input], weights_at(weights_.copy, storage_[i]), storage_[i].raw);
+    engine_.batch_norm(norm_of(i), storage_[i].raw, layer.shortcut ? tensors_[*layer.shortcut] : nullptr,
+                       tensors_[i + 1]);
   }
-  const Place& last = places_.back();
+  const LayerStorage& last = storage_.back();
   engine_.convolve(network_.classifier, tensors_.back(), weights_at(weights_.copy, last), last.raw);
-  engine_.cross_entropy({network_.classifier.output(), last.raw, after_floats(vectors_.master, last.vectors), labels_,
-                         losses_, logit_gradient_, after_floats(vectors_.gradient, last.vectors)});
+  engine_.cross_entropy({network_.classifier.output(), last.raw,
+                         after_floats(scales_and_biases_.master, last.scales_and_biases), labels_, losses_,
+                         logit_gradient_, after_floats(scales_and_biases_.gradient, last.scales_and_biases)});
 }
 
 void Trainer::backward() {
-  // By tensor. One that is null has had no gradient yet, or is done with.
+  // Each tensor's gradient buffer. Null before the tensor has a gradient, and again once that has been used.
   std::vector<Address> gradients(tensors_.size());
   const auto start_gradient = [&](size_t tensor) {
-    const auto* spare =
-        std::ranges::find_if(spares_, [&](Address array) { return std::ranges::count(gradients, array) == 0; });
-    if (spare == spares_.end()) throw std::logic_error("the network needs more spare arrays");
-    return gradients[tensor] = *spare;
+    const auto* buffer = std::ranges::find_if(gradient_buffers_,
+                                              [&](Address array) { return std::ranges::count(gradients, array) == 0; });
+    if (buffer == gradient_buffers_.end()) throw std::logic_error("the network needs more spare arrays");
+    return gradients[tensor] = *buffer;
   };
-  const auto through = [&](const kernels::Convolution& shape, const Place& place, size_t input, Address gradient) {
-    engine_.convolve_back_to_weights(shape, tensors_[input], gradient, weights_at(weights_.gradient, place));
+  const auto backward_convolution = [&](const kernels::Convolution& shape, const LayerStorage& storage, size_t input,
+                                        Address gradient) {
+    engine_.convolve_backward_weights(shape, tensors_[input], gradient, weights_at(weights_.gradient, storage));
     if (input == 0) return;
     const bool add = gradients[input] != nullptr;
-    engine_.convolve_back_to_input(shape, gradient, weights_at(weights_.copy, place),
+    engine_.convolve_backward_data(shape, gradient, weights_at(weights_.copy, storage),
                                    add ? gradients[input] : start_gradient(input), add);
   };
-  through(network_.classifier, places_.back(), tensors_.size() - 1, logit_gradient_);
+  backward_convolution(network_.classifier, storage_.back(), tensors_.size() - 1, logit_gradient_);
   for (size_t i = network_.layers.size(); i-- > 0; heartbeat()) {
     const Layer& layer = network_.layers[i];
     if (layer.pooling) {
-      engine_.pool_back(*layer.pooling, layer.shape.input, tensors_[layer.input], tensors_[i + 1], gradients[i + 1],
-                        start_gradient(layer.input));
+      engine_.pool_backward(*layer.pooling, layer.shape.input, tensors_[layer.input], tensors_[i + 1], gradients[i + 1],
+                            start_gradient(layer.input));
       gradients[i + 1] = nullptr;
       continue;
     }
-    engine_.normalize_back(norm_of(i), places_[i].raw, tensors_[i + 1], gradients[i + 1]);
+    engine_.batch_norm_backward(norm_of(i), storage_[i].raw, tensors_[i + 1], gradients[i + 1]);
     // A shortcut is always the last to use its tensor, so it is the first to give it a gradient.
     if (Address passed = std::exchange(gradients[i + 1], nullptr); layer.shortcut) gradients[*layer.shortcut] = passed;
-    through(layer.shape, places_[i], layer.input, tensors_[i + 1]);
+    backward_convolution(layer.shape, storage_[i], layer.input, tensors_[i + 1]);
   }
 }
 
 void Trainer::update() {
-  for (const Engine::Group& group : {weights_, vectors_})
+  for (const Engine::ParameterGroup& group : {weights_, scales_and_biases_})
     engine_.update({.gradient_factor = 1 / engine_.loss_scale()}, group);
 }
 
@@ -187,29 +213,29 @@ void Trainer::step() {
 
 double Trainer::loss() {
   std::vector<float> losses(network_.classifier.input.pixels());
-  engine_.read(losses, losses_, false);
+  engine_.read(losses, losses_, /*working=*/false);
   return std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size());
 }
 
 std::vector<float> Trainer::gradients() {
   std::vector<float> all(network_.parameters());
-  engine_.read(std::span(all).first(weights_.count), weights_.gradient, true);
-  engine_.read(std::span(all).last(vectors_.count), vectors_.gradient, false);
+  engine_.read(std::span(all).first(weights_.count), weights_.gradient, /*working=*/true);
+  engine_.read(std::span(all).last(scales_and_biases_.count), scales_and_biases_.gradient, /*working=*/false);
   for (float& value : all) value /= engine_.loss_scale();
-  // The classifier's filters are one pixel wide, and so lie alike either way.
+  // The classifier's filters are one pixel wide, so both layouts are the same for them.
   for (size_t i = 0; engine_.has_channels_first() && i < network_.layers.size(); ++i) {
     const kernels::Convolution& shape = network_.layers[i].shape;
     if (!network_.layers[i].pooling)
-      transpose_each(std::span(all).subspan(places_[i].weights, shape.weights()), shape.input.channels,
+      transpose_each(std::span(all).subspan(storage_[i].weights, shape.weights()), shape.input.channels,
                      squared(shape.window));
   }
   return all;
 }
 
-void Trainer::nudge(std::span<const float> change) {
-  for (const Engine::Group& group : {weights_, vectors_}) {
+void Trainer::add_to_parameters(std::span<const float> change) {
+  for (const Engine::ParameterGroup& group : {weights_, scales_and_biases_}) {
     std::vector<float> values(group.count);
-    engine_.read(values, group.master, false);
+    engine_.read(values, group.master, /*working=*/false);
     std::ranges::transform(values, change, values.begin(), std::plus());
     write_floats(group.master, values);
     if (group.copy != group.master) engine_.convert(group.count, group.master, group.copy);
@@ -219,7 +245,8 @@ void Trainer::nudge(std::span<const float> change) {
 
 std::vector<size_t> Trainer::tensor_starts() const {
   std::vector<size_t> starts{network_.parameters()};
-  for (const Place& place : places_) starts.insert(starts.end(), {place.weights, weights_.count + place.vectors});
+  for (const LayerStorage& storage : storage_)
+    starts.insert(starts.end(), {storage.weights, weights_.count + storage.scales_and_biases});
   std::ranges::sort(starts);
   starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
   return starts;

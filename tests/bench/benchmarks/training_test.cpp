@@ -12,17 +12,17 @@ using namespace bench::pipeline;
 using testing::HasSubstr;
 
 /// Drops the gradient that a block's shortcut passes on.
-class Forgetful : public HostEngine {
+class DropsShortcutGradient : public HostEngine {
  public:
-  void convolve_back_to_input(const kernels::Convolution& shape, Address gradient, Address weights, Address result,
+  void convolve_backward_data(const kernels::Convolution& shape, Address gradient, Address weights, Address result,
                               bool /*add*/) override {
-    HostEngine::convolve_back_to_input(shape, gradient, weights, result, false);
+    HostEngine::convolve_backward_data(shape, gradient, weights, result, false);
   }
 };
 
 class NeverLearns : public HostEngine {
  public:
-  void update(const kernels::Update& /*rule*/, const Group& /*group*/) override {}
+  void update(const kernels::SgdOptions& /*options*/, const ParameterGroup& /*group*/) override {}
 };
 
 TEST(ResNet, HasThePublishedSizes) {
@@ -32,15 +32,15 @@ TEST(ResNet, HasThePublishedSizes) {
 
 TEST(ResNet, GradientsMatchFiniteDifferences) {
   HostEngine engine;
-  EXPECT_EQ(check_by_differences(engine), "");
+  EXPECT_EQ(check_finite_differences(engine), "");
 }
 
 TEST(ResNet, TheChecksCatchPlantedBugs) {
-  Forgetful forgetful;
+  DropsShortcutGradient drops_gradient;
   NeverLearns never_learns;
-  EXPECT_THAT(check_by_differences(forgetful), HasSubstr("gradient"));
+  EXPECT_THAT(check_finite_differences(drops_gradient), HasSubstr("gradient"));
   // At the widest tolerance in use.
-  EXPECT_THAT(check_against_reference(forgetful, 0.6), HasSubstr("gradient"));
+  EXPECT_THAT(check_against_reference(drops_gradient, 0.6), HasSubstr("gradient"));
   EXPECT_THAT(check_against_reference(never_learns, 0.6), HasSubstr("update"));
 }
 

@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "bench/benchmarks/gemm/settling.h"
 #include "bench/system/driver.h"
 #include "bench/system/nvml.h"
 #include "reports/support/units.h"
@@ -14,7 +13,7 @@ namespace {
 using namespace bench;
 using reports::kMiB;
 
-GpuUse holding(int64_t used_mib, int64_t total_mib, bool display, int64_t graphics_mib = 0) {
+GpuUse using_vram(int64_t used_mib, int64_t total_mib, bool display, int64_t graphics_mib = 0) {
   return {.memory_bytes = used_mib * kMiB,
           .free_bytes = (total_mib - used_mib) * kMiB,
           .drives_display = display,
@@ -22,20 +21,20 @@ GpuUse holding(int64_t used_mib, int64_t total_mib, bool display, int64_t graphi
 }
 
 TEST(Busy, ADesktopMayHoldMoreOfALargerCard) {
-  EXPECT_EQ(why_busy(holding(3534, 20475, true, 861)), "");
-  EXPECT_EQ(why_busy(holding(2200, 4096, true)), "");
-  EXPECT_NE(why_busy(holding(3534, 20475, false)), "");
-  EXPECT_NE(why_busy(holding(6000, 24576, true, 500)), "");
-  EXPECT_NE(why_busy(holding(6000, 98304, true)), "");
+  EXPECT_EQ(why_busy(using_vram(3534, 20475, true, 861)), "");
+  EXPECT_EQ(why_busy(using_vram(2200, 4096, true)), "");
+  EXPECT_NE(why_busy(using_vram(3534, 20475, false)), "");
+  EXPECT_NE(why_busy(using_vram(6000, 24576, true, 500)), "");
+  EXPECT_NE(why_busy(using_vram(6000, 98304, true)), "");
 }
 
 TEST(Busy, GraphicsCountOnlyOnceTheyWouldCrowdAJobOut) {
-  EXPECT_EQ(why_busy(holding(1500, 24576, false, 1400)), "");
-  EXPECT_NE(why_busy(holding(20000, 24576, true, 19500)), "");
+  EXPECT_EQ(why_busy(using_vram(1500, 24576, false, 1400)), "");
+  EXPECT_NE(why_busy(using_vram(20000, 24576, true, 19500)), "");
 }
 
-TEST(ClockReasons, OnlyThoseThatLastAreKept) {
-  LastingReasons reasons;
+TEST(ThrottleReasons, OnlyPersistentOnesAreKept) {
+  ThrottleReasonFilter reasons;
   std::vector<nvml::Bits> kept;
   constexpr nvml::Bits kHot = nvml::kReasonSoftwareThermal;
   for (const nvml::Bits bits : {kHot, nvml::Bits{0}, kHot, nvml::Bits{0}, kHot, nvml::Bits{0}})
@@ -52,27 +51,6 @@ TEST(Driver, WithNoCardOnTheBusOnlySomeResultsMeanThatThereIsNone) {
   EXPECT_EQ(why_no_gpus(nvml::kInsufficientPower).value().code, "power_cables");
   EXPECT_EQ(why_no_gpus(999).value().code, "driver_failed");
   unsetenv("GPUBENCH_SYSFS");
-}
-
-TEST(Settling, LeavesTwoThirdsOfATimeoutToTheRest) {
-  const Hold hurried = hold_for({.timeout = 9}, 12);
-  EXPECT_NEAR(12 * (hurried.rest + hurried.most), 3, 1e-9);
-  EXPECT_TRUE(hurried.hurried);
-  EXPECT_FALSE(hold_for({.timeout = 60}, 12).hurried);
-  EXPECT_FALSE(hold_for({}, 12).hurried);
-}
-
-TEST(Settling, TakesThreeLevelWindows) {
-  const Window level{690e12, 1700, 699};
-  EXPECT_FALSE(has_settled(std::vector{level, level}));
-  EXPECT_TRUE(has_settled(std::vector<Window>{{790e12, 1980, 400}, level, level, level}));
-  EXPECT_TRUE(has_settled(std::vector<Window>(3, {690e12})));
-}
-
-TEST(Settling, AnyOfRateClockAndPowerHoldsItUp) {
-  const Window level{690e12, 1700, 699};
-  for (const Window& moving : {Window{710e12, 1700, 699}, Window{690e12, 1760, 699}, Window{690e12, 1700, 600}})
-    EXPECT_FALSE(has_settled(std::vector{moving, level, level}));
 }
 
 }  // namespace

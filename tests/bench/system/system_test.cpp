@@ -14,14 +14,14 @@ namespace fs = std::filesystem;
 using namespace bench;
 using reports::kGiB;
 
-class MadeUpRoot : public testing::Test {
+class FakeRoot : public testing::Test {
  protected:
-  MadeUpRoot() {
+  FakeRoot() {
     std::string name = fs::temp_directory_path() / "gpubench-test-XXXXXX";
     root = mkdtemp(name.data());
     put("proc/meminfo", "MemTotal: 67108864 kB\nMemAvailable: 33554432 kB");
   }
-  ~MadeUpRoot() override {
+  ~FakeRoot() override {
     fs::remove_all(root);
     unsetenv("GPUBENCH_SYSFS");
   }
@@ -34,7 +34,7 @@ class MadeUpRoot : public testing::Test {
   fs::path root;
 };
 
-TEST_F(MadeUpRoot, CgroupV2LimitsComeFromAnyAncestor) {
+TEST_F(FakeRoot, CgroupV2LimitsComeFromAnyAncestor) {
   put("proc/self/cgroup", "0::/jobs/mine");
   put("sys/fs/cgroup/jobs/memory.max", 4 * kGiB);
   put("sys/fs/cgroup/jobs/memory.current", 3 * kGiB);
@@ -43,10 +43,10 @@ TEST_F(MadeUpRoot, CgroupV2LimitsComeFromAnyAncestor) {
   put("sys/fs/cgroup/jobs/mine/cpu.max", "250000 100000");
   EXPECT_EQ(cgroup_limits(root).memory_bytes, 4 * kGiB);
   EXPECT_EQ(cgroup_limits(root).cpus, 2.5);
-  EXPECT_EQ(available_memory(root), 3 * kGiB) << "the page cache gives way";
+  EXPECT_EQ(available_memory(root), 3 * kGiB) << "the page cache can be reclaimed";
 }
 
-TEST_F(MadeUpRoot, CgroupV1WithoutLimitsLeavesTheHostsMemory) {
+TEST_F(FakeRoot, CgroupV1WithoutLimitsLeavesTheHostsMemory) {
   put("proc/self/cgroup", "4:memory:/docker/1\n3:cpu,cpuacct:/docker/1");
   put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
   put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", -1);
@@ -58,7 +58,7 @@ TEST_F(MadeUpRoot, CgroupV1WithoutLimitsLeavesTheHostsMemory) {
   EXPECT_EQ(available_memory(root), kGiB);
 }
 
-TEST_F(MadeUpRoot, ThePciePathRunsFromTheRootPortToTheCard) {
+TEST_F(FakeRoot, ThePciePathRunsFromTheRootPortToTheCard) {
   fs::path folder = "devices/pci0000:00";
   for (const auto& [address, width] :
        {std::pair("0000:00:01.1", 255), std::pair("0000:02:04.0", 8), std::pair("0000:03:00.0", 16)}) {

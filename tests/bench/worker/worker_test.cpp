@@ -24,7 +24,7 @@ TEST(Sampler, StopsOnceTheIntervalIsTight) {
               testing::AllOf(testing::SizeIs(6), testing::Each(testing::DoubleNear(5000, 1e-6))));
 }
 
-TEST(Sampler, GoesOnWhileItIsNot) {
+TEST(Sampler, GoesOnWhileTheIntervalIsWide) {
   int steps = 0;
   const auto erratic = [&steps] { return Timed{1, ++steps % 2 == 0 ? 1.0 : 2.0}; };
   EXPECT_EQ(sample_rates({0, 0.5, 1e6, 0.01}, erratic).size(), 200);
@@ -89,18 +89,18 @@ TEST_F(PatternFile, BothEnginesReadTheBlocksAskedFor) {
 
 TEST_F(PatternFile, ReadsFromTheCacheAreNotCalledDiskSpeed) {
   if (access("/proc/self/io", R_OK) != 0) GTEST_SKIP() << "the kernel does not count a process's reads";
-  const DeviceReadMeter meter(Accounting::exact);
+  const DeviceReadMeter meter(ReadAccounting::exact);
   ASSERT_EQ(pread(file.get(), buffer.bytes().data(), 4 * kBlock, 0), 4 * kBlock);
   Measurement measurement;
-  EXPECT_THROW(meter.prove(4 * kBlock, measurement), kernels::Unavailable);
+  EXPECT_THROW(meter.require_device_reads(4 * kBlock, measurement), kernels::Unavailable);
 }
 
 TEST_F(PatternFile, WhereTheCountProvesNothingReadsAreNeitherCachedNorDisk) {
-  for (const Accounting accounting : {Accounting::may_miss_reads, Accounting::meaningless}) {
+  for (const ReadAccounting accounting : {ReadAccounting::may_miss_reads, ReadAccounting::meaningless}) {
     const DeviceReadMeter meter(accounting);
     ASSERT_EQ(pread(file.get(), buffer.bytes().data(), 4 * kBlock, 0), 4 * kBlock);
     Measurement measurement;
-    meter.prove(4 * kBlock, measurement);
+    meter.require_device_reads(4 * kBlock, measurement);
     EXPECT_EQ(measurement.details, (reports::Params{{"source", "unproven"}}));
   }
 }

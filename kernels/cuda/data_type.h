@@ -3,6 +3,6 @@
 namespace kernels::cuda {
 
 /// The type of an array's values.
-enum class Number : int { fp32, fp16, bf16 };
+enum class DataType : int { fp32, fp16, bf16 };
 
 }  // namespace kernels::cuda
