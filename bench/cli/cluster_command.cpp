@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <filesystem>
 
@@ -33,28 +32,45 @@ std::vector<std::string> suite_arguments(const Arguments& arguments) {
   return words;
 }
 
+/// From --transport, or the host if --device asks for no GPU.
+Transport parse_transport(const Arguments& arguments, const DeviceChoice& devices) {
+  const auto transport = static_cast<Transport>(
+      parse_choice(arguments.get("--transport").value_or("auto"), "--transport", names_of(Transport{})));
+  if (transport == Transport::automatic) return devices.wants_gpus() ? transport : Transport::host;
+  const bool has_its_device = transport == Transport::host ? devices.host : devices.wants_gpus();
+  if (!has_its_device) throw InputError("--transport and --device contradict each other. Leave one out.");
+  return transport;
+}
+
 Job parse_job(const Arguments& arguments, const Launch& launch) {
   Job job{.task = "cluster", .settings = parse_settings(arguments), .place = launch.rank};
   const DeviceChoice devices = parse_devices(arguments);
-  const bool only_cpu = !devices.all_gpus && devices.named.empty();
-  const auto transport = static_cast<Transport>(
-      parse_choice(arguments.get("--transport").value_or("auto"), "--transport", names_of(Transport{})));
-  if (transport != Transport::automatic && (transport == Transport::host ? !devices.host : only_cpu))
-    throw InputError("--transport and --device contradict each other. Leave one out.");
+  const Transport transport = parse_transport(arguments, devices);
   if (job.settings.bytes > kMaxBytes) throw InputError("--size: past the limit of 4 GiB. Give a smaller one.");
-  job.cluster = {only_cpu ? Transport::host : transport,
-                 launch.ranks,
-                 !devices.host,
-                 devices.named,
-                 job.settings.timeout,
-                 arguments.get("--suite"),
-                 suite_arguments(arguments)};
+  job.cluster = {.transport = transport,
+                 .ranks = launch.ranks,
+                 .needs_gpus = !devices.host,
+                 .gpus = devices.named,
+                 .timeout = job.settings.timeout,
+                 .suite_folder = arguments.get("--suite"),
+                 .suite_arguments = suite_arguments(arguments)};
   if (launch.ranks < 2 || launch.ranks > kMaxRanks) {
     throw InputError(fmt::format(
         "cluster needs 2 to 4,096 ranks, and has {}. Start it with `mpirun -n N gpubench cluster`, or with srun.",
         launch.ranks));
   }
   return job;
+}
+
+/// Keeps the results so far in the file, in case this process is killed. A pipe gets only the final report.
+void save_checkpoint(const Report& so_far, const Output& output) {
+  try {
+    std::error_code ignored;
+    if (output.file && !fs::is_other(*output.file, ignored)) emit(report_view(so_far), output);
+  } catch (const InputError&) {
+    // Writing the final report will show the error.
+    return;
+  }
 }
 
 Exit run_first_rank(const Arguments& arguments, const Launch& launch) {
@@ -65,16 +81,8 @@ Exit run_first_rank(const Arguments& arguments, const Launch& launch) {
     fs::create_directories(*folder, ignored);
     require_writable(fs::path(*folder) / "node0.json");
   }
-  // If this process is killed too, the file still holds the results so far.
-  const auto save = [&output](const Report& so_far) {
-    try {
-      std::error_code ignored;
-      if (output.file && !fs::is_other(*output.file, ignored)) emit(report_view(so_far), output);
-    } catch (const InputError&) {
-      return;
-    }
-  };
-  return deliver(run_cluster(job, parse_label(arguments), save), output, arguments);
+  const auto save = [&output](const Report& so_far) { save_checkpoint(so_far, output); };
+  return write_report(run_cluster(job, parse_label(arguments), save), output, arguments);
 }
 
 Exit run_other_rank(const Arguments& arguments, const Launch& launch) {
@@ -85,13 +93,14 @@ Exit run_other_rank(const Arguments& arguments, const Launch& launch) {
     // Rank 0 says what is wrong, once.
     return Exit::done;
   }
-  become_rank(job);
+  exec_mpi_worker(job);
 }
 
 Exit cluster(const Arguments& arguments) {
   const Launch launch = launch_of_this_process();
   try {
-    return launch.rank == 0 ? run_first_rank(arguments, launch) : run_other_rank(arguments, launch);
+    if (launch.rank == 0) return run_first_rank(arguments, launch);
+    return run_other_rank(arguments, launch);
   } catch (const CannotRun& error) {
     say(error.what());
     return Exit::not_tested;
@@ -102,24 +111,29 @@ Exit cluster(const Arguments& arguments) {
 
 Command cluster_command() {
   return {
-      "cluster",
-      "Under mpirun or srun: links, collectives, a data-parallel step and load balance",
-      "  mpirun -n 2 gpubench cluster --quick > cluster.json\n"
-      "  mpirun -n 16 --hostfile hosts gpubench cluster --suite nodes --output cluster.json\n"
-      "  srun --mpi=pmix -N 4 --ntasks-per-node 8 gpubench cluster --output cluster.json\n\n"
-      "Start one rank for each GPU. Exit status: 0 done, 1 a fault or a lost rank, 2 bad input, 3 could not be tested.",
-      {{"--quick", "", "End within 30 s, not counting --suite"},
-       {"--thorough", "", "More sizes and longer samples"},
-       {"--device", "LIST", "cpu for host buffers, gpu, or the nvidia-smi indices to use on each node", true},
-       with_choices({"--transport", "NAME", "auto, nccl, cuda-mpi, staged or host"}, names_of(Transport{})),
-       {"--size", "SIZE", "Of the largest exchange, and of the step's gradients (default: 128M; 64M on the host)"},
-       {"--suite", "FOLDER", "First run `gpubench all` on every node, and gather the reports here"},
-       {"--dir", "PATH", "Where --suite tests each node's disk"},
-       {"--timeout", "SECONDS", "End the run if any one benchmark takes longer (default: 60 s without progress)"},
-       {"--label", "NAME", "The cluster's name in the report"},
-       {"--identify", "", "Record the host names"}},
-      "",
-      cluster};
+      .name = "cluster",
+      .help = "Under mpirun or srun: links, collectives, a data-parallel step and load balance",
+      .examples =
+          "  mpirun -n 2 gpubench cluster --quick > cluster.json\n"
+          "  mpirun -n 16 --hostfile hosts gpubench cluster --suite nodes --output cluster.json\n"
+          "  srun --mpi=pmix -N 4 --ntasks-per-node 8 gpubench cluster --output cluster.json\n\n"
+          "Start one rank for each GPU. "
+          "Exit status: 0 done, 1 a fault or a lost rank, 2 bad input, 3 could not be tested.",
+      .flags = {{"--quick", "", "End within 30 s, not counting --suite"},
+                {"--thorough", "", "More sizes and longer samples"},
+                {.name = "--device",
+                 .value = "LIST",
+                 .help = "cpu for host buffers, gpu, or the nvidia-smi indices to use on each node",
+                 .repeats = true},
+                with_choices({"--transport", "NAME", "auto, nccl, cuda-mpi, staged or host"}, names_of(Transport{})),
+                {"--size", "SIZE", "Of the largest message and the step's gradients (default: 128M; 64M on the host)"},
+                {"--suite", "FOLDER", "First run `gpubench all` on every node, and gather the reports here"},
+                {"--dir", "PATH", "Where --suite tests each node's disk"},
+                {"--timeout", "SECONDS",
+                 "End the run if any one benchmark takes longer (default: 60 s without progress)"},
+                {"--label", "NAME", "The cluster's name in the report"},
+                {"--identify", "", "Record the host names"}},
+      .run = cluster};
 }
 
 }  // namespace bench

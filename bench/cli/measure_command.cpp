@@ -46,7 +46,7 @@ Settings settings_for(const Arguments& arguments, const std::vector<Benchmark>& 
 }
 
 void require_a_device(const Request& request) {
-  const bool gpus = request.devices.all_gpus || !request.devices.named.empty();
+  const bool gpus = request.devices.wants_gpus();
   const auto applies = [&](const Benchmark& benchmark) {
     return (benchmark.on_gpu() && gpus) || (!benchmark.host_device.empty() && request.devices.host);
   };
@@ -78,7 +78,8 @@ Exit measure(const Arguments& arguments, const std::vector<Benchmark>& chosen) {
   for (const Benchmark& benchmark : chosen) {
     if (benchmark.hazard != nullptr) announce(benchmark.hazard(request.settings));
   }
-  return deliver(run(request, [&output](const Report& so_far) { rescue(so_far, output); }), output, arguments);
+  return write_report(run(request, [&output](const Report& so_far) { write_partial_report(so_far, output); }), output,
+                      arguments);
 }
 
 Exit measure_all(const Arguments& arguments) {

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "bench/runner/run.h"
@@ -22,9 +21,14 @@ using namespace reports;
 
 constexpr size_t kMaxLabelLength = 200;
 
-/// Minutes of measuring must not be lost with the place that they were to go to.
+bool is_stdout_a_broken_pipe() {
+  pollfd pipe{STDOUT_FILENO, 0, 0};
+  return poll(&pipe, 1, 0) > 0 && (pipe.revents & POLLERR) != 0;
+}
+
+/// Falls back to stdout or stderr, so that minutes of measuring are not lost if the output cannot be written.
 void save(const Document& document, const Output& output) {
-  if (pollfd pipe{STDOUT_FILENO, 0, 0}; !output.file && poll(&pipe, 1, 0) > 0 && (pipe.revents & POLLERR) != 0) {
+  if (!output.file && is_stdout_a_broken_pipe()) {
     say("nothing reads stdout any more, so the report follows here.");
     write_all(STDERR_FILENO, document.json);
     return;
@@ -34,8 +38,16 @@ void save(const Document& document, const Output& output) {
   } catch (const InputError& error) {
     const bool to_stdout = output.file && write_all(STDOUT_FILENO, document.json);
     if (!to_stdout) write_all(STDERR_FILENO, document.json);
-    throw InputError(fmt::format("{} The report went to {} instead.", error.what(), to_stdout ? "stdout" : "stderr"));
+    const char* stream = to_stdout ? "stdout" : "stderr";
+    throw InputError(fmt::format("{} The report went to {} instead.", error.what(), stream));
   }
+}
+
+/// An index such as "0" or "gpu0", or the start of a UUID.
+bool names_one_gpu(std::string_view word) {
+  if (word.starts_with("gpu-") || word.starts_with("mig-")) return true;
+  if (word.starts_with("gpu")) word.remove_prefix(3);
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 }  // namespace
@@ -44,13 +56,11 @@ DeviceChoice parse_devices(const Arguments& arguments) {
   if (!arguments.has("--device")) return {};
   DeviceChoice choice{.given = true, .host = false, .all_gpus = false};
   for (const std::string& word : arguments.items("--device")) {
-    const std::string index = word.starts_with("gpu") ? word.substr(3) : word;
     if (word == "cpu") {
       choice.host = true;
     } else if (word == "gpu") {
       choice.all_gpus = true;
-    } else if (word.starts_with("gpu-") || word.starts_with("mig-") ||
-               (!index.empty() && index.find_first_not_of("0123456789") == std::string::npos)) {
+    } else if (names_one_gpu(word)) {
       choice.named.push_back(word);
     } else {
       throw InputError(
@@ -84,16 +94,17 @@ std::optional<std::string> parse_label(const Arguments& arguments) {
   return label;
 }
 
-void rescue(const Report& report, Output output) {
+void write_partial_report(const Report& report, Output output) {
   if (std::error_code ignored; output.file && std::filesystem::is_regular_file(*output.file, ignored))
     output = {Format::json};
   say("the run was killed. Its results so far go to " + output.file.value_or("stdout") + ".");
   save(report_view(report), output);
 }
 
-Exit deliver(const Report& report, const Output& output, const Arguments& arguments) {
+Exit write_report(const Report& report, const Output& output, const Arguments& arguments) {
   const Document document = report_view(report);
-  if (output.file || isatty(STDOUT_FILENO) == 0 || output.format != Format::text) {
+  const bool shown_on_terminal = !output.file && isatty(STDOUT_FILENO) != 0 && output.format == Format::text;
+  if (!shown_on_terminal) {
     write_all(STDERR_FILENO, '\n' + render_text(summary_view(report), style_for(STDERR_FILENO)));
   }
   save(document, output);

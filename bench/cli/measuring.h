@@ -11,10 +11,10 @@ Settings parse_settings(const reports::Arguments& arguments);
 std::optional<std::string> parse_label(const reports::Arguments& arguments);
 
 /// Writes the report of a run that was killed. It does not replace an earlier file.
-void rescue(const reports::Report& report, reports::Output output);
+void write_partial_report(const reports::Report& report, reports::Output output);
 
 /// Writes the report, and its summary to stderr.
-reports::Exit deliver(const reports::Report& report, const reports::Output& output,
-                      const reports::Arguments& arguments);
+reports::Exit write_report(const reports::Report& report, const reports::Output& output,
+                           const reports::Arguments& arguments);
 
 }  // namespace bench

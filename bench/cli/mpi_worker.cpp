@@ -1,5 +1,5 @@
-// A rank of `gpubench cluster`. Rank 0 is a child of gpubench, which writes the report; gpubench becomes each other
-// rank.
+// One rank of `gpubench cluster`. Rank 0 runs as a child of gpubench, which writes the report. On every other rank,
+// gpubench replaces itself with this program.
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -42,22 +42,26 @@ std::string loaded_components() {
   return reports::join({names.begin(), names.end()});
 }
 
+/// gpubench watches the ranks on its own node directly.
 void send_pids(const World& world) {
-  const int own = world.node_of_rank[static_cast<size_t>(world.rank)] == 0 ? getpid() : 0;
+  const int own = world.node_of(world.rank) == 0 ? getpid() : 0;
   std::vector<int> pids(static_cast<size_t>(world.size));
   MPI_Gather(&own, 1, MPI_INT, pids.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
   send({.news = ClusterNews{.pids = pids}});
 }
 
-void send_roster(const Job& job, const World& world, const Placement& placement) {
+void send_cluster_description(const Job& job, const World& world, const Placement& placement) {
   reports::ClusterRank member = placement.member;
   member.rank = world.rank;
-  member.node = world.node_of_rank[static_cast<size_t>(world.rank)];
+  member.node = world.node_of(world.rank);
   if (job.settings.identify) member.host_name = read_text("/proc/sys/kernel/hostname");
-  reports::Cluster cluster{world.nodes, library_name(), loaded_components(), reports::name_of(placement.transport),
-                           placement.nccl};
+  reports::Cluster cluster{.nodes = world.nodes,
+                           .mpi_library = library_name(),
+                           .mpi_components = loaded_components(),
+                           .transport = reports::name_of(placement.transport),
+                           .nccl = placement.nccl};
   const Message own{.news = ClusterNews{.cluster = reports::Cluster{.ranks = {member}}}};
-  for (const std::string& line : World::texts_at_root(encode(own))) {
+  for (const std::string& line : World::gather_text(encode(own))) {
     const auto message = decode_message(reports::trim(line));
     if (message && message->news && message->news->cluster)
       cluster.ranks.push_back(message->news->cluster->ranks.at(0));
@@ -67,44 +71,49 @@ void send_roster(const Job& job, const World& world, const Placement& placement)
 
 Placement place(const Job& job, const World& world) {
   const ClusterOptions& options = job.cluster;
-  if (options.transport != Transport::host) {
-    if (auto placement = place_on_gpu(job, world)) return std::move(*placement);
-    if (options.needs_gpus || options.transport != Transport::automatic)
-      throw Refusal("GPUs were asked for, and no rank has one that it can use. Leave out --device and --transport.",
-                    false);
-    send({.finding = reports::Finding{"no_gpu", reports::Severity::note, std::nullopt,
-                                      "No rank has a GPU, so all ran on host buffers.", ""}});
-  }
+  if (options.transport == Transport::host) return place_on_host(job, world);
+  if (auto placement = place_on_gpu(job, world)) return std::move(*placement);
+  if (options.needs_gpus || options.transport != Transport::automatic)
+    throw StartupError("GPUs were asked for, and no rank has one that it can use. Leave out --device and --transport.");
+  send({.finding = reports::Finding{.code = "no_gpu",
+                                    .severity = reports::Severity::note,
+                                    .message = "No rank has a GPU, so all ran on host buffers."}});
   return place_on_host(job, world);
+}
+
+void require_matching_launcher(const Job& job, const World& world) {
+  if (world.size == job.cluster.ranks) return;
+  const std::string message = fmt::format(
+      "the launcher started {} ranks, and {} sees {}. Use the mpirun of that library, or `srun --mpi=pmix`.",
+      job.cluster.ranks, library_name(), world.size);
+  throw StartupError(message, Cause::bad_usage);
+}
+
+/// Lets libraries load and NCCL connect while the longer starting deadline still holds.
+void warm_up(Backend& backend, const World& world) {
+  {
+    const LocalWork local;
+    backend.run_gemm();
+    backend.wait();
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  const auto ranks = static_cast<size_t>(world.size);
+  for (const kernels::Collective kind : kernels::kCollectives) {
+    for (const size_t floats_per_rank : {size_t{1}, backend.capacity() / ranks})
+      backend.run_collective({kind, floats_per_rank * ranks, ranks}, 0);
+  }
+  backend.wait();
 }
 
 void run(const Job& job) {
   start_watchdog(job);
   const World world;
-  if (world.size != job.cluster.ranks) {
-    throw Refusal(
-        fmt::format(
-            "the launcher started {} ranks, and {} sees {}. Use the mpirun of that library, or `srun --mpi=pmix`.",
-            job.cluster.ranks, library_name(), world.size),
-        true);
-  }
+  require_matching_launcher(job, world);
   send_pids(world);
   if (job.cluster.suite_folder) run_suite(job, world);
   const Placement placement = place(job, world);
-  {
-    // Libraries load, and NCCL connects, under the longer deadline.
-    const OwnWork own;
-    placement.backend->multiply();
-    placement.backend->wait();
-  }
-  MPI_Barrier(MPI_COMM_WORLD);
-  const auto ranks = static_cast<size_t>(world.size);
-  for (const kernels::Collective kind : kernels::kCollectives) {
-    for (const size_t each : {size_t{1}, placement.backend->capacity() / ranks})
-      placement.backend->exchange({kind, each * ranks, ranks}, 0);
-  }
-  placement.backend->wait();
-  send_roster(job, world, placement);
+  warm_up(*placement.backend, world);
+  send_cluster_description(job, world, placement);
   const Context context{world, *placement.backend, placement.transport, job.settings.mode};
   for (const auto benchmark : {measure_pairs, measure_collectives, measure_step, measure_balance}) benchmark(context);
 }
@@ -118,10 +127,10 @@ int serve(const std::string& encoded_job) {
   ClusterNews last{.finished = true};
   try {
     run(job);
-  } catch (const Refusal& refusal) {
-    last = {.refusal = refusal.what(), .bad_usage = refusal.bad_usage, .finished = true};
+  } catch (const StartupError& error) {
+    last = {.refusal = error.what(), .bad_usage = error.cause == Cause::bad_usage, .finished = true};
   } catch (const std::exception& error) {
-    // The others cannot be told, and take this rank for dead.
+    // The other ranks cannot be told, and will report this one as dead.
     reports::write_all(STDERR_FILENO,
                        fmt::format("gpubench: {} failed: {}\n", rank_id(job.place), reports::printable(error.what())));
     _exit(static_cast<int>(reports::Exit::fault));
@@ -130,7 +139,7 @@ int serve(const std::string& encoded_job) {
   stop_watchdog();
   send({.news = last});
   MPI_Finalize();
-  // The status of the run is rank 0's gpubench's to give. Another would make mpirun kill it before it has written.
+  // Only rank 0's gpubench gives the exit status. A failure here would make mpirun kill it before it writes the report.
   return 0;
 }
 

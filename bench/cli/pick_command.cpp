@@ -8,9 +8,10 @@
 
 #include "bench/cli/commands.h"
 #include "bench/leases/picker.h"
-#include "bench/runner/supervisor.h"
 #include "bench/system/layout.h"
 #include "bench/system/process.h"
+#include "bench/worker/child.h"
+#include "bench/worker/job.h"
 #include "reports/support/encoding.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
@@ -22,62 +23,90 @@ namespace {
 using namespace reports;
 namespace fs = std::filesystem;
 
-// Longer, and the queue would take the waiting job for a stopped one.
+// With a longer window, other jobs would take this one's ticket for that of a stopped process.
 constexpr double kMaxWindowSeconds = 5;
 
-/// Listing devices makes no CUDA context. A Supervisor would take over the signals that the job must inherit.
-std::vector<std::string> ask_cuda() {
-  if (const auto worker = cuda_worker()) {
-    const leases::DriverDeadline deadline;
-    Child child(*worker, {"--worker", encode(Job{kProbeTask})}, {}, -1);
-    while (child.output() >= 0) {
-      pollfd output{child.output(), POLLIN, 0};
-      poll(&output, 1, -1);
-      for (const std::string& line : child.read_lines()) {
-        const auto message = decode_message(line);
-        if (!message || !message->probe) continue;
-        std::vector<std::string> uuids;
-        for (const ProbedGpu& seen : message->probe->gpus) uuids.push_back(seen.gpu.uuid.value_or("GPU"));
-        return uuids;
-      }
+/// Runs the CUDA worker directly, because a Supervisor would take over the signals that the job must inherit.
+std::optional<Probe> probe_with_cuda() {
+  const auto worker = cuda_worker();
+  if (!worker) return std::nullopt;
+  const leases::DriverDeadline deadline;
+  Child child(*worker, {"--worker", encode(Job{kProbeTask})}, {}, -1);
+  while (child.output() >= 0) {
+    pollfd output{child.output(), POLLIN, 0};
+    poll(&output, 1, -1);
+    for (const std::string& line : child.read_lines()) {
+      if (const auto message = decode_message(line); message && message->probe) return message->probe;
     }
   }
-  throw leases::Unavailable(
-      "CUDA_VISIBLE_DEVICES holds indices, the cards differ, and CUDA could not say how it numbers them. Give UUIDs, "
-      "or "
-      "set CUDA_DEVICE_ORDER=PCI_BUS_ID.");
+  return std::nullopt;
 }
 
-leases::Wish parse_wish(const Arguments& arguments) {
-  leases::Wish wish{.window_s = 0.25,
-                    .indices = arguments.has("--indices"),
-                    .lease = !arguments.operands.empty(),
-                    .ask_cuda = ask_cuda};
-  wish.program = wish.lease ? decode_text(fs::path(arguments.operands.front()).filename().string()) : "gpubench pick";
-  wish.demand.count = parse_count(arguments.get("--count").value_or("1"), "-n", 1, 1024);
-  wish.demand.allow_busy = arguments.has("--allow-busy");
-  if (const auto size = arguments.get("--min-free"); size && trim(*size) != "0") {
-    wish.demand.min_free_bytes = parse_bytes(*size, "--min-free");
-    // nvidia-smi counts in MiB, so a bare number would pass any card.
-    if (wish.demand.min_free_bytes < kMiB)
-      throw InputError(
-          fmt::format("--min-free: {} is under a megabyte. Give a unit, as in 20G or 8000M.", in_quotes(*size)));
+/// The UUIDs that CUDA sees. Listing them creates no CUDA context.
+std::vector<std::string> ask_cuda() {
+  const std::optional<Probe> probe = probe_with_cuda();
+  if (!probe) {
+    throw leases::Unavailable(
+        "CUDA_VISIBLE_DEVICES holds indices, the cards differ, and CUDA could not say how it numbers them. "
+        "Give UUIDs, or set CUDA_DEVICE_ORDER=PCI_BUS_ID.");
   }
-  const auto seconds = [](const std::string& text, const char* flag) {
-    return trim(text) == "0" ? 0 : parse_seconds(text, flag);
-  };
-  if (const auto limit = arguments.get("--wait")) wish.wait_s = limit->empty() ? INFINITY : seconds(*limit, "--wait");
-  if (const auto window = arguments.get("--window")) wish.window_s = seconds(*window, "--window");
-  if (wish.window_s > kMaxWindowSeconds) throw InputError("--window: past the limit of 5 s. Give a shorter one.");
-  return wish;
+  std::vector<std::string> uuids;
+  uuids.reserve(probe->gpus.size());
+  for (const ProbedGpu& seen : probe->gpus) uuids.push_back(seen.gpu.uuid.value_or("GPU"));
+  return uuids;
 }
 
-/// The errno with which starting the program would fail, or 0. A slip must not cost a turn in the queue.
-int error_in_starting(const std::string& program) {
+int64_t parse_min_free(const Arguments& arguments) {
+  const std::string size = arguments.get("--min-free").value_or("0");
+  if (trim(size) == "0") return 0;
+  const int64_t bytes = parse_bytes(size, "--min-free");
+  // A bare number, meant as nvidia-smi's MiB, would be read as bytes and accept any card.
+  if (bytes < kMiB) {
+    throw InputError(
+        fmt::format("--min-free: {} is under a megabyte. Give a unit, as in 20G or 8000M.", in_quotes(size)));
+  }
+  return bytes;
+}
+
+double parse_seconds_or_zero(const std::string& text, const char* flag) {
+  if (trim(text) == "0") return 0;
+  return parse_seconds(text, flag);
+}
+
+double parse_wait(const Arguments& arguments) {
+  const std::string limit = arguments.get("--wait").value_or("0");
+  if (limit.empty()) return INFINITY;
+  return parse_seconds_or_zero(limit, "--wait");
+}
+
+leases::PickOptions parse_options(const Arguments& arguments) {
+  leases::PickOptions options{.window_s = 0.25,
+                              .indices = arguments.has("--indices"),
+                              .lease = !arguments.operands.empty(),
+                              .program = "gpubench pick",
+                              .ask_cuda = ask_cuda};
+  if (options.lease) options.program = decode_text(fs::path(arguments.operands.front()).filename().string());
+  options.request.count = parse_count(arguments.get("--count").value_or("1"), "-n", 1, 1024);
+  options.request.allow_busy = arguments.has("--allow-busy");
+  options.request.min_free_bytes = parse_min_free(arguments);
+  options.wait_s = parse_wait(arguments);
+  if (const auto window = arguments.get("--window")) options.window_s = parse_seconds_or_zero(*window, "--window");
+  if (options.window_s > kMaxWindowSeconds) throw InputError("--window: past the limit of 5 s. Give a shorter one.");
+  return options;
+}
+
+/// The folders in which execvp looks for the program.
+std::vector<std::string> search_path(const std::string& program) {
+  if (program.find('/') != std::string::npos) return {""};
   const char* folders = std::getenv("PATH");
-  const bool has_path = program.find('/') != std::string::npos;
+  if (folders == nullptr) return {"/bin", "/usr/bin"};
+  return split(folders, ':');
+}
+
+/// The errno with which starting the program would fail, or 0. A typo must not cost a turn in the queue.
+int exec_error(const std::string& program) {
   int error = ENOENT;
-  for (const std::string& folder : split(has_path ? "" : folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
+  for (const std::string& folder : search_path(program)) {
     const fs::path path = fs::path(folder) / program;
     std::error_code ignored;
     if (program.empty() || !fs::exists(path, ignored)) continue;
@@ -92,8 +121,8 @@ Exit cannot_start(const std::string& program, int error) {
   return error == ENOENT ? Exit::not_found : Exit::cannot_run;
 }
 
-/// This process becomes the job, so signals, the terminal and the exit status are the job's own.
-Exit become(std::vector<std::string> command, const leases::Picked& picked, bool indices) {
+/// Replaces this process with the job, so signals, the terminal and the exit status are the job's own.
+Exit exec_job(std::vector<std::string> command, const leases::PickResult& picked, bool indices) {
   setenv("CUDA_VISIBLE_DEVICES", picked.mask.c_str(), 1);
   setenv(leases::kTokensVariable, picked.tokens.c_str(), 1);
   if (indices) setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
@@ -101,7 +130,7 @@ Exit become(std::vector<std::string> command, const leases::Picked& picked, bool
   return cannot_start(command.front(), errno);
 }
 
-void print(const leases::Picked& picked, bool simulated, const Output& output) {
+void print(const leases::PickResult& picked, bool simulated, const Output& output) {
   Document document{"gpubench pick"};
   if (simulated) document.add(Paragraph{kSimulatedNotice, true});
   document.add(Facts{{{"CUDA_VISIBLE_DEVICES", picked.mask}}});
@@ -111,32 +140,48 @@ void print(const leases::Picked& picked, bool simulated, const Output& output) {
     document.records.rows.push_back({gpu.id, cell_or_empty(gpu.name), cell_or_empty(gpu.uuid)});
     gpus.push_back({{"id", gpu.id}, {"name", write_json(gpu.name)}, {"uuid", write_json(gpu.uuid)}});
   }
-  // Plain text is the bare mask, which the JSON renderer passes through.
-  const bool bare = output.format == Format::text;
-  document.json = bare ? picked.mask + '\n'
-                       : pretty_json({{"simulated", simulated}, {"cuda_visible_devices", picked.mask}, {"gpus", gpus}});
-  emit(document, {bare ? Format::json : output.format, output.file});
+  if (output.format == Format::text) {
+    // Plain text is only the mask, for use in a shell. The JSON renderer passes it through unchanged.
+    document.json = picked.mask + '\n';
+    emit(document, {Format::json, output.file});
+  } else {
+    document.json = pretty_json({{"simulated", simulated}, {"cuda_visible_devices", picked.mask}, {"gpus", gpus}});
+    emit(document, output);
+  }
+}
+
+void warn_of_no_lease(bool indices) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  std::string text = "no lease was taken: give a command after `--` to hold one.";
+  if (indices) text += " The indices are valid under CUDA_DEVICE_ORDER=PCI_BUS_ID.";
+  say(text);
+}
+
+/// Starting NVML hangs if the driver does.
+leases::Picker start_picker(const leases::PickOptions& options) {
+  const leases::DriverDeadline deadline;
+  return leases::Picker(options);
+}
+
+void reject_output_flags(const Arguments& arguments) {
+  if (arguments.has("--output") || arguments.has("--format"))
+    throw InputError("--output and --format apply only without a command. Leave them out, or put them after `--`.");
 }
 
 Exit pick(const Arguments& arguments) {
   const std::vector<std::string>& command = arguments.operands;
-  if (!command.empty() && (arguments.has("--output") || arguments.has("--format")))
-    throw InputError("--output and --format apply only without a command. Leave them out, or put them after `--`.");
+  if (!command.empty()) reject_output_flags(arguments);
   const Output output = arguments.output();
-  const leases::Wish wish = parse_wish(arguments);
-  if (const int error = command.empty() ? 0 : error_in_starting(command.front()))
-    return cannot_start(command.front(), error);
-  std::optional<leases::DriverDeadline> starting(std::in_place);
-  leases::Picker picker(wish);
-  starting.reset();
+  const leases::PickOptions options = parse_options(arguments);
+  if (!command.empty()) {
+    if (const int error = exec_error(command.front())) return cannot_start(command.front(), error);
+  }
+  leases::Picker picker = start_picker(options);
   try {
-    const leases::Picked picked = picker.pick();
-    if (!command.empty()) return become(command, picked, wish.indices);
+    const leases::PickResult picked = picker.pick();
+    if (!command.empty()) return exec_job(command, picked, options.indices);
     print(picked, picker.is_simulated(), output);
-    if (isatty(STDERR_FILENO) != 0) {
-      say(fmt::format("no lease was taken: give a command after `--` to hold one.{}",
-                      wish.indices ? " The indices hold under CUDA_DEVICE_ORDER=PCI_BUS_ID." : ""));
-    }
+    warn_of_no_lease(options.indices);
     return Exit::done;
   } catch (const leases::Unavailable& error) {
     say(error.what());
@@ -148,21 +193,24 @@ Exit pick(const Arguments& arguments) {
 }  // namespace
 
 Command pick_command() {
-  return {"pick",
-          "Lease free GPUs and run a command on them, or print their UUIDs",
+  return {
+      .name = "pick",
+      .help = "Lease free GPUs and run a command on them, or print their UUIDs",
+      .examples =
           "  gpubench pick -- python train.py\n"
           "  gpubench pick -n 2 --min-free 20G --wait -- python train.py\n"
           "  gpubench pick --wait 2h --indices -- ./old-program\n\n"
-          "Leases are advisory: they bind only those who use gpubench, and do not stop anyone who blocks on purpose.\n"
+          "Leases are advisory: they bind only those who use gpubench, "
+          "and do not stop anyone who blocks on purpose.\n"
           "Exit status: the command's, or 3 if too few cards are free.",
-          {{.name = "--count", .value = "COUNT", .help = "The number of cards (default: 1)", .short_name = "-n"},
-           {"--min-free", "SIZE", "The free memory that each must have, such as 20G"},
-           {"--wait", "[TIME]", "Queue for the cards, for up to this long if given"},
-           {"--indices", "", "Hand over indices with CUDA_DEVICE_ORDER=PCI_BUS_ID, and not UUIDs"},
-           {"--allow-busy", "", "Accept a card that is in use without a lease"},
-           {"--window", "TIME", "How long to watch the cards' load (default: 0.25s)"}},
-          kCommandOperands,
-          pick};
+      .flags = {{.name = "--count", .value = "COUNT", .help = "The number of cards (default: 1)", .short_name = "-n"},
+                {"--min-free", "SIZE", "The free VRAM that each card must have, such as 20G"},
+                {"--wait", "[TIME]", "Queue for the cards, for up to this long if given"},
+                {"--indices", "", "Pass indices with CUDA_DEVICE_ORDER=PCI_BUS_ID instead of UUIDs"},
+                {"--allow-busy", "", "Accept a card that is in use without a lease"},
+                {"--window", "TIME", "How long to watch the cards' load (default: 0.25s)"}},
+      .operands = kCommandOperands,
+      .run = pick};
 }
 
 }  // namespace bench

@@ -9,8 +9,8 @@
 
 namespace bench::cluster {
 
-/// One rank's processor, with an input and an output array, and the way from them to the other ranks'.
-/// A call may only queue its work, in order; `wait` ends all of it.
+/// One rank's CPU or GPU, with an input and an output buffer, and its transport to the other ranks.
+/// Calls may be asynchronous. They run in order, and `wait` blocks until all of them are done.
 class Backend {
  public:
   Backend() = default;
@@ -18,28 +18,30 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// The floats in each array. The input holds `kernels::write_input` for this rank.
+  /// The number of floats in each buffer. The input holds `kernels::write_input` for this rank.
   virtual size_t capacity() const = 0;
+  /// Overwrites the output, so that an earlier result cannot pass the next check.
   virtual void poison_output(size_t floats) = 0;
-  /// Waits first.
+  /// Waits for all queued work first.
   virtual std::span<const float> output(size_t floats) = 0;
 
   /// From the input to the output, starting `first` floats into both. Later work does not start before it ends.
-  virtual void exchange(const kernels::CollectiveOp& exchange, size_t first) = 0;
-  /// An all-reduce that starts once the products so far are done, and runs beside later ones.
-  virtual void start_sum(size_t first, size_t floats) = 0;
+  virtual void run_collective(const kernels::CollectiveOp& op, size_t first) = 0;
+  /// An all-reduce that starts once the GEMMs queued so far are done, and overlaps with later ones.
+  virtual void start_allreduce(size_t first, size_t floats) = 0;
   virtual void send(size_t floats, int peer) = 0;
   virtual void receive(size_t floats, int peer) = 0;
 
-  /// One matrix product, the unit of work.
-  virtual void multiply() = 0;
-  virtual double product_flop() const = 0;
-  /// What is wrong with the last product, or "". It then poisons it, so that it cannot pass again.
-  virtual std::string check_product() = 0;
+  /// One GEMM of a fixed size, the unit of compute.
+  virtual void run_gemm() = 0;
+  virtual double flop_per_gemm() const = 0;
+  /// What is wrong with the last GEMM's result, or "". The result is then poisoned, so that it cannot pass twice.
+  virtual std::string check_gemm() = 0;
 
   virtual void wait() = 0;
 };
 
+/// Where a rank runs, and how it reaches the others.
 struct Placement {
   std::unique_ptr<Backend> backend;
   Transport transport = Transport::host;
@@ -49,10 +51,10 @@ struct Placement {
 
 Placement place_on_host(const Job& job, const World& world);
 
-/// The most floats, up to `wanted_bytes`, for which every rank has room so many times over.
-size_t agreed_capacity(double wanted_bytes, double own_room_bytes, int arrays);
+/// The size of a backend's buffers in floats, the same on all ranks: `wanted_bytes`, halved until every rank has room.
+size_t agreed_capacity(double wanted_bytes, double own_free_bytes);
 
-/// MPI's blocking collective.
-void mpi_collective(const kernels::CollectiveOp& exchange, const void* from, void* to);
+/// Runs the collective with MPI's blocking call.
+void mpi_collective(const kernels::CollectiveOp& op, const void* from, void* to);
 
 }  // namespace bench::cluster

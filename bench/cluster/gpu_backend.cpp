@@ -15,9 +15,9 @@ using namespace kernels::cuda;
 using kernels::CollectiveOp;
 
 // About a millisecond on a fast card.
-constexpr Shape kProduct{4096, 4096, 4096};
+constexpr Shape kGemmShape{4096, 4096, 4096};
 
-/// The arrays and the products, whatever carries the data.
+/// The buffers and the GEMMs, which are the same for every transport.
 class GpuBackend : public Backend {
  public:
   GpuBackend(std::unique_ptr<gpu::Card> card, size_t floats, const World& world)
@@ -39,26 +39,26 @@ class GpuBackend : public Backend {
     return std::span(host_).first(floats);
   }
 
-  void multiply() override {
-    product_.enqueue(0);
-    stream().record(products_done_);
+  void run_gemm() override {
+    gemm_.enqueue(0);
+    stream().record(gemms_done_);
   }
-  double product_flop() const override { return gemm_flop(kProduct); }
-  std::string check_product() override {
+  double flop_per_gemm() const override { return gemm_flop(kGemmShape); }
+  std::string check_gemm() override {
     try {
       Measurement checked;
-      product_.verify(checked);
+      gemm_.verify(checked);
     } catch (const WrongResult& error) {
       return error.what();
     }
-    product_.poison_result();
+    gemm_.poison_result();
     return "";
   }
 
   void wait() override {
-    wait_for_products();
+    wait_for_gemms();
     stream().wait();
-    beside_.wait();
+    overlap_stream_.wait();
   }
 
  protected:
@@ -66,30 +66,31 @@ class GpuBackend : public Backend {
   std::byte* input_at(size_t first) const { return input_.data() + first * sizeof(float); }
   std::byte* output_at(size_t first) const { return output_.data() + first * sizeof(float); }
 
-  /// They need no other rank, so a card that hangs here can be named.
-  void wait_for_products() const {
-    const OwnWork own;
-    products_done_.wait();
+  /// GEMMs need no other rank, so a hang here is this card's fault.
+  void wait_for_gemms() const {
+    const LocalWork local;
+    gemms_done_.wait();
   }
 
-  /// A second stream, which from now on waits for the products so far.
-  const Stream& beside_products() const {
-    beside_.follow(products_done_);
-    return beside_;
+  /// A second stream, which from now on waits for the GEMMs queued so far.
+  const Stream& overlap_stream() const {
+    overlap_stream_.follow(gemms_done_);
+    return overlap_stream_;
   }
 
  private:
   std::unique_ptr<gpu::Card> card_;
   DeviceBuffer input_, output_;
   std::vector<float> host_;
-  Stream beside_;
-  Event products_done_;
+  Stream overlap_stream_;
+  Event gemms_done_;
   BlasLt library_{card_->facts().compute_capability.value_or(0)};
-  gpu::Product product_{*card_, library_, gpu::precision_named("fp16"), kProduct, 1};
+  gpu::Product gemm_{*card_, library_, gpu::precision_named("fp16"), kGemmShape, 1};
 };
 
 kernels::nccl::UniqueId shared_id(const World& world) {
-  kernels::nccl::UniqueId id = world.rank == 0 ? kernels::nccl::new_id() : kernels::nccl::UniqueId{};
+  kernels::nccl::UniqueId id{};
+  if (world.rank == 0) id = kernels::nccl::new_id();
   MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
   return id;
 }
@@ -101,12 +102,12 @@ class NcclBackend : public GpuBackend {
         communicator_(shared_id(world), world.size, world.rank),
         ranks_(static_cast<size_t>(world.size)) {}
 
-  void exchange(const CollectiveOp& exchange, size_t first) override {
-    communicator_.run(exchange, input_at(first), output_at(first), stream());
+  void run_collective(const CollectiveOp& op, size_t first) override {
+    communicator_.run(op, input_at(first), output_at(first), stream());
   }
-  void start_sum(size_t first, size_t floats) override {
+  void start_allreduce(size_t first, size_t floats) override {
     communicator_.run({kernels::Collective::allreduce, floats, ranks_}, input_at(first), output_at(first),
-                      beside_products());
+                      overlap_stream());
   }
   void send(size_t floats, int peer) override { communicator_.send(input_at(0), floats, peer, stream()); }
   void receive(size_t floats, int peer) override { communicator_.receive(output_at(0), floats, peer, stream()); }
@@ -116,7 +117,7 @@ class NcclBackend : public GpuBackend {
   size_t ranks_;
 };
 
-/// MPI gets pinned copies, or if it is CUDA-aware, the card's own memory. Sums that overlap are always staged, because
+/// Stages data through pinned host memory, unless MPI is CUDA-aware. Overlapped all-reduces are always staged, because
 /// Open MPI 4 has no CUDA support in its non-blocking collectives.
 class MpiBackend : public GpuBackend {
  public:
@@ -126,53 +127,54 @@ class MpiBackend : public GpuBackend {
         outbound_(floats * sizeof(float)),
         inbound_(floats * sizeof(float)) {}
 
-  void exchange(const CollectiveOp& exchange, size_t first) override {
-    const void* from = source(first, exchange.input());
-    mpi_collective(exchange, from, target(first));
-    deliver(first, exchange.output());
+  void run_collective(const CollectiveOp& op, size_t first) override {
+    const void* from = stage_for_sending(first, op.input());
+    mpi_collective(op, from, receive_buffer(first));
+    upload_received(first, op.output());
   }
   void send(size_t floats, int peer) override {
-    MPI_Send(source(0, floats), static_cast<int>(floats), MPI_FLOAT, peer, 0, MPI_COMM_WORLD);
+    MPI_Send(stage_for_sending(0, floats), static_cast<int>(floats), MPI_FLOAT, peer, 0, MPI_COMM_WORLD);
   }
   void receive(size_t floats, int peer) override {
     stream().wait();
-    MPI_Recv(target(0), static_cast<int>(floats), MPI_FLOAT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    deliver(0, floats);
+    MPI_Recv(receive_buffer(0), static_cast<int>(floats), MPI_FLOAT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    upload_received(0, floats);
   }
 
-  void start_sum(size_t first, size_t floats) override {
-    if (events_.size() == sums_.size()) events_.emplace_back();
-    const Stream& beside = beside_products();
-    beside.download(part(outbound_, first, floats), input_at(first));
-    beside.record(events_[sums_.size()]);
-    sums_.push_back({first, floats});
+  void start_allreduce(size_t first, size_t floats) override {
+    if (events_.size() == allreduces_.size()) events_.emplace_back();
+    const Stream& overlap = overlap_stream();
+    overlap.download(part(outbound_, first, floats), input_at(first));
+    overlap.record(events_[allreduces_.size()]);
+    allreduces_.push_back({first, floats});
   }
 
-  /// Drives each sum through its three stages, so that one's copies overlap another's messages.
+  /// Takes each all-reduce through download, MPI and upload, so that the copies of one overlap the messages of another.
   void wait() override {
-    for (size_t started = 0, ended = 0; ended < sums_.size();) {
+    for (size_t started = 0, ended = 0; ended < allreduces_.size();) {
       if (started == ended) {
-        const OwnWork own;
+        const LocalWork local;
         events_[started].wait();
       }
-      if (started < sums_.size() && events_[started].has_happened()) {
-        Sum& sum = sums_[started++];
-        MPI_Iallreduce(part(outbound_, sum.first, sum.floats).data(), part(inbound_, sum.first, sum.floats).data(),
-                       static_cast<int>(sum.floats), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &sum.request);
+      if (started < allreduces_.size() && events_[started].has_happened()) {
+        Allreduce& allreduce = allreduces_[started++];
+        MPI_Iallreduce(part(outbound_, allreduce.first, allreduce.floats).data(),
+                       part(inbound_, allreduce.first, allreduce.floats).data(), static_cast<int>(allreduce.floats),
+                       MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &allreduce.request);
       }
       int done = 0;
-      if (ended < started) MPI_Test(&sums_[ended].request, &done, MPI_STATUS_IGNORE);
+      if (ended < started) MPI_Test(&allreduces_[ended].request, &done, MPI_STATUS_IGNORE);
       if (done == 0) continue;
-      const Sum& sum = sums_[ended++];
-      uploads_.upload(output_at(sum.first), part(inbound_, sum.first, sum.floats));
+      const Allreduce& allreduce = allreduces_[ended++];
+      uploads_.upload(output_at(allreduce.first), part(inbound_, allreduce.first, allreduce.floats));
     }
-    sums_.clear();
+    allreduces_.clear();
     uploads_.wait();
     GpuBackend::wait();
   }
 
  private:
-  struct Sum {
+  struct Allreduce {
     size_t first = 0;
     size_t floats = 0;
     MPI_Request request = MPI_REQUEST_NULL;
@@ -182,41 +184,42 @@ class MpiBackend : public GpuBackend {
     return buffer.bytes().subspan(first * sizeof(float), floats * sizeof(float));
   }
 
-  /// Waits for the card, which also frees the inbound buffer.
-  const void* source(size_t first, size_t floats) const {
-    const OwnWork own;
+  /// The address for MPI to send from. It waits for the GPU, which also frees the inbound buffer.
+  const void* stage_for_sending(size_t first, size_t floats) const {
+    const LocalWork local;
     if (!cuda_aware_) stream().download(part(outbound_, first, floats), input_at(first));
     stream().wait();
-    return cuda_aware_ ? input_at(first) : part(outbound_, first, floats).data();
+    if (cuda_aware_) return input_at(first);
+    return part(outbound_, first, floats).data();
   }
-  void* target(size_t first) const { return cuda_aware_ ? output_at(first) : part(inbound_, first, 0).data(); }
-  void deliver(size_t first, size_t floats) const {
+  void* receive_buffer(size_t first) const { return cuda_aware_ ? output_at(first) : part(inbound_, first, 0).data(); }
+  void upload_received(size_t first, size_t floats) const {
     if (!cuda_aware_) stream().upload(output_at(first), part(inbound_, first, floats));
   }
 
   bool cuda_aware_;
   PinnedBuffer outbound_, inbound_;
   Stream uploads_;
-  std::vector<Sum> sums_;
+  std::vector<Allreduce> allreduces_;
   std::deque<Event> events_;
 };
 
-/// Throws Refusal if NCCL cannot connect the ranks, which it does in their first exchange.
+/// Throws StartupError if NCCL cannot connect the ranks, which it does in their first collective.
 std::unique_ptr<Backend> start_nccl(std::unique_ptr<gpu::Card> card, size_t floats, const World& world) {
   std::unique_ptr<Backend> backend;
   std::string problem;
   try {
     backend = std::make_unique<NcclBackend>(std::move(card), floats, world);
     const auto ranks = static_cast<size_t>(world.size);
-    backend->exchange({kernels::Collective::allreduce, ranks, ranks}, 0);
+    backend->run_collective({kernels::Collective::allreduce, ranks, ranks}, 0);
     backend->wait();
   } catch (const kernels::nccl::NcclError& error) {
-    // A card's own fault lasts, and throws here.
+    // If the card itself has failed, its CUDA error is sticky, and this throws it.
     Stream().wait();
     const reports::Finding finding = failed_nccl_finding(error.what());
     problem = finding.message + " " + finding.remedy + " --transport staged does without it.";
   }
-  world.require_none(problem, false);
+  world.throw_if_any(problem);
   return backend;
 }
 

@@ -1,4 +1,4 @@
-// A data-parallel step: a product for each layer of a backward pass, and the sum of its gradients over all ranks.
+// A data-parallel training step: a GEMM for each layer of the backward pass, and an all-reduce of its gradients.
 
 #include "bench/cluster/benchmarks.h"
 #include "bench/cluster/watchdog.h"
@@ -13,11 +13,28 @@ constexpr size_t kLayers = 24;
 // Each layer has a bias and a norm of this many floats, and a weight matrix that takes the rest.
 constexpr size_t kSmallTensor = 256;
 constexpr size_t kChunks = 8;
-// In floats. NCCL takes a slower way for arrays that are not aligned.
+// In floats. NCCL takes a slower path for buffers that are not aligned.
 constexpr size_t kAlignment = 128;
 
-struct Way {
-  std::string method;
+/// When the gradients are all-reduced, and in which pieces.
+enum class Method {
+  /// Tensor by tensor, after the backward pass.
+  blocking,
+  /// Not at all, which gives the compute time alone.
+  none,
+  /// Tensor by tensor, during the backward pass.
+  overlapped,
+  /// In buckets of several layers during the backward pass, as in PyTorch's DDP.
+  bucketed,
+  /// After the backward pass, in chunks that overlap with each other.
+  pipelined
+};
+std::vector<std::string> names_of(Method /*tag*/) {
+  return {"blocking", "none", "overlapped", "bucketed", "pipelined"};
+}
+
+struct Strategy {
+  Method method = Method::blocking;
   size_t bucket_floats = 0;
 };
 
@@ -30,47 +47,62 @@ class Step {
 
   size_t floats() const { return layer_floats_ * kLayers; }
 
-  void run(const Way& way) const {
-    size_t sent = 0;
-    for (size_t layer = 0; layer < kLayers; ++layer) {
-      backend_.multiply();
-      const size_t ready = (layer + 1) * layer_floats_;
-      if (way.method == "overlapped")
-        each_tensor(layer, [this](size_t first, size_t count) { backend_.start_sum(first, count); });
-      // Gradients lie side by side, so a bucket needs no copy.
-      if (way.method == "bucketed" && (ready - sent >= way.bucket_floats || ready == floats())) {
-        backend_.start_sum(sent, ready - sent);
-        sent = ready;
-      }
-    }
-    for (size_t layer = 0; way.method == "blocking" && layer < kLayers; ++layer)
-      each_tensor(layer, [this](size_t first, size_t count) {
-        backend_.exchange({Collective::allreduce, count, ranks_}, first);
-      });
-    for (size_t chunk = 0; way.method == "pipelined" && chunk < kChunks; ++chunk)
-      backend_.start_sum(chunk * floats() / kChunks, floats() / kChunks);
+  void run(const Strategy& strategy) const {
+    run_backward_pass(strategy);
+    if (strategy.method == Method::blocking) allreduce_each_tensor();
+    if (strategy.method == Method::pipelined) allreduce_in_chunks();
     backend_.wait();
   }
 
   /// The problem, or "".
-  std::string check(const Way& way) const {
-    const bool summed = way.method == "none" ||
-                        kernels::holds_output(backend_.output(floats()), {Collective::allreduce, floats(), ranks_}, 0);
-    const std::string problem = backend_.check_product();
-    return summed ? problem : "its gradients were summed wrongly";
+  std::string check(const Strategy& strategy) const {
+    const bool gradients_correct =
+        strategy.method == Method::none ||
+        kernels::holds_output(backend_.output(floats()), {Collective::allreduce, floats(), ranks_}, 0);
+    std::string gemm_problem = backend_.check_gemm();
+    if (!gradients_correct) return "its gradients were summed wrongly";
+    return gemm_problem;
   }
 
-  /// From one layer in a bucket to all of them.
-  std::vector<Way> ways(Mode mode) const {
-    std::vector<Way> all{{"blocking"}, {"none"}, {"overlapped"}};
-    for (const size_t layers :
-         mode == Mode::quick ? std::vector<size_t>{1, 3, 12} : std::vector<size_t>{1, 2, 3, 6, 12, 24})
-      all.push_back({"bucketed", layers * layer_floats_});
-    all.push_back({"pipelined"});
+  /// Blocking comes first, because it is the baseline for the others.
+  std::vector<Strategy> strategies(Mode mode) const {
+    std::vector<size_t> layers_per_bucket{1, 2, 3, 6, 12, 24};
+    if (mode == Mode::quick) layers_per_bucket = {1, 3, 12};
+    std::vector<Strategy> all{{Method::blocking}, {Method::none}, {Method::overlapped}};
+    for (const size_t layers : layers_per_bucket) all.push_back({Method::bucketed, layers * layer_floats_});
+    all.push_back({Method::pipelined});
     return all;
   }
 
  private:
+  void run_backward_pass(const Strategy& strategy) const {
+    size_t sent = 0;
+    for (size_t layer = 0; layer < kLayers; ++layer) {
+      backend_.run_gemm();
+      if (strategy.method == Method::overlapped)
+        each_tensor(layer, [this](size_t first, size_t count) { backend_.start_allreduce(first, count); });
+      const size_t ready = (layer + 1) * layer_floats_;
+      const bool bucket_is_full = ready - sent >= strategy.bucket_floats || ready == floats();
+      // The gradients are contiguous, so a bucket needs no copy.
+      if (strategy.method == Method::bucketed && bucket_is_full) {
+        backend_.start_allreduce(sent, ready - sent);
+        sent = ready;
+      }
+    }
+  }
+
+  void allreduce_each_tensor() const {
+    const auto allreduce = [this](size_t first, size_t count) {
+      backend_.run_collective({Collective::allreduce, count, ranks_}, first);
+    };
+    for (size_t layer = 0; layer < kLayers; ++layer) each_tensor(layer, allreduce);
+  }
+
+  void allreduce_in_chunks() const {
+    for (size_t chunk = 0; chunk < kChunks; ++chunk)
+      backend_.start_allreduce(chunk * floats() / kChunks, floats() / kChunks);
+  }
+
   template <class Action>
   void each_tensor(size_t layer, Action action) const {
     const size_t first = layer * layer_floats_;
@@ -84,27 +116,35 @@ class Step {
   size_t layer_floats_;
 };
 
+reports::Result measure_strategy(const Context& context, const Step& step, const Strategy& strategy) {
+  begin_benchmark();
+  reports::Params params{{"method", reports::name_of(strategy.method)},
+                         {"bytes", static_cast<int64_t>(step.floats() * sizeof(float))}};
+  reports::Result name = context.make_case("step", std::move(params), "s");
+  if (strategy.bucket_floats > 0)
+    name.params["bucket_bytes"] = static_cast<int64_t>(strategy.bucket_floats * sizeof(float));
+  send({.plan = {name}});
+  context.backend.poison_output(step.floats());
+  const auto repeat = [&](int repeats) {
+    for (int i = 0; i < repeats; ++i) step.run(strategy);
+  };
+  const std::vector<double> seconds = time_on_all_ranks(repeat, 4 * context.sample_seconds());
+  return with_samples(name, seconds, context.world.first_problem(step.check(strategy)));
+}
+
 }  // namespace
 
 void measure_step(const Context& context) {
   const Step step(context);
-  std::optional<double> blocking;
-  for (const Way& way : step.ways(context.mode)) {
-    begin_benchmark();
-    reports::Result name = context.case_named(
-        "step", {{"method", way.method}, {"bytes", static_cast<int64_t>(step.floats() * sizeof(float))}}, "s");
-    if (way.bucket_floats > 0) name.params["bucket_bytes"] = static_cast<int64_t>(way.bucket_floats * sizeof(float));
-    send({.plan = {name}});
-    context.backend.poison_output(step.floats());
-    const auto repeat = [&](int repeats) {
-      for (int i = 0; i < repeats; ++i) step.run(way);
-    };
-    const std::vector<double> seconds = time_together(repeat, 4 * context.sample_seconds());
-    reports::Result result = with_samples(name, seconds, context.world.first_problem(step.check(way)));
-    if (way.method == "blocking") blocking = result.value;
-    if (way.method != "blocking" && blocking && result.value)
-      result.details["gain"] = rounded(*blocking / *result.value - 1);
-    result.details["flop"] = kLayers * context.backend.product_flop();
+  std::optional<double> baseline_seconds;
+  for (const Strategy& strategy : step.strategies(context.mode)) {
+    reports::Result result = measure_strategy(context, step, strategy);
+    if (strategy.method == Method::blocking) {
+      baseline_seconds = result.value;
+    } else if (baseline_seconds && result.value) {
+      result.details["gain"] = rounded(*baseline_seconds / *result.value - 1);
+    }
+    result.details["flop"] = kLayers * context.backend.flop_per_gemm();
     send({.result = result});
   }
 }

@@ -17,16 +17,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The launcher ties a rank to a core or a socket, and the suite measures the whole node.
-class Unbound {
+/// Lifts the launcher's CPU binding while it lives, because the suite measures the whole node.
+class ScopedUnbind {
  public:
-  Unbound() {
+  ScopedUnbind() {
     sched_getaffinity(0, sizeof bound_, &bound_);
     allow_all_cpus();
   }
-  Unbound(const Unbound&) = delete;
-  Unbound& operator=(const Unbound&) = delete;
-  ~Unbound() { sched_setaffinity(0, sizeof bound_, &bound_); }
+  ScopedUnbind(const ScopedUnbind&) = delete;
+  ScopedUnbind& operator=(const ScopedUnbind&) = delete;
+  ~ScopedUnbind() { sched_setaffinity(0, sizeof bound_, &bound_); }
 
  private:
   cpu_set_t bound_{};
@@ -34,22 +34,22 @@ class Unbound {
 
 /// Sleeps where MPI would spin, since the suite needs the cores.
 bool is_anyone_busy(bool busy) {
-  int any = busy ? 1 : 0;
+  int any = static_cast<int>(busy);
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
   for (int done = 0; done == 0; usleep(10'000)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   return any != 0;
 }
 
-/// What the node's first rank's `gpubench all` printed. Its summary comes before its report.
+std::string node_name(int node) { return fmt::format("node{}", node); }
+
+/// The first rank of each node runs `gpubench all` and gets its output. The other ranks wait for it.
 std::vector<std::string> output_of_suite(const Job& job, const World& world) {
   std::optional<Child> child;
   if (world.local_rank == 0) {
     std::vector<std::string> arguments = job.cluster.suite_arguments;
-    if (!job.settings.identify)
-      arguments.insert(arguments.end(),
-                       {"--label", fmt::format("node{}", world.node_of_rank[static_cast<size_t>(world.rank)])});
-    const Unbound unbound;
+    if (!job.settings.identify) arguments.insert(arguments.end(), {"--label", node_name(world.node_of(world.rank))});
+    const ScopedUnbind unbind;
     child.emplace(main_program(), arguments, std::vector<std::string>(), -1);
   }
   std::vector<std::string> lines;
@@ -61,16 +61,27 @@ std::vector<std::string> output_of_suite(const Job& job, const World& world) {
   return lines;
 }
 
-void save(const fs::path& folder, int node, const std::string& text) {
-  const std::string name = fmt::format("node{}", node);
+/// The JSON report, which follows the summary. If there is none, the last line, which says what went wrong.
+std::string report_in(const std::vector<std::string>& lines) {
+  if (lines.empty()) return "";
+  const auto start = std::ranges::find(lines, "{");
+  if (start == lines.end()) return lines.back();
+  return reports::join({start, lines.end()}, "\n") + '\n';
+}
+
+void save_report(const fs::path& folder, int node, const std::string& text) {
+  const std::string name = node_name(node);
   try {
-    if (!text.starts_with('{')) throw reports::InputError(text.empty() ? "it printed nothing." : text);
+    if (text.empty()) throw reports::InputError("it printed nothing.");
+    if (!text.starts_with('{')) throw reports::InputError(text);
     reports::write_atomically(folder / (name + ".json"), text);
   } catch (const reports::InputError& error) {
-    send({.finding = reports::Finding{"suite_failed", reports::Severity::warning, name,
-                                      fmt::format("There is no report of {}: {}", name, error.what()),
-                                      "Run `gpubench all` on it."},
-          .incomplete = true});
+    const reports::Finding finding{.code = "suite_failed",
+                                   .severity = reports::Severity::warning,
+                                   .device = name,
+                                   .message = fmt::format("There is no report of {}: {}", name, error.what()),
+                                   .remedy = "Run `gpubench all` on it."};
+    send({.finding = finding, .incomplete = true});
   }
 }
 
@@ -78,14 +89,11 @@ void save(const fs::path& folder, int node, const std::string& text) {
 
 void run_suite(const Job& job, const World& world) {
   begin_open_ended_work();
-  const std::vector<std::string> lines = output_of_suite(job, world);
-  std::string text = lines.empty() ? "" : lines.back();
-  if (const auto start = std::ranges::find(lines, "{"); start != lines.end())
-    text = reports::join({start, lines.end()}, "\n") + '\n';
-  const std::vector<std::string> texts = World::texts_at_root(text);
+  const std::vector<std::string> texts = World::gather_text(report_in(output_of_suite(job, world)));
+  const fs::path folder = job.cluster.suite_folder.value_or(".");
   int node = 0;
   for (size_t rank = 0; rank < texts.size(); ++rank) {
-    if (world.node_of_rank[rank] == node) save(job.cluster.suite_folder.value_or("."), node++, texts[rank]);
+    if (world.node_of_rank[rank] == node) save_report(folder, node++, texts[rank]);
   }
 }
 

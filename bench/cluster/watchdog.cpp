@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "bench/cluster/cluster_plan.h"
+#include "bench/cluster/liveness.h"
 #include "bench/system/stopwatch.h"
 #include "bench/worker/worker.h"
 #include "reports/support/files.h"
@@ -19,224 +20,164 @@
 namespace bench::cluster {
 namespace {
 
-// mpirun kills a second after its SIGTERM, and the report must be written by then.
-constexpr double kGraceSeconds = 0.15;
-constexpr double kHurriedSeconds = 0.35;
-constexpr double kLastCallSeconds = 0.05;
-constexpr double kRollCallSeconds = 2;
-constexpr double kLateSeconds = 0.2;
-constexpr int kCallTag = 2;
-constexpr int kSilent = -1;
+// mpirun sends SIGKILL one second after SIGTERM, and the report must be written by then.
+constexpr double kSigtermGraceSeconds = 0.15;
+// How long `on_progress` gets to abort an overdue rank, before the signal handler does.
+constexpr double kOverdueGraceSeconds = 0.05;
+constexpr double kTimerSlackSeconds = 0.2;
 
 struct State {
-  MPI_Comm roll_call = MPI_COMM_NULL;
   int rank = 0;
   int size = 0;
   Job job;
-  double silence = 0;
-  double bound = INFINITY;
+  /// In seconds: the longest time without progress, and the longest time for a whole benchmark.
+  double progress_limit = 0;
+  double benchmark_limit = INFINITY;
   Stopwatch since_begin;
   /// When the timer runs out, by `since_begin`.
   double due = INFINITY;
   std::optional<Stopwatch> since_resume;
-  /// Rank 0's call, which lands here whenever MPI makes progress.
-  MPI_Request awaited_call = MPI_REQUEST_NULL;
-  int called = 0;
 };
 State state;
 volatile std::sig_atomic_t terminated = 0;
-volatile std::sig_atomic_t in_own_work = 0;
-volatile std::sig_atomic_t giving_up = 0;
+volatile std::sig_atomic_t local_work_depth = 0;
+volatile std::sig_atomic_t aborting = 0;
 volatile std::sig_atomic_t overdue = 0;
 
-void wake_in(double seconds) {
+void set_timer(double seconds) {
   state.due = state.since_begin.seconds() + seconds;
   itimerval timer{};
   timer.it_value = {static_cast<time_t>(seconds), static_cast<suseconds_t>(std::fmod(seconds, 1) * 1e6)};
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-void take_answer(std::vector<int>& answers) {
-  int arrived = 0;
-  MPI_Status status{};
-  MPI_Iprobe(MPI_ANY_SOURCE, 0, state.roll_call, &arrived, &status);
-  if (arrived != 0)
-    MPI_Recv(&answers.at(static_cast<size_t>(status.MPI_SOURCE)), 1, MPI_INT, status.MPI_SOURCE, 0, state.roll_call,
-             MPI_STATUS_IGNORE);
-}
-
-/// The ranks that do not answer, or else those that are stuck in work of their own.
-std::vector<int> call_the_roll(int own_answer) {
-  std::vector<int> answers(static_cast<size_t>(state.size), kSilent);
-  answers.front() = own_answer;
-  std::vector<MPI_Request> calls(answers.size());
-  Stopwatch since_call;
-  // The launcher's signal reaches other nodes too late, so they are called. One at a time, because a call to a dead
-  // rank may end or block this one, and gpubench must then know whom it called.
-  size_t called = 0;
-  for (const Stopwatch watch; std::ranges::count(answers, kSilent) > 0 &&
-                              watch.seconds() < (terminated != 0 ? kHurriedSeconds : kRollCallSeconds);
-       take_answer(answers)) {
-    if (called + 1 == answers.size() || (answers[called] == kSilent && since_call.seconds() < kLastCallSeconds))
-      continue;
-    static const int kCall = 1;
-    if (answers[++called] != kSilent) continue;
-    send({.news = ClusterNews{.called_rank = static_cast<int>(called)}});
-    MPI_Isend(&kCall, 1, MPI_INT, static_cast<int>(called), kCallTag, state.roll_call, &calls[called]);
-    since_call.lap();
-  }
-  const int sought = std::ranges::count(answers, kSilent) > 0 ? kSilent : 1;
-  std::vector<int> lost;
-  for (int rank = 0; rank < state.size; ++rank) {
-    if (answers[static_cast<size_t>(rank)] == sought) lost.push_back(rank);
-  }
-  return std::ssize(lost) == state.size ? std::vector<int>() : lost;
-}
-
-/// Lingers, because mpirun ends every rank as soon as one has gone.
-void answer_the_roll(int answer) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Issend(&answer, 1, MPI_INT, 0, 0, state.roll_call, &request);
-  int heard = 0;
-  for (const Stopwatch watch; watch.seconds() < 2 * kRollCallSeconds; usleep(1000))
-    MPI_Test(&request, &heard, MPI_STATUS_IGNORE);
-  if (heard == 0 && state.rank == 1) reports::write_all(STDERR_FILENO, "gpubench: rank0 does not answer.\n");
-}
-
-/// It runs on top of a call that will never return: from Open MPI's progress loop if the rank is there, and otherwise
-/// from a signal handler. MPI promises neither, but a thread for it would need MPI_THREAD_MULTIPLE, which slows what is
-/// measured. It is the process's last act, and another process writes the report whether or not it works.
-[[noreturn]] void give_up(bool can_receive = true) {
-  giving_up = 1;
-  const int answer = terminated == 0 && overdue != 0 && in_own_work != 0 ? 1 : 0;
-  if (state.rank == 0) {
-    send({.news = ClusterNews{.lost_ranks = can_receive ? call_the_roll(answer)
-                                                        : std::vector{state.size == 2 ? 1 : kUnknownRank}}});
-    usleep(static_cast<useconds_t>(kRollCallSeconds * 1e6));
-  } else {
-    answer_the_roll(answer);
-  }
+/// This runs on top of a call that will never return: from Open MPI's progress loop if the rank is there, and otherwise
+/// from a signal handler. MPI guarantees neither, but a thread for it would need MPI_THREAD_MULTIPLE, which slows what
+/// is measured. The process exits afterwards, and another process writes the report whether or not this works.
+[[noreturn]] void abort_run(bool can_receive = true) {
+  aborting = 1;
+  const bool stuck = terminated == 0 && overdue != 0 && local_work_depth != 0;
+  run_liveness_check({.stuck_in_local_work = stuck, .can_receive = can_receive, .terminated = &terminated});
   _exit(static_cast<int>(reports::Exit::fault));
 }
 
+bool is_ending() { return terminated != 0 || overdue != 0; }
+
 /// The time for which the job was suspended counts against no deadline.
 void on_resume(int /*signal*/) {
-  if (terminated != 0 || giving_up != 0 || overdue != 0) return;
+  if (is_ending() || aborting != 0) return;
   state.since_begin.lap();
-  wake_in(state.silence);
+  set_timer(state.progress_limit);
   state.since_resume.emplace();
 }
 
-/// A timer is heard late only by a process that stood still. Its SIGCONT may go to another thread, and come after.
-bool has_overslept() {
-  return terminated == 0 && overdue == 0 && state.since_begin.seconds() > state.due + kLateSeconds;
-}
+/// Only a suspended process notices its timer late. Its SIGCONT may go to another thread, and arrive after the alarm.
+bool missed_timer() { return !is_ending() && state.since_begin.seconds() > state.due + kTimerSlackSeconds; }
 
-/// The alarm of the old timer may then still be on its way.
+/// If so, the alarm of the old timer may still be on its way.
 bool was_just_resumed() {
-  return terminated == 0 && overdue == 0 && state.since_resume && state.since_resume->seconds() < kLateSeconds;
+  return !is_ending() && state.since_resume && state.since_resume->seconds() < kTimerSlackSeconds;
 }
 
-void on_signal(int number) {
-  if (number != SIGALRM) {
-    // A rank that still makes progress gives up at its next step, outside MPI.
-    if (terminated == 0 && giving_up == 0) wake_in(kGraceSeconds);
-    terminated = 1;
-  } else if (gettid() != getpid()) {
+/// A rank that still makes progress aborts at its next step, outside MPI. The timer is for one that does not.
+void on_terminate(int /*signal*/) {
+  if (terminated == 0 && aborting == 0) set_timer(kSigtermGraceSeconds);
+  terminated = 1;
+}
+
+void on_alarm(int /*signal*/) {
+  if (gettid() != getpid()) {
+    // Only the main thread may call MPI.
     tgkill(getpid(), getpid(), SIGALRM);
-  } else if (has_overslept() || was_just_resumed()) {
+  } else if (missed_timer() || was_just_resumed()) {
     on_resume(SIGCONT);
   } else if (overdue == 0) {
     overdue = 1;
-    wake_in(kLastCallSeconds);
-  } else if (giving_up == 0) {
-    give_up();
+    set_timer(kOverdueGraceSeconds);
+  } else if (aborting == 0) {
+    abort_run();
   }
 }
 
-/// A signal may land inside Open MPI's event loop, which then receives nothing more. This runs outside it.
+/// A signal may land inside Open MPI's event loop, which then receives nothing more. This hook runs outside that loop.
 int on_progress() {
-  if ((overdue != 0 || state.called != 0) && giving_up == 0) give_up();
+  if ((overdue != 0 || was_pinged()) && aborting == 0) abort_run();
   return 0;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
 void on_error(MPI_Comm* /*communicator*/, int* code, ...) {
-  if (giving_up != 0) return;
+  if (aborting != 0) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(*code, text.data(), &length);
   reports::write_all(STDERR_FILENO, "gpubench: rank" + std::to_string(state.rank) + ": " + text.data() + '\n');
-  give_up();
+  abort_run();
+}
+
+void handle_signal(int number, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(number, &action, nullptr);
 }
 
 }  // namespace
 
 void start_watchdog(const Job& job) {
   state.job = job;
-  state.silence = starting_deadline(job);
+  state.progress_limit = starting_deadline(job);
   MPI_Comm_rank(MPI_COMM_WORLD, &state.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &state.size);
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
   MPI_Comm_create_errhandler(on_error, &handler);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-  MPI_Comm_dup(MPI_COMM_WORLD, &state.roll_call);
-  // Connections are made now, while that is safe.
-  int nothing = 0;
-  if (state.rank != 0) MPI_Ssend(&nothing, 1, MPI_INT, 0, 1, state.roll_call);
-  for (int rank = 1; state.rank == 0 && rank < state.size; ++rank)
-    MPI_Recv(&nothing, 1, MPI_INT, rank, 1, state.roll_call, MPI_STATUS_IGNORE);
-  if (state.rank != 0) MPI_Irecv(&state.called, 1, MPI_INT, 0, kCallTag, state.roll_call, &state.awaited_call);
+  prepare_liveness_check(state.rank, state.size);
   if (auto* add_hook = reinterpret_cast<int (*)(int (*)())>(dlsym(RTLD_DEFAULT, "opal_progress_register_lp")))
     add_hook(on_progress);
-  struct sigaction action{};
-  action.sa_handler = on_signal;
-  action.sa_flags = SA_RESTART;
-  for (const int number : {SIGALRM, SIGTERM, SIGINT}) sigaction(number, &action, nullptr);
-  action.sa_handler = on_resume;
-  sigaction(SIGCONT, &action, nullptr);
+  handle_signal(SIGALRM, on_alarm);
+  handle_signal(SIGTERM, on_terminate);
+  handle_signal(SIGINT, on_terminate);
+  handle_signal(SIGCONT, on_resume);
   note_progress();
 }
 
 void stop_watchdog() {
-  giving_up = 1;
-  if (state.awaited_call != MPI_REQUEST_NULL) {
-    MPI_Cancel(&state.awaited_call);
-    MPI_Request_free(&state.awaited_call);
-  }
-  wake_in(0);
+  aborting = 1;
+  cancel_liveness_check();
+  set_timer(0);
   for (const int number : {SIGALRM, SIGTERM, SIGINT}) std::signal(number, SIG_DFL);
 }
 
 void begin_benchmark() {
-  state.silence = running_deadline(state.job);
-  state.bound = state.job.cluster.timeout.value_or(INFINITY);
+  state.progress_limit = running_deadline(state.job);
+  state.benchmark_limit = state.job.cluster.timeout.value_or(INFINITY);
   state.since_begin.lap();
   note_progress();
 }
 
 void begin_open_ended_work() {
-  state.bound = INFINITY;
+  state.benchmark_limit = INFINITY;
   note_progress();
 }
 
 void note_progress() {
-  if (has_overslept()) on_resume(SIGCONT);
-  const double left = std::min(state.silence, state.bound - state.since_begin.seconds());
-  if (terminated != 0 || overdue != 0 || state.called != 0 || left <= 0) give_up();
-  wake_in(left + 1e-3);
+  if (missed_timer()) on_resume(SIGCONT);
+  const double left = std::min(state.progress_limit, state.benchmark_limit - state.since_begin.seconds());
+  if (is_ending() || was_pinged() || left <= 0) abort_run();
+  set_timer(left + 1e-3);
   heartbeat();
 }
 
-OwnWork::OwnWork() { in_own_work = in_own_work + 1; }
-OwnWork::~OwnWork() { in_own_work = in_own_work - 1; }
+LocalWork::LocalWork() { local_work_depth = local_work_depth + 1; }
+LocalWork::~LocalWork() { local_work_depth = local_work_depth - 1; }
 
 }  // namespace bench::cluster
 
-/// Takes the place of the call by which Open MPI 4 ends a rank whose peer has hung up, so that it is not taken for dead
-/// too.
+/// Overrides the function with which Open MPI 4 ends a rank whose peer has hung up, so that this rank is not reported
+/// as dead too.
 extern "C" [[noreturn]] void ompi_rte_abort(int status, const char* /*format*/, ...) {
   using namespace bench::cluster;
-  if (state.size > 0 && giving_up == 0) give_up(/*can_receive=*/false);
+  if (state.size > 0 && aborting == 0) abort_run(/*can_receive=*/false);
   _exit(status);
 }

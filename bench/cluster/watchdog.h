@@ -2,28 +2,29 @@
 
 #include "bench/worker/job.h"
 
-// Ends the run when a rank dies or stalls, and finds out which. A rank that goes too long without progress, or that
-// gets SIGTERM, gives up: it tells rank 0 that it is still there, and rank 0 names those that do not.
+// Ends the run when a rank dies or stalls, and finds out which one did. A rank that goes too long without progress, or
+// that gets SIGTERM, aborts. That starts a liveness check: each rank reports to rank 0, which names those that do not.
 namespace bench::cluster {
 
 /// Every rank must call it, once MPI has started.
 void start_watchdog(const Job& job);
 void stop_watchdog();
 
-/// From here on the running deadline holds, and --timeout counts anew.
+/// Switches to the running deadline, and restarts the clock of --timeout.
 void begin_benchmark();
-/// For work that has deadlines of its own.
+/// Turns --timeout off, for work that has deadlines of its own.
 void begin_open_ended_work();
 
+/// Resets the timer, or aborts if the run is to end.
 void note_progress();
 
-/// While it lives, this rank waits for no other, so a stall is its own.
-class OwnWork {
+/// Marks a scope in which this rank waits for no other, so that a stall there is its own fault.
+class LocalWork {
  public:
-  OwnWork();
-  OwnWork(const OwnWork&) = delete;
-  OwnWork& operator=(const OwnWork&) = delete;
-  ~OwnWork();
+  LocalWork();
+  LocalWork(const LocalWork&) = delete;
+  LocalWork& operator=(const LocalWork&) = delete;
+  ~LocalWork();
 };
 
 }  // namespace bench::cluster

@@ -14,25 +14,33 @@
 namespace bench::cluster {
 namespace {
 
-// The fewest whose range holds the median with over 95% confidence, and whose median is one of them.
+// The smallest odd number of samples whose range holds the true median with over 95% confidence.
 constexpr int kSamples = 7;
 
-std::vector<std::string> gather_texts(const std::string& own, MPI_Comm among, bool to_all) {
+enum class Receivers { root, all };
+
+std::vector<std::string> gather_strings(const std::string& own, MPI_Comm communicator, Receivers receivers) {
   int size = 0;
   int rank = 0;
-  MPI_Comm_size(among, &size);
-  MPI_Comm_rank(among, &rank);
+  MPI_Comm_size(communicator, &size);
+  MPI_Comm_rank(communicator, &rank);
   const auto length = static_cast<int>(own.size());
   std::vector<int> lengths(static_cast<size_t>(size));
-  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, among);
+  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, communicator);
   std::vector<int> starts(lengths.size());
   std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
-  const bool receives = to_all || rank == 0;
-  std::string all(receives ? static_cast<size_t>(starts.back() + lengths.back()) : 0, '\0');
-  to_all ? MPI_Allgatherv(own.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR, among)
-         : MPI_Gatherv(own.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR, 0, among);
+  const bool receives = receivers == Receivers::all || rank == 0;
+  std::string all;
+  if (receives) all.resize(static_cast<size_t>(starts.back()) + static_cast<size_t>(lengths.back()));
+  if (receivers == Receivers::all) {
+    MPI_Allgatherv(own.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR, communicator);
+  } else {
+    MPI_Gatherv(own.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(), MPI_CHAR, 0, communicator);
+  }
+  if (!receives) return {};
   std::vector<std::string> texts;
-  for (size_t i = 0; receives && i < lengths.size(); ++i)
+  texts.reserve(lengths.size());
+  for (size_t i = 0; i < lengths.size(); ++i)
     texts.push_back(all.substr(static_cast<size_t>(starts[i]), static_cast<size_t>(lengths[i])));
   return texts;
 }
@@ -54,22 +62,26 @@ World::World() {
   nodes = static_cast<int>(numbers.size());
 }
 
-std::vector<std::string> World::all_texts(const std::string& own, MPI_Comm among) {
-  return gather_texts(own, among, true);
+std::vector<std::string> World::allgather_text(const std::string& own, MPI_Comm communicator) {
+  return gather_strings(own, communicator, Receivers::all);
 }
 
-std::vector<std::string> World::texts_at_root(const std::string& own) {
-  return gather_texts(own, MPI_COMM_WORLD, false);
+std::vector<std::string> World::gather_text(const std::string& own) {
+  return gather_strings(own, MPI_COMM_WORLD, Receivers::root);
 }
 
-std::string World::first_problem(const std::string& own) const {
-  const auto first = static_cast<int>(-largest(own.empty() ? -size : -rank));
-  return first == size ? ""
-                       : rank_id(first) + ": " + all_texts(first == rank ? own : "").at(static_cast<size_t>(first));
+std::string World::first_problem(const std::string& own_problem) const {
+  const int own_vote = own_problem.empty() ? size : rank;
+  const auto first = static_cast<int>(min_over_ranks(own_vote));
+  if (first == size) return "";
+  // Only one rank's text is needed, so the others send none.
+  std::string text;
+  if (first == rank) text = own_problem;
+  return rank_id(first) + ": " + allgather_text(text).at(static_cast<size_t>(first));
 }
 
-void World::require_none(const std::string& own, bool bad_usage) const {
-  if (const std::string problem = first_problem(own); !problem.empty()) throw Refusal(problem, bad_usage);
+void World::throw_if_any(const std::string& own_problem, Cause cause) const {
+  if (const std::string problem = first_problem(own_problem); !problem.empty()) throw StartupError(problem, cause);
 }
 
 std::string rank_id(int rank) { return "rank" + std::to_string(rank); }
@@ -81,20 +93,23 @@ void allow_all_cpus() {
   sched_setaffinity(0, sizeof all, &all);
 }
 
-double largest(double own, MPI_Comm among) {
-  MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, among);
+double max_over_ranks(double own, MPI_Comm communicator) {
+  MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, communicator);
   return own;
 }
 
-std::vector<double> time_together(const std::function<void(int)>& repeat, double sample_seconds, MPI_Comm among) {
+double min_over_ranks(double own) { return -max_over_ranks(-own); }
+
+std::vector<double> time_on_all_ranks(const std::function<void(int)>& repeat, double sample_seconds,
+                                      MPI_Comm communicator) {
   const auto time_of = [&](int repeats) {
     note_progress();
-    MPI_Barrier(among);
+    MPI_Barrier(communicator);
     const Stopwatch watch;
     repeat(repeats);
-    return largest(watch.seconds(), among);
+    return max_over_ranks(watch.seconds(), communicator);
   };
-  // The first call makes connections.
+  // A warm-up, because the first call opens the connections.
   time_of(1);
   int repeats = 1;
   double seconds = time_of(repeats);
@@ -103,7 +118,7 @@ std::vector<double> time_together(const std::function<void(int)>& repeat, double
     seconds = time_of(repeats);
   }
   std::vector<double> samples{seconds / repeats};
-  // Very slow repeats settle for a wider interval.
+  // A very slow case gets fewer samples, and so a wider confidence interval.
   double spent = seconds;
   while (samples.size() < kSamples && (samples.size() < 3 || spent < 200 * sample_seconds)) {
     seconds = time_of(repeats);

@@ -11,28 +11,35 @@
 
 namespace bench::cluster {
 
+/// Whether the machine or the user's command keeps a run from starting. It decides the exit status.
+enum class Cause { machine, bad_usage };
+
 /// Thrown on every rank at once when the run cannot start.
-class Refusal : public std::runtime_error {
+class StartupError : public std::runtime_error {
  public:
-  Refusal(const std::string& message, bool is_bad_usage) : std::runtime_error(message), bad_usage(is_bad_usage) {}
-  bool bad_usage;
+  explicit StartupError(const std::string& message, Cause why = Cause::machine)
+      : std::runtime_error(message), cause(why) {}
+  Cause cause;
 };
 
-/// The ranks and their nodes. Every rank must make each call that takes others in.
+/// The ranks and their nodes. The constructor and the functions that communicate are collective calls.
 struct World {
   World();
 
-  /// By rank.
-  static std::vector<std::string> all_texts(const std::string& own, MPI_Comm among = MPI_COMM_WORLD);
-  /// By rank on rank 0, and empty elsewhere.
-  static std::vector<std::string> texts_at_root(const std::string& own);
-  /// The problem of the lowest rank that has one, as in "rank3: ...". Empty if none has.
-  std::string first_problem(const std::string& own) const;
-  /// Throws Refusal if any rank has a problem.
-  void require_none(const std::string& own, bool bad_usage) const;
+  /// Every rank's text, by rank.
+  static std::vector<std::string> allgather_text(const std::string& own, MPI_Comm communicator = MPI_COMM_WORLD);
+  /// The same on rank 0, and empty on the others.
+  static std::vector<std::string> gather_text(const std::string& own);
+  /// The problem of the lowest rank that has one, as in "rank3: ...". Empty if every rank passes "".
+  std::string first_problem(const std::string& own_problem) const;
+  /// Throws StartupError on all ranks if any of them has a problem.
+  void throw_if_any(const std::string& own_problem, Cause cause = Cause::machine) const;
+
+  int node_of(int some_rank) const { return node_of_rank[static_cast<size_t>(some_rank)]; }
 
   int rank = 0;
   int size = 1;
+  /// The ranks on this node.
   MPI_Comm local = MPI_COMM_NULL;
   int local_rank = 0;
   int local_size = 1;
@@ -45,14 +52,15 @@ std::string rank_id(int rank);
 /// Undoes the launcher's binding of this thread, as far as its cgroup allows.
 void allow_all_cpus();
 
-double largest(double own, MPI_Comm among = MPI_COMM_WORLD);
+double max_over_ranks(double own, MPI_Comm communicator = MPI_COMM_WORLD);
+double min_over_ranks(double own);
 
 /// Samples of the seconds that one repeat takes on the slowest rank. `repeat(n)` does n of them, and waits for the
 /// last. The ranks agree on n, because ranks that calibrate on their own deadlock.
-std::vector<double> time_together(const std::function<void(int)>& repeat, double sample_seconds,
-                                  MPI_Comm among = MPI_COMM_WORLD);
+std::vector<double> time_on_all_ranks(const std::function<void(int)>& repeat, double sample_seconds,
+                                      MPI_Comm communicator = MPI_COMM_WORLD);
 
-/// Gives a result its verified samples, or else the problem with its data.
+/// Fills in a result from its samples, or marks it as failed if there is a problem.
 reports::Result with_samples(reports::Result result, const std::vector<double>& samples, const std::string& problem);
 
 }  // namespace bench::cluster

@@ -15,24 +15,25 @@
 #include <memory>
 #include <random>
 
+#include "bench/leases/environment.h"
 #include "bench/system/stopwatch.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 
 namespace bench::leases {
 
-void fields(auto& field, Demand& demand) {
-  field("count", demand.count);
-  field("min_free_bytes", demand.min_free_bytes);
-  field("allow_busy", demand.allow_busy);
-  field("cards", demand.cards);
-  field("inherited", demand.inherited);
+void fields(auto& field, GpuRequest& request) {
+  field("count", request.count);
+  field("min_free_bytes", request.min_free_bytes);
+  field("allow_busy", request.allow_busy);
+  field("cards", request.cards);
+  field("inherited", request.inherited);
 }
 
 void fields(auto& field, Holder& holder) {
   field("pid", holder.process.pid);
   field("start_ticks", holder.process.start_ticks);
-  field("world", holder.process.world);
+  field("world", holder.process.pid_scope);
   field("program", holder.program);
   field("since", holder.since);
 }
@@ -43,23 +44,24 @@ namespace fs = std::filesystem;
 using reports::Descriptor;
 
 constexpr double kLockSeconds = 5;
-constexpr double kStalledSeconds = 10;
+constexpr double kStoppedAfterSeconds = 10;
+constexpr size_t kTokenLength = 16;
 constexpr size_t kMaxFileBytes = 16384;
 // Shell scripts and programs take the low numbers for their own redirections.
 constexpr int kLowestKeptFd = 200;
-// A planted link is not followed, and a planted pipe does not block.
-constexpr int kCarefulRead = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+// Anyone can write to the folder, so a symlink must not be followed, and a FIFO must not block.
+constexpr int kSafeReadFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
 std::string folder_path() {
-  if (const char* chosen = std::getenv("GPUBENCH_LEASE_DIR"); chosen != nullptr && *chosen != '\0') {
+  if (const std::string chosen = getenv_or("GPUBENCH_LEASE_DIR"); !chosen.empty()) {
     // A trailing slash would make the kernel follow a link.
     const fs::path path = fs::absolute(chosen).lexically_normal();
     return path.has_filename() ? path : path.parent_path();
   }
-  // By mode and not by access, so that root decides as everyone else does.
+  // This tests the mode and not access(), so that root picks the same folder as everyone else.
   struct stat locks{};
-  return stat("/run/lock", &locks) == 0 && (locks.st_mode & S_IWOTH) != 0 ? "/run/lock/gpubench"
-                                                                          : "/tmp/gpubench-leases";
+  const bool open_to_all = stat("/run/lock", &locks) == 0 && (locks.st_mode & S_IWOTH) != 0;
+  return open_to_all ? "/run/lock/gpubench" : "/tmp/gpubench-leases";
 }
 
 std::string new_token() {
@@ -67,19 +69,19 @@ std::string new_token() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-/// Holds the lock on the folder. Ctrl-Z meanwhile would hold up everyone, so it has to wait.
-class Exclusion {
+/// Tries to take the folder's lock. It blocks Ctrl-Z meanwhile, because a stopped holder would hold up every user.
+class FolderLock {
  public:
-  Exclusion(int folder, bool& held) : folder_(folder), held_(held) {
+  FolderLock(int folder, bool& held) : folder_(folder), held_(held) {
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
     sigprocmask(SIG_BLOCK, &stop, &mask_);
     held_ = flock(folder_, LOCK_EX | LOCK_NB) == 0;
   }
-  Exclusion(const Exclusion&) = delete;
-  Exclusion& operator=(const Exclusion&) = delete;
-  ~Exclusion() {
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() {
     if (std::exchange(held_, false)) flock(folder_, LOCK_UN);
     sigprocmask(SIG_SETMASK, &mask_, nullptr);
   }
@@ -90,32 +92,42 @@ class Exclusion {
   sigset_t mask_{};
 };
 
-void read_content(int file, Holder& holder, Demand& demand) {
+void read_content(int file, Holder& holder, GpuRequest& request) {
   std::string text(kMaxFileBytes, '\0');
   text.resize(static_cast<size_t>(std::max<ssize_t>(read(file, text.data(), text.size()), 0)));
   try {
     const reports::Json json = reports::parse_json(text, "claim");
     holder = reports::read_as<Holder>(json, "claim");
-    demand = reports::read_as<Demand>(json, "claim");
+    request = reports::read_as<GpuRequest>(json, "claim");
   } catch (const reports::InputError&) {
-    // The name and the lock say all that matters.
+    // A corrupt file still counts, because its name and its lock make the lease.
     holder = {};
   }
 }
 
+bool is_name_of_kind(const std::vector<std::string>& parts, const std::string& kind) {
+  return parts.size() == 3 && parts[0] == kind && parts[2].size() == kTokenLength;
+}
+
+bool is_out_of_resources(int error) { return error == EMFILE || error == ENFILE || error == ENOMEM; }
+
+bool is_regular_file(const Descriptor& file, struct stat& status) {
+  return file && fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 }  // namespace
 
-Claim::~Claim() {
+LockFile::~LockFile() {
   if (file_) unlinkat(folder_, name_.c_str(), 0);
 }
 
-bool Claim::touch() const {
+bool LockFile::touch() const {
   struct stat status{};
   futimens(file_.get(), nullptr);
   return fstat(file_.get(), &status) == 0 && status.st_nlink > 0;
 }
 
-void Claim::keep_across_exec() {
+void LockFile::keep_across_exec() {
   if (Descriptor high(fcntl(file_.get(), F_DUPFD, kLowestKeptFd)); high) file_ = std::move(high);
   fcntl(file_.get(), F_SETFD, 0);
 }
@@ -124,27 +136,30 @@ void Claim::keep_across_exec() {
 struct LeaseFolder::Entry {
   std::string key;
   Holder holder;
-  Demand demand;
-  double silent_s = 0;
+  GpuRequest request;
+  double seconds_since_touch = 0;
 };
 
 LeaseFolder::LeaseFolder(const std::string& program)
-    : path_(folder_path()), self_{geteuid(), new_token(), own_mark(), program.substr(0, 200)} {
+    : path_(folder_path()),
+      self_{.user = geteuid(), .token = new_token(), .process = own_identity(), .program = program.substr(0, 200)} {
   std::error_code ignored;
   fs::create_directories(fs::path(path_).parent_path(), ignored);
-  // Open to all from its first moment, like /tmp.
+  // Without the umask, it is writable by all from the start, like /tmp.
   const mode_t mask = umask(0);
-  const int error = mkdir(path_.c_str(), 01777) == 0 ? 0 : errno;
+  const bool mkdir_failed = mkdir(path_.c_str(), 01777) != 0 && errno != EEXIST;
+  const int mkdir_error = errno;
   umask(mask);
-  folder_ = Descriptor(open(path_.c_str(), kCarefulRead | O_DIRECTORY));
+  folder_ = Descriptor(open(path_.c_str(), kSafeReadFlags | O_DIRECTORY));
   if (folder_) return;
-  const std::string reason = reports::error_text(error != 0 && error != EEXIST ? error : errno);
-  fail(fs::is_symlink(path_, ignored) ? "is a link, which is not followed" : "cannot be opened: " + reason);
+  const int error = mkdir_failed ? mkdir_error : errno;
+  if (fs::is_symlink(path_, ignored)) fail("is a link, which is not followed");
+  fail("cannot be opened: " + reports::error_text(error));
 }
 
 void LeaseFolder::fail(const std::string& problem) const {
   throw Unavailable(
-      fmt::format("the lease folder {} {}. It must be a folder with mode 1777: remove or mend it, or set "
+      fmt::format("the lease folder {} {}. It must be a folder with mode 1777: remove or fix it, or set "
                   "GPUBENCH_LEASE_DIR for all users.",
                   path_, problem));
 }
@@ -159,46 +174,50 @@ bool LeaseFolder::is_gone() const {
   return fstat(folder_.get(), &status) == 0 && status.st_nlink == 0;
 }
 
-bool LeaseFolder::exclusively(const std::function<void()>& step) {
+bool LeaseFolder::with_lock(const std::function<void()>& step) {
   for (const Stopwatch watch; watch.seconds() < kLockSeconds;) {
-    if (const Exclusion exclusion(folder_.get(), exclusive_); exclusive_) {
+    if (const FolderLock lock(folder_.get(), locked_); locked_) {
+      // Listing them under the lock removes the drafts of dead processes.
       live_entries("draft");
       step();
       return true;
     }
-    // Longer and unequal pauses keep a crowd from starving the one that holds the lock.
+    // Backoff with jitter, so that many waiters do not starve the lock's holder of CPU time.
     usleep(static_cast<useconds_t>(500 + self_.process.pid % 500 + std::min(watch.seconds() * 5e4, 2e4)));
   }
   return false;
 }
 
+/// Nothing if the file is of another kind or its holder is gone. Under the folder's lock, such a stale file is removed.
+std::optional<LeaseFolder::Entry> LeaseFolder::read_if_live(const std::string& name, const std::string& kind) const {
+  const std::vector<std::string> parts = reports::split(name, '.');
+  if (!is_name_of_kind(parts, kind)) return std::nullopt;
+  const Descriptor file(openat(folder_.get(), name.c_str(), kSafeReadFlags));
+  // A lease must not look absent just because this process could not open it.
+  if (!file && is_out_of_resources(errno)) fail("cannot be read: " + reports::error_text(errno));
+  struct stat status{};
+  if (!is_regular_file(file, status)) return std::nullopt;
+  // A shared lock, so that two readers do not take each other for the holder.
+  const bool held = flock(file.get(), LOCK_SH | LOCK_NB) != 0;
+  Entry entry{.key = parts[1], .seconds_since_touch = std::abs(std::difftime(std::time(nullptr), status.st_mtime))};
+  read_content(file.get(), entry.holder, entry.request);
+  entry.holder.user = status.st_uid;
+  entry.holder.token = parts[2];
+  if (held) return entry;
+  // Some programs close every descriptor that they inherit, so a lease also lasts while its process runs.
+  if (kind == "lease" && is_running(entry.holder.process, status.st_uid)) return entry;
+  if (locked_) unlinkat(folder_.get(), name.c_str(), 0);
+  return std::nullopt;
+}
+
 std::vector<LeaseFolder::Entry> LeaseFolder::live_entries(const std::string& kind) const {
-  const int again = openat(folder_.get(), ".", kCarefulRead);
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(again < 0 ? nullptr : fdopendir(again), closedir);
+  const int reopened = openat(folder_.get(), ".", kSafeReadFlags);
+  std::unique_ptr<DIR, int (*)(DIR*)> listing(nullptr, closedir);
+  if (reopened >= 0) listing.reset(fdopendir(reopened));
   if (!listing) fail("cannot be read: " + reports::error_text(errno));
   std::vector<Entry> entries;
   while (const dirent* item = readdir(listing.get())) {
-    const std::string name = static_cast<const char*>(item->d_name);
-    const std::vector<std::string> parts = reports::split(name, '.');
-    if (parts.size() != 3 || parts[0] != kind || parts[2].size() != self_.token.size()) continue;
-    const Descriptor file(openat(folder_.get(), name.c_str(), kCarefulRead));
-    // A lease that merely could not be opened must not pass for none.
-    if (!file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
-      fail("cannot be read: " + reports::error_text(errno));
-    struct stat status{};
-    if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    // Shared, so that two who look at once do not take each other for the holder.
-    const bool locked = flock(file.get(), LOCK_SH | LOCK_NB) != 0;
-    Entry entry{parts[1], {}, {}, std::abs(std::difftime(std::time(nullptr), status.st_mtime))};
-    read_content(file.get(), entry.holder, entry.demand);
-    entry.holder.user = status.st_uid;
-    entry.holder.token = parts[2];
-    // Some programs close every descriptor that they inherit.
-    if (locked || (kind == "lease" && is_running(entry.holder.process, status.st_uid))) {
-      entries.push_back(std::move(entry));
-    } else if (exclusive_) {
-      unlinkat(folder_.get(), name.c_str(), 0);
-    }
+    if (auto entry = read_if_live(static_cast<const char*>(item->d_name), kind)) entries.push_back(std::move(*entry));
   }
   return entries;
 }
@@ -212,27 +231,29 @@ std::vector<Lease> LeaseFolder::leases() const {
 std::vector<Ticket> LeaseFolder::queue() const {
   std::vector<Ticket> found;
   for (Entry& entry : live_entries("wait")) {
-    found.push_back({std::move(entry.holder), std::strtoll(entry.key.substr(0, 15).c_str(), nullptr, 10),
-                     std::move(entry.demand), entry.silent_s > kStalledSeconds});
+    found.push_back({.holder = std::move(entry.holder),
+                     .number = std::strtoll(entry.key.substr(0, 15).c_str(), nullptr, 10),
+                     .request = std::move(entry.request),
+                     .stopped = entry.seconds_since_touch > kStoppedAfterSeconds});
   }
   std::ranges::sort(found, {}, &Ticket::number);
   return found;
 }
 
-Claim LeaseFolder::claim(const std::string& kind, const std::string& key, const Demand& demand) const {
+LockFile LeaseFolder::create_file(const std::string& kind, const std::string& key, const GpuRequest& request) const {
   Holder holder = self_;
   holder.since = std::time(nullptr);
   reports::Json content = reports::write_json(holder);
-  if (demand.count > 0) content.update(reports::write_json(demand));
-  // It gets its name only once it is written and locked.
+  if (request.count > 0) content.update(reports::write_json(request));
+  // The file gets its final name only once it is written and locked.
   const std::string draft = fmt::format("draft.{}.{}", key, self_.token);
   const std::string name = fmt::format("{}.{}.{}", kind, key, self_.token);
   const int folder = folder_.get();
   const Descriptor written(openat(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!written) fail("takes no new file: " + reports::error_text(errno));
-  // A full disk leaves the file empty, which still makes a lease.
+  // A full disk leaves the file empty, which still counts as a lease.
   reports::write_all(written.get(), reports::compact_json(content));
-  Descriptor file(openat(folder, draft.c_str(), kCarefulRead));
+  Descriptor file(openat(folder, draft.c_str(), kSafeReadFlags));
   if (!file || flock(file.get(), LOCK_EX | LOCK_NB) != 0 || fchmod(file.get(), 0644) != 0 ||
       renameat(folder, draft.c_str(), folder, name.c_str()) != 0) {
     const std::string reason = reports::error_text(errno);
@@ -242,14 +263,14 @@ Claim LeaseFolder::claim(const std::string& kind, const std::string& key, const 
   return {folder, name, std::move(file)};
 }
 
-Claim LeaseFolder::lease(const std::string& card) const { return claim("lease", card, {}); }
+LockFile LeaseFolder::lease(const std::string& card) const { return create_file("lease", card, {}); }
 
-Claim LeaseFolder::enqueue(const Demand& demand, int64_t& number) const {
+LockFile LeaseFolder::enqueue(const GpuRequest& request, int64_t& number) const {
   if (number == 0) {
     const std::vector<Ticket> ahead = queue();
     number = ahead.empty() ? 1 : std::max<int64_t>(ahead.back().number, 0) + 1;
   }
-  return claim("wait", std::to_string(number), demand);
+  return create_file("wait", std::to_string(number), request);
 }
 
 }  // namespace bench::leases

@@ -12,6 +12,9 @@ namespace bench::leases {
 /// Whether the word, in lower case, is the card's index, its id, or the start of its UUID.
 bool names_card(const std::string& word, const std::string& id, const std::string& uuid);
 
+/// Whether one of a reservation's `cards` names this card.
+bool entry_names_card(const reports::Scalar& entry, const std::string& id, const std::string& uuid);
+
 struct Reservation {
   /// nvidia-smi indices, UUIDs and their prefixes.
   std::vector<reports::Scalar> cards;
@@ -27,10 +30,10 @@ struct Reservation {
 /// The administrator's rules. The default has none.
 struct Policy {
   std::optional<int> max_per_user;
-  /// Caps that take the place of `max_per_user`.
+  /// Caps for single users, which override `max_per_user`.
   std::map<std::string, int> users;
   std::vector<Reservation> reserved;
-  /// Keys that this release does not know, which may be slips of the pen.
+  /// Keys that this release does not know, which may be typos.
   std::vector<std::string> unknown_keys;
 
   std::optional<int> cap_of(const std::string& user) const;
@@ -39,6 +42,9 @@ struct Policy {
 };
 
 std::string policy_path();
+
+/// The warning for one of `Policy::unknown_keys`.
+std::string unknown_key_warning(const std::string& key);
 
 /// Throws InputError.
 Policy read_policy();

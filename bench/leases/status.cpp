@@ -9,47 +9,62 @@
 namespace bench::leases {
 namespace {
 
-using reports::Severity;
+void warn(Status& status, const char* code, const std::string& message) {
+  status.findings.push_back({.code = code, .severity = reports::Severity::warning, .message = message});
+}
+
+/// Marks the cards that one entry of the reservation names, and their slices.
+void mark_reserved(const Reservation& reservation, const reports::Scalar& name, Status& status) {
+  bool found = false;
+  for (CardStatus& entry : status.cards) {
+    const CardState& card = entry.card;
+    if (!entry_names_card(name, card.gpu.id, card.uuid()) && !entry_names_card(name, "", card.parent_uuid)) continue;
+    entry.reserved = reservation.describe();
+    found = true;
+  }
+  if (found) return;
+  warn(status, "bad_policy",
+       policy_path() + " reserves " + reports::in_quotes(reports::to_text(name)) + ", which is no card here.");
+}
 
 void add_policy(Status& status) {
-  const auto warn = [&status](const std::string& message) {
-    status.findings.push_back({"bad_policy", Severity::warning, std::nullopt, message, ""});
-  };
   try {
     const Policy policy = read_policy();
-    for (const std::string& key : policy.unknown_keys)
-      warn(policy_path() + " has the unknown key " + reports::in_quotes(key) + ", which is ignored.");
+    for (const std::string& key : policy.unknown_keys) warn(status, "bad_policy", unknown_key_warning(key));
     for (const Reservation& reservation : policy.reserved) {
-      for (const reports::Scalar& word : reservation.cards) {
-        const Reservation one{{word}};
-        bool found = false;
-        for (CardStatus& seen : status.cards) {
-          if (!one.covers(seen.card.gpu.id, seen.card.uuid()) && !one.covers("", seen.card.parent_uuid)) continue;
-          seen.reserved = reservation.describe();
-          found = true;
-        }
-        if (!found)
-          warn(policy_path() + " reserves " + reports::in_quotes(reports::to_text(word)) + ", which is no card here.");
-      }
+      for (const reports::Scalar& name : reservation.cards) mark_reserved(reservation, name, status);
     }
   } catch (const reports::InputError& error) {
-    warn(error.what());
+    warn(status, "bad_policy", error.what());
   }
 }
 
-void add_claims(const std::vector<CardState>& cards, Status& status) {
+void add_leases_and_queue(const std::vector<CardState>& cards, Status& status) {
   try {
     const LeaseFolder folder("gpubench status");
     for (const Lease& lease : folder.leases()) {
-      for (CardStatus& seen : status.cards) {
-        if (covers(lease, seen.card, cards)) seen.holders.push_back(lease.holder);
+      for (CardStatus& entry : status.cards) {
+        if (covers(lease, entry.card, cards)) entry.holders.push_back(lease.holder);
       }
     }
     status.queue = folder.queue();
   } catch (const Unavailable& error) {
-    status.findings.push_back(
-        {"no_lease", Severity::warning, std::nullopt, std::string("Leases are unknown: ") + error.what(), ""});
+    warn(status, "no_lease", std::string("Leases are unknown: ") + error.what());
   }
+}
+
+CardStatus read_card_status(const Nvml& nvml, const CardState& card) {
+  CardStatus entry{card};
+  if (card.error) return entry;
+  if (!card.is_slice()) {
+    entry.reading = nvml.read(card.handle);
+    entry.card.gpu.power_limit_w = nvml.power_limit_w(card.handle);
+  }
+  const auto processes = nvml.processes(card.handle);
+  if (!processes) return entry;
+  entry.processes_known = true;
+  for (const GpuProcess& process : *processes) entry.processes.push_back({process, owner_of_gpu_process(process.pid)});
+  return entry;
 }
 
 }  // namespace
@@ -71,19 +86,10 @@ Status read_status(const Nvml& nvml) {
   sample_use(nvml, cards, 0);
   const DriverDeadline deadline;
   for (const CardState& card : cards) {
-    CardStatus& seen = status.cards.emplace_back(CardStatus{card});
     if (const auto fault = card.fault()) status.findings.push_back(*fault);
-    if (card.error) continue;
-    if (!card.is_slice()) {
-      seen.reading = nvml.read(card.handle);
-      seen.card.gpu.power_limit_w = nvml.power_limit_w(card.handle);
-    }
-    if (const auto processes = nvml.processes(card.handle)) {
-      auto& known = seen.processes.emplace();
-      for (const GpuProcess& process : *processes) known.push_back({process, facts_of_gpu_process(process.pid)});
-    }
+    status.cards.push_back(read_card_status(nvml, card));
   }
-  add_claims(cards, status);
+  add_leases_and_queue(cards, status);
   add_policy(status);
   return status;
 }

@@ -4,21 +4,22 @@
 #include <string>
 #include <vector>
 
-#include "bench/leases/choice.h"
+#include "bench/leases/selection.h"
 #include "reports/document/document.h"
 
 namespace bench::leases {
 
-struct SeenProcess {
+struct ProcessStatus {
   GpuProcess process;
-  std::optional<ProcessFacts> facts;
+  std::optional<ProcessOwner> owner;
 };
 
 struct CardStatus {
   CardState card;
   GpuReading reading;
-  /// Unknown if the driver does not list them.
-  std::optional<std::vector<SeenProcess>> processes;
+  /// False if the driver does not list them.
+  bool processes_known = false;
+  std::vector<ProcessStatus> processes;
   std::vector<Holder> holders;
   /// Empty unless the policy reserves it.
   std::string reserved;

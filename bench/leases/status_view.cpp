@@ -17,18 +17,20 @@ using namespace reports;
 constexpr const char* kUnknown = "unknown";
 
 std::optional<double> watts_of(const GpuReading& reading) {
-  return reading.power_mw ? std::optional(*reading.power_mw / 1e3) : std::nullopt;
+  if (!reading.power_mw) return std::nullopt;
+  return *reading.power_mw / 1e3;
 }
 
-std::optional<std::vector<std::string>> throttling_of(const GpuReading& reading) {
-  return reading.clock_reasons ? std::optional(reason_names(reasons_of(reading))) : std::nullopt;
+std::optional<std::vector<std::string>> throttle_reasons(const GpuReading& reading) {
+  if (!reading.clock_reasons) return std::nullopt;
+  return reason_names(reasons_of(reading));
 }
 
-std::vector<std::string> users_of(const CardStatus& seen) {
+std::vector<std::string> users_of(const CardStatus& entry) {
   std::set<std::string> users;
-  for (const Holder& holder : seen.holders) users.insert(user_name(holder.user));
-  for (const SeenProcess& process : seen.processes.value_or(std::vector<SeenProcess>())) {
-    if (process.facts) users.insert(process.facts->user);
+  for (const Holder& holder : entry.holders) users.insert(user_name(holder.user));
+  for (const ProcessStatus& process : entry.processes) {
+    if (process.owner) users.insert(process.owner->user);
   }
   return {users.begin(), users.end()};
 }
@@ -36,53 +38,62 @@ std::vector<std::string> users_of(const CardStatus& seen) {
 std::string age_of(const Holder& holder, int64_t now) {
   if (holder.since <= 0) return kUnknown;
   const int64_t seconds = std::max<int64_t>(now - holder.since, 0);
-  return seconds < 120    ? fmt::format("{} s", seconds)
-         : seconds < 7200 ? fmt::format("{} min", seconds / 60)
-                          : fmt::format("{} h", seconds / 3600);
+  if (seconds < 120) return fmt::format("{} s", seconds);
+  if (seconds < 7200) return fmt::format("{} min", seconds / 60);
+  return fmt::format("{} h", seconds / 3600);
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json holder_json(const Holder& holder) {
-  const bool known = holder.process.pid > 0;
-  return {{"user", user_name(holder.user)},
-          {"pid", known ? Json(holder.process.pid) : Json()},
-          {"program", known ? Json(holder.program) : Json()},
-          {"since", known ? Json(utc_text(holder.since)) : Json()}};
+  Json json{{"user", user_name(holder.user)}, {"pid", nullptr}, {"program", nullptr}, {"since", nullptr}};
+  if (holder.process.pid <= 0) return json;
+  json["pid"] = holder.process.pid;
+  json["program"] = holder.program;
+  json["since"] = utc_text(holder.since);
+  return json;
+}
+
+Json process_json(const ProcessStatus& entry) {
+  Json json{{"pid", entry.process.pid},
+            {"user", nullptr},
+            {"program", nullptr},
+            {"memory_bytes", write_json(entry.process.memory_bytes)},
+            {"graphics", entry.process.graphics}};
+  if (!entry.owner) return json;
+  json["user"] = entry.owner->user;
+  json["program"] = entry.owner->program;
+  return json;
 }
 
 /// The readings that JSON and CSV share.
-Json readings_json(const CardStatus& seen) {
-  const CardState& card = seen.card;
+Json readings_json(const CardStatus& entry) {
+  const CardState& card = entry.card;
   return {{"id", card.gpu.id},
           {"name", write_json(card.gpu.name)},
           {"uuid", write_json(card.gpu.uuid)},
-          {"state", seen.state()},
+          {"state", entry.state()},
           {"utilization_percent", write_json(card.use.utilization_percent)},
           {"memory_used_bytes", write_json(card.use.memory_bytes)},
           {"memory_free_bytes", write_json(card.use.free_bytes)},
           {"memory_bytes", write_json(card.gpu.memory_bytes)},
-          {"temperature_c", write_json(seen.reading.temperature_c)},
-          {"power_w", write_json(watts_of(seen.reading))},
+          {"temperature_c", write_json(entry.reading.temperature_c)},
+          {"power_w", write_json(watts_of(entry.reading))},
           {"power_limit_w", write_json(card.gpu.power_limit_w)},
-          {"sm_clock_mhz", write_json(seen.reading.sm_clock_mhz)}};
+          {"sm_clock_mhz", write_json(entry.reading.sm_clock_mhz)}};
 }
 
-Json card_json(const CardStatus& seen) {
-  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json json = readings_json(seen);
-  json["reason"] = text_or_null(seen.card.unusable.empty() ? why_busy(seen.card.use) : seen.card.unusable);
-  json["reserved"] = text_or_null(seen.reserved);
-  json["slice_of"] = text_or_null(seen.card.parent_uuid);
-  json["throttle_reasons"] = write_json(throttling_of(seen.reading));
-  json["processes"] = seen.processes ? Json::array() : Json();
-  for (const auto& [process, facts] : seen.processes.value_or(std::vector<SeenProcess>())) {
-    json["processes"].push_back({{"pid", process.pid},
-                                 {"user", facts ? Json(facts->user) : Json()},
-                                 {"program", facts ? Json(facts->program) : Json()},
-                                 {"memory_bytes", write_json(process.memory_bytes)},
-                                 {"graphics", process.graphics}});
-  }
+Json card_json(const CardStatus& entry) {
+  const std::string reason = entry.card.unusable.empty() ? why_busy(entry.card.use) : entry.card.unusable;
+  Json json = readings_json(entry);
+  json["reason"] = text_or_null(reason);
+  json["reserved"] = text_or_null(entry.reserved);
+  json["slice_of"] = text_or_null(entry.card.parent_uuid);
+  json["throttle_reasons"] = write_json(throttle_reasons(entry.reading));
+  json["processes"] = entry.processes_known ? Json::array() : Json();
+  for (const ProcessStatus& process : entry.processes) json["processes"].push_back(process_json(process));
   json["leases"] = Json::array();
-  for (const Holder& holder : seen.holders) json["leases"].push_back(holder_json(holder));
+  for (const Holder& holder : entry.holders) json["leases"].push_back(holder_json(holder));
   return json;
 }
 
@@ -90,14 +101,32 @@ Json status_json(const Status& status) {
   Json json{{"schema", "gpubench-status/1"}, {"time", utc_text(status.time)},
             {"simulated", status.simulated}, {"gpus", Json::array()},
             {"queue", Json::array()},        {"findings", write_json(status.findings)}};
-  for (const CardStatus& seen : status.cards) json["gpus"].push_back(card_json(seen));
+  for (const CardStatus& entry : status.cards) json["gpus"].push_back(card_json(entry));
   for (const Ticket& ticket : status.queue) {
-    Json entry = holder_json(ticket.holder);
-    entry.update(Json{
-        {"count", ticket.demand.count}, {"min_free_bytes", ticket.demand.min_free_bytes}, {"stopped", ticket.stalled}});
-    json["queue"].push_back(entry);
+    Json waiting = holder_json(ticket.holder);
+    waiting["count"] = ticket.request.count;
+    waiting["min_free_bytes"] = ticket.request.min_free_bytes;
+    waiting["stopped"] = ticket.stopped;
+    json["queue"].push_back(waiting);
   }
   return json;
+}
+
+Scalar csv_cell(const Json& value) {
+  if (value.is_null()) return std::string();
+  return read_as<Scalar>(value, "status");
+}
+
+std::string csv_throttle_reasons(const GpuReading& reading) {
+  const auto reasons = throttle_reasons(reading);
+  if (!reasons) return "";
+  if (reasons->empty()) return "none";
+  return join(*reasons, " ");
+}
+
+Scalar csv_process_count(const CardStatus& entry) {
+  if (!entry.processes_known) return std::string();
+  return std::ssize(entry.processes);
 }
 
 Records records_of(const Status& status) {
@@ -105,94 +134,120 @@ Records records_of(const Status& status) {
   const Json names = readings_json({});
   for (auto item = names.begin(); item != names.end(); ++item) records.columns.push_back(item.key());
   records.columns.insert(records.columns.end(), {"throttle_reasons", "processes", "users", "queue", "simulated"});
-  for (const CardStatus& seen : status.cards) {
+  for (const CardStatus& entry : status.cards) {
     auto& row = records.rows.emplace_back(std::vector<Scalar>{utc_text(status.time)});
-    for (const Json& value : readings_json(seen))
-      row.push_back(value.is_null() ? Scalar(std::string()) : read_as<Scalar>(value, "status"));
-    const auto reasons = throttling_of(seen.reading);
-    row.insert(row.end(), {std::string(!reasons           ? ""
-                                       : reasons->empty() ? "none"
-                                                          : join(*reasons, " ")),
-                           seen.processes ? Scalar(std::ssize(*seen.processes)) : Scalar(std::string()),
-                           join(users_of(seen), " "), std::ssize(status.queue), status.simulated});
+    for (const Json& value : readings_json(entry)) row.push_back(csv_cell(value));
+    row.insert(row.end(), {csv_throttle_reasons(entry.reading), csv_process_count(entry), join(users_of(entry), " "),
+                           std::ssize(status.queue), status.simulated});
   }
   return records;
 }
 
-/// Who is on the card, or what is wrong with it.
-std::string use_of(const CardStatus& seen, int64_t now) {
+/// Who uses the card, or what is wrong with it.
+std::vector<std::string> usage_notes(const CardStatus& entry, int64_t now) {
   std::vector<std::string> notes;
-  notes.reserve(seen.holders.size() + 2);
-  for (const Holder& holder : seen.holders)
+  notes.reserve(entry.holders.size() + 2);
+  for (const Holder& holder : entry.holders)
     notes.push_back(fmt::format("{} for {}", describe(holder), age_of(holder, now)));
-  if (notes.empty() && !users_of(seen).empty()) notes.push_back(join(users_of(seen)));
-  if (!seen.card.unusable.empty()) notes.push_back(seen.card.unusable);
-  if (notes.empty() && seen.state() == "busy")
-    notes.emplace_back(seen.processes && !seen.processes->empty() ? "user unknown" : "no process visible");
-  if (!seen.reserved.empty()) notes.push_back(seen.reserved);
-  return seen.state() + (notes.empty() ? "" : ": " + join(notes, "; "));
+  if (notes.empty() && !users_of(entry).empty()) notes.push_back(join(users_of(entry)));
+  if (!entry.card.unusable.empty()) notes.push_back(entry.card.unusable);
+  if (!notes.empty() || entry.state() != "busy") return notes;
+  if (entry.processes.empty()) return {"no process visible"};
+  return {"user unknown"};
 }
 
-std::vector<std::string> row_of(const CardStatus& seen, int64_t now) {
-  const CardState& card = seen.card;
-  const auto text = [](const auto& value, const char* unit) { return value ? format_number(*value) + unit : kUnknown; };
+std::string state_cell(const CardStatus& entry, int64_t now) {
+  std::vector<std::string> notes = usage_notes(entry, now);
+  if (!entry.reserved.empty()) notes.push_back(entry.reserved);
+  if (notes.empty()) return entry.state();
+  return entry.state() + ": " + join(notes, "; ");
+}
+
+template <class Number>
+std::string number_cell(const std::optional<Number>& value, const char* unit) {
+  if (!value) return kUnknown;
+  return format_number(*value) + unit;
+}
+
+/// Used and total, in GiB.
+std::string memory_cell(const CardState& card) {
+  if (!card.use.memory_bytes || !card.gpu.memory_bytes) return kUnknown;
   const auto gib = [](int64_t bytes) { return format_number(static_cast<double>(bytes) / kGiB, 1); };
-  const auto reasons = throttling_of(seen.reading);
-  return {card.title(),
-          card.gpu.name ? short_gpu_name(*card.gpu.name) : kUnknown,
-          text(card.use.utilization_percent, "%"),
-          card.use.memory_bytes && card.gpu.memory_bytes
-              ? gib(*card.use.memory_bytes) + "/" + gib(*card.gpu.memory_bytes)
-              : kUnknown,
-          text(seen.reading.temperature_c, " C"),
-          text(watts_of(seen.reading), " W"),
-          !reasons           ? kUnknown
-          : reasons->empty() ? "no"
-                             : join(*reasons),
-          use_of(seen, now)};
+  return gib(*card.use.memory_bytes) + "/" + gib(*card.gpu.memory_bytes);
+}
+
+std::string throttled_cell(const GpuReading& reading) {
+  const auto reasons = throttle_reasons(reading);
+  if (!reasons) return kUnknown;
+  if (reasons->empty()) return "no";
+  return join(*reasons);
+}
+
+Column right_aligned(const char* title) { return {title, true}; }
+
+Table card_table(const Status& status) {
+  Table table{.columns = {{"Card"},
+                          {"Model"},
+                          right_aligned("Load"),
+                          right_aligned("GiB used"),
+                          right_aligned("Temp"),
+                          right_aligned("Power"),
+                          {"Throttled"},
+                          {"State"}}};
+  for (const CardStatus& entry : status.cards) {
+    const CardState& card = entry.card;
+    table.rows.push_back({card.title(), short_gpu_name(card.gpu.name.value_or(kUnknown)),
+                          number_cell(card.use.utilization_percent, "%"), memory_cell(card),
+                          number_cell(entry.reading.temperature_c, " C"), number_cell(watts_of(entry.reading), " W"),
+                          throttled_cell(entry.reading), state_cell(entry, status.time)});
+  }
+  return table;
+}
+
+std::vector<std::string> process_row(const CardState& card, const ProcessStatus& entry) {
+  const GpuProcess& process = entry.process;
+  const std::string memory = process.memory_bytes ? format_bytes(*process.memory_bytes) : kUnknown;
+  ProcessOwner owner = entry.owner.value_or(ProcessOwner{kUnknown, kUnknown});
+  if (process.graphics) owner.program += " (graphics)";
+  return {card.title(), std::to_string(process.pid), owner.user, memory, owner.program};
+}
+
+Table process_table(const Status& status) {
+  Table table{.columns = {{"Card"}, right_aligned("Pid"), {"User"}, right_aligned("Memory"), {"Program"}}};
+  for (const CardStatus& entry : status.cards) {
+    for (const ProcessStatus& process : entry.processes) table.rows.push_back(process_row(entry.card, process));
+  }
+  return table;
+}
+
+Table queue_table(const Status& status) {
+  Table table{.columns = {right_aligned("#"), {"Wants"}, right_aligned("Waited"), {"Who"}}};
+  for (const Ticket& ticket : status.queue) {
+    std::string wants = counted(ticket.request.count, "card");
+    if (ticket.request.min_free_bytes > 0) wants += " with " + format_bytes(ticket.request.min_free_bytes) + " free";
+    std::string who = describe(ticket.holder);
+    if (ticket.stopped) who += ", stopped and passed over";
+    table.rows.push_back({std::to_string(table.rows.size() + 1), wants, age_of(ticket.holder, status.time), who});
+  }
+  return table;
 }
 
 void add_section(const char* heading, const Table& table, Document& document) {
   if (table.rows.empty()) return;
-  if (heading != nullptr) document.add(Heading{heading});
+  document.add(Heading{heading});
   document.add(table);
 }
 
 }  // namespace
 
 Document status_view(const Status& status, bool one_line) {
-  Document document{"gpubench status: " + utc_text(status.time), {}, records_of(status)};
-  document.json = one_line ? compact_json(status_json(status)) + '\n' : pretty_json(status_json(status));
+  Document document{.title = "gpubench status: " + utc_text(status.time), .records = records_of(status)};
+  const Json json = status_json(status);
+  document.json = one_line ? compact_json(json) + '\n' : pretty_json(json);
   if (status.simulated) document.add(Paragraph{kSimulatedNotice, true});
-  Table cards{{{"Card"},
-               {"Model"},
-               {"Load", true},
-               {"GiB used", true},
-               {"Temp", true},
-               {"Power", true},
-               {"Throttled"},
-               {"State"}}};
-  Table processes{{{"Card"}, {"Pid", true}, {"User"}, {"Memory", true}, {"Program"}}};
-  for (const CardStatus& seen : status.cards) {
-    cards.rows.push_back(row_of(seen, status.time));
-    for (const auto& [process, facts] : seen.processes.value_or(std::vector<SeenProcess>())) {
-      processes.rows.push_back({seen.card.title(), std::to_string(process.pid), facts ? facts->user : kUnknown,
-                                process.memory_bytes ? format_bytes(*process.memory_bytes) : kUnknown,
-                                (facts ? facts->program : kUnknown) + (process.graphics ? " (graphics)" : "")});
-    }
-  }
-  Table queue{{{"#", true}, {"Wants"}, {"Waited", true}, {"Who"}}};
-  for (const Ticket& ticket : status.queue) {
-    const int64_t bytes = ticket.demand.min_free_bytes;
-    queue.rows.push_back(
-        {std::to_string(queue.rows.size() + 1),
-         counted(ticket.demand.count, "card") + (bytes > 0 ? " with " + format_bytes(bytes) + " free" : ""),
-         age_of(ticket.holder, status.time),
-         describe(ticket.holder) + (ticket.stalled ? ", stopped and passed over" : "")});
-  }
-  add_section(nullptr, cards, document);
-  add_section("Processes", processes, document);
-  add_section("Queue", queue, document);
+  if (!status.cards.empty()) document.add(card_table(status));
+  add_section("Processes", process_table(status), document);
+  add_section("Queue", queue_table(status), document);
   if (!status.findings.empty()) document.add(FindingList{status.findings});
   return document;
 }

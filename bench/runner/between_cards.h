@@ -4,7 +4,7 @@
 
 namespace bench {
 
-/// Runs p2p or allreduce on those of the stage's cards in which the report shows no fault so far.
+/// Runs a multi-GPU benchmark on those of the stage's cards that have no fault in the report so far.
 std::vector<Outcome> run_between_cards(const Stage& stage, const Settings& settings, const reports::Report& so_far,
                                        Supervisor& supervisor);
 

@@ -3,21 +3,18 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cmath>
 #include <csignal>
 #include <cstdlib>
-#include <ctime>
+#include <set>
 
 #include "bench/cluster/cluster_plan.h"
-#include "bench/runner/supervisor.h"
-#include "bench/system/host_inventory.h"
+#include "bench/runner/progress.h"
+#include "bench/runner/report_building.h"
 #include "bench/system/layout.h"
 #include "bench/system/process.h"
-#include "bench/system/sysfs.h"
+#include "bench/worker/child.h"
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -27,10 +24,10 @@ namespace {
 
 using namespace reports;
 
-// The ranks' own deadline comes first, and their roll call after it.
-constexpr double kRollCallSeconds = 3;
-// mpirun kills a second after its SIGTERM.
-constexpr double kHurriedSeconds = 0.7;
+// Added to the ranks' own deadline, to leave time for their liveness check.
+constexpr double kLivenessCheckSeconds = 3;
+// mpirun sends SIGKILL one second after SIGTERM.
+constexpr double kSecondsAfterSigterm = 0.7;
 
 std::filesystem::path mpi_worker() {
   const auto path = find_worker("gpubench-mpi");
@@ -39,84 +36,107 @@ std::filesystem::path mpi_worker() {
   return *path;
 }
 
+[[noreturn]] void throw_start_failure(const std::optional<int>& status) {
+  if (status && lacked_library(*status))
+    throw CannotRun("the MPI worker cannot load its libraries. Install openmpi-bin, or build gpubench again.");
+  throw CannotRun(
+      "MPI did not start. Every rank must run the same `gpubench cluster`, and the nodes must reach each other.");
+}
+
+/// "rank 3 on node 1".
+std::string describe_rank(int rank, const std::optional<Cluster>& cluster) {
+  if (rank == kUnknownRank) return "a rank, which the launcher names,";
+  if (!cluster || rank >= std::ssize(cluster->ranks)) return fmt::format("rank {}", rank);
+  const ClusterRank& member = cluster->ranks[static_cast<size_t>(rank)];
+  return fmt::format("rank {} on {}", rank, member.host_name.value_or(fmt::format("node {}", member.node)));
+}
+
 class ClusterRun {
  public:
-  explicit ClusterRun(const Job& job) : job_(job), child_(mpi_worker(), {"--worker", encode(job)}, {}, -1) {
-    report_ = {.complete = false,
-               .version = GPUBENCH_VERSION,
-               .created = utc_text(std::time(nullptr)),
-               .mode = name_of(job.settings.mode),
-               .machine = describe_host(job.settings.identify)};
+  explicit ClusterRun(const Job& job)
+      : job_(job), child_(mpi_worker(), {"--worker", encode(job)}, {}, -1), report_(empty_report(job.settings)) {
+    report_.complete = false;
     // Only the cards that ranks use are listed.
     report_.machine.cards_on_bus.clear();
-    // The launcher has tied this process to a part of the machine.
+    // The launcher has bound this process to a part of the machine.
     report_.machine.cpu.usable_cores.reset();
   }
 
-  Report finish(const std::optional<std::string>& label, const std::function<void(const Report&)>& save) {
+  Report execute(const std::optional<std::string>& label, const std::function<void(const Report&)>& save) {
     report_.machine.label = label.value_or(counted(job_.cluster.ranks, "rank"));
-    size_t saved = 0;
-    supervisor_.clock().begin();
-    for (Stopwatch since_saved; !finished_ && !has_ended();) {
-      pollfd output{child_.output(), POLLIN, 0};
-      poll(&output, 1, 50);
-      supervisor_.clock().turn();
-      listen();
-      if (report_.results.size() == saved || since_saved.seconds() < 1) continue;
-      saved = report_.results.size();
-      save(report_);
-      since_saved.lap();
-    }
-    // mpirun takes a rank that has not finalized for a fault.
+    collect_results(save);
+    // mpirun treats a rank that exits without MPI_Finalize as failed, so the child gets time for that.
     for (const Stopwatch watch; finished_ && !child_.status() && watch.seconds() < 5;) usleep(2000);
-    if (!refusal_.empty()) bad_usage_ ? throw InputError(refusal_) : throw CannotRun(refusal_);
+    throw_if_startup_failed();
     report_.complete = finished_ && !incomplete_;
-    report_.duration_s = std::round(supervisor_.seconds() * 10) / 10;
-    if (const auto note = supervisor_.suspension()) report_.findings.push_back(*note);
+    report_.duration_s = clock_.duration_s();
+    if (const auto note = clock_.suspension()) report_.findings.push_back(*note);
     embed_judgement(report_);
     return report_;
   }
 
  private:
-  void listen() {
+  void collect_results(const std::function<void(const Report&)>& save) {
+    size_t saved = 0;
+    clock_.begin();
+    for (Stopwatch since_saved; !finished_ && !has_ended();) {
+      pollfd output{child_.output(), POLLIN, 0};
+      poll(&output, 1, 50);
+      clock_.turn();
+      read_messages();
+      if (report_.results.size() == saved || since_saved.seconds() < 1) continue;
+      saved = report_.results.size();
+      save(report_);
+      since_saved.lap();
+    }
+  }
+
+  void throw_if_startup_failed() const {
+    if (startup_error_.empty()) return;
+    if (bad_usage_) throw InputError(startup_error_);
+    throw CannotRun(startup_error_);
+  }
+
+  void read_messages() {
     for (const std::string& line : child_.read_lines()) {
       if (const auto message = decode_message(line)) {
-        last_message_ = supervisor_.seconds();
-        take(*message);
+        last_message_ = clock_.seconds();
+        record(*message);
       } else if (!line.empty()) {
         progress_.print_line(line);
       }
     }
   }
 
-  void take(const Message& message) {
+  void record(const Message& message) {
     if (!message.plan.empty()) pending_ = message.plan.front();
-    if (message.result) {
-      announce(message.result->benchmark);
-      report_.results.push_back(*message.result);
-      pending_.reset();
-    }
+    if (message.result) record_result(*message.result);
     if (message.finding) report_.findings.push_back(*message.finding);
-    incomplete_ = incomplete_ || message.incomplete;
+    if (message.incomplete) incomplete_ = true;
     if (message.probe) {
       report_.simulated = message.probe->simulated;
       for (const ProbedGpu& probed : message.probe->gpus) report_.machine.gpus.push_back(probed.gpu);
     }
-    if (!message.news) return;
-    const ClusterNews& news = *message.news;
-    if (news.cluster) report_.cluster = news.cluster;
-    if (!news.pids.empty()) pids_ = news.pids;
-    if (news.lost_ranks) roll_call_ = news.lost_ranks;
-    if (news.called_rank) called_rank_ = news.called_rank;
-    finished_ = news.finished;
-    refusal_ = news.refusal;
-    bad_usage_ = news.bad_usage;
+    if (message.news) record_update(*message.news);
   }
 
-  void announce(const std::string& benchmark) {
-    if (announced_.insert(benchmark).second) progress_.print_line("Measuring " + benchmark);
+  void record_result(const Result& result) {
+    if (announced_.insert(result.benchmark).second) progress_.print_line("Measuring " + result.benchmark);
+    report_.results.push_back(result);
+    pending_.reset();
   }
 
+  void record_update(const ClusterNews& update) {
+    if (update.cluster) report_.cluster = update.cluster;
+    if (!update.pids.empty()) pids_ = update.pids;
+    if (update.lost_ranks) unresponsive_ranks_ = update.lost_ranks;
+    if (update.called_rank) last_pinged_rank_ = update.called_rank;
+    finished_ = update.finished;
+    startup_error_ = update.refusal;
+    bad_usage_ = update.bad_usage;
+  }
+
+  /// The ranks on this node whose process has that state in /proc.
   std::vector<int> local_ranks_in(char state) const {
     std::vector<int> ranks;
     for (size_t rank = 0; rank < pids_.size(); ++rank) {
@@ -125,77 +145,89 @@ class ClusterRun {
     return ranks;
   }
 
-  /// Whether the run is over before its end. If so, the report says why.
-  bool has_ended() {
-    // Ranks of this node are watched directly, which is quicker and surer than a roll call.
-    std::vector<int> dead = local_ranks_in('Z');
-    const std::optional<int> status = child_.status();
-    listen();
-    if (finished_) return true;
-    const auto stop = job_.cluster.suite_folder ? Supervisor::interruption() : supervisor_.stop_reason();
+  /// If the run must stop, sends rank 0 one SIGTERM, and returns the reason. --suite is outside the time of --quick.
+  std::optional<Finding> forward_stop_request() {
+    auto stop = job_.cluster.suite_folder ? RunClock::interruption() : clock_.stop_reason();
     if (stop && !since_stop_) {
       since_stop_.emplace();
       child_.signal(SIGTERM);
     }
-    const double limit = report_.cluster ? running_deadline(job_) : starting_deadline(job_);
-    const bool silent = supervisor_.seconds() - last_message_ > limit + kRollCallSeconds;
-    const bool died = (status || !dead.empty()) && !roll_call_;
-    const bool out_of_time = since_stop_ && since_stop_->seconds() > kHurriedSeconds;
-    if (!died && !silent && !roll_call_ && !out_of_time) return false;
-    if (pids_.empty() && !stop) fail_to_start(status);
-    // Rank 0 itself may not get past its call to a dead rank.
-    if (!roll_call_ && called_rank_) {
-      roll_call_ = {*called_rank_};
-      std::erase(dead, 0);
-    } else if (!roll_call_ && status && dead.empty()) {
-      dead = {0};
-    }
-    explain_end(since_stop_ ? std::vector<int>() : dead, stop, limit);
+    return stop;
+  }
+
+  double progress_limit() const { return report_.cluster ? running_deadline(job_) : starting_deadline(job_); }
+
+  bool is_overdue() const {
+    if (clock_.seconds() - last_message_ > progress_limit() + kLivenessCheckSeconds) return true;
+    return since_stop_ && since_stop_->seconds() > kSecondsAfterSigterm;
+  }
+
+  /// Whether the run is over. If it ended early, the report gets the cause.
+  bool has_ended() {
+    // Ranks on this node are watched directly, which is faster and more reliable than the liveness check.
+    std::vector<int> dead = local_ranks_in('Z');
+    const std::optional<int> status = child_.status();
+    read_messages();
+    if (finished_) return true;
+    const std::optional<Finding> stop = forward_stop_request();
+    const bool rank_is_lost = status || !dead.empty() || unresponsive_ranks_;
+    if (!rank_is_lost && !is_overdue()) return false;
+    if (pids_.empty() && !stop) throw_start_failure(status);
+    if (!unresponsive_ranks_) infer_lost_ranks(status.has_value(), dead);
+    explain_early_end(dead, stop);
     return true;
   }
 
-  void explain_end(const std::vector<int>& dead, const std::optional<Finding>& stop, double limit) {
+  /// For a run whose liveness check gave no result.
+  void infer_lost_ranks(bool rank0_exited, std::vector<int>& dead) {
+    if (last_pinged_rank_) {
+      // A ping to a dead rank may have ended or blocked rank 0.
+      unresponsive_ranks_ = std::vector{*last_pinged_rank_};
+      std::erase(dead, 0);
+    } else if (rank0_exited && dead.empty()) {
+      dead = {0};
+    }
+  }
+
+  void explain_early_end(const std::vector<int>& dead, const std::optional<Finding>& stop) {
     const std::vector<int> stopped = local_ranks_in('T');
-    const std::vector<int> silent = roll_call_.value_or(std::vector<int>());
-    if (!dead.empty()) return name_lost(dead, "died");
-    if (!stopped.empty()) return name_lost(stopped, "was stopped");
-    // In the launcher's hurry, ranks that wait inside NCCL do not get to answer.
-    if (!silent.empty())
-      return name_lost(stop && silent.size() > 1 ? std::vector{kUnknownRank} : silent, "died or stalled");
+    // After a request to stop, ranks are expected to exit.
+    if (!dead.empty() && !since_stop_) return report_lost(dead, "died");
+    if (!stopped.empty()) return report_lost(stopped, "was stopped");
+    std::vector<int> unresponsive = unresponsive_ranks_.value_or(std::vector<int>());
+    // After SIGTERM the check is short, and ranks that only wait inside NCCL do not get to reply either.
+    if (stop && unresponsive.size() > 1) unresponsive = {kUnknownRank};
+    if (!unresponsive.empty()) return report_lost(unresponsive, "died or stalled");
     if (stop) {
       report_.findings.push_back(*stop);
-      return give_up_case(Status::skipped, "the run ended first: " + stop->code);
+      return abandon_pending_case(Status::skipped, run_ended_first(stop->code));
     }
-    if (!roll_call_) return name_lost({0}, "stalled");
+    if (!unresponsive_ranks_) return report_lost({0}, "stalled");
+    report_timeout();
+  }
+
+  void report_timeout() {
     if (!pending_) pending_ = Result{.benchmark = "cluster", .device = "cluster"};
-    give_up_case(Status::timeout,
-                 fmt::format("every rank answers, and it was not done within {} s", format_short(limit)));
+    const std::string limit = format_short(progress_limit());
+    abandon_pending_case(Status::timeout, fmt::format("every rank answers, and it was not done within {} s", limit));
   }
 
-  [[noreturn]] static void fail_to_start(const std::optional<int>& status) {
-    if (status && lacked_library(*status))
-      throw CannotRun("the MPI worker cannot load its libraries. Install openmpi-bin, or build gpubench again.");
-    throw CannotRun(
-        "MPI did not start. Every rank must run the same `gpubench cluster`, and the nodes must reach each other.");
-  }
-
-  void name_lost(const std::vector<int>& ranks, const char* fate) {
+  void report_lost(const std::vector<int>& ranks, const char* what_happened) {
+    const std::string during = pending_ ? " during " + pending_->benchmark : "";
     for (const int rank : ranks) {
-      const bool known = rank != kUnknownRank;
-      std::string name = known ? fmt::format("rank {}", rank) : "a rank, which the launcher names,";
-      if (known && report_.cluster && rank < std::ssize(report_.cluster->ranks)) {
-        const ClusterRank& member = report_.cluster->ranks[static_cast<size_t>(rank)];
-        name += " on " + member.host_name.value_or(fmt::format("node {}", member.node));
-      }
-      report_.findings.push_back(
-          {"rank_lost", Severity::error, known ? std::optional(fmt::format("rank{}", rank)) : std::nullopt,
-           fmt::format("The run ended because {} {}{}.", name, fate, pending_ ? " during " + pending_->benchmark : ""),
-           "See what the launcher printed and that node's `sudo dmesg`, and run `gpubench all` there."});
+      const std::string who = describe_rank(rank, report_.cluster);
+      Finding finding{
+          .code = "rank_lost",
+          .severity = Severity::error,
+          .message = fmt::format("The run ended because {} {}{}.", who, what_happened, during),
+          .remedy = "See what the launcher printed and that node's `sudo dmesg`, and run `gpubench all` there."};
+      if (rank != kUnknownRank) finding.device = fmt::format("rank{}", rank);
+      report_.findings.push_back(finding);
     }
-    give_up_case(Status::skipped, "the run ended first: rank_lost");
+    abandon_pending_case(Status::skipped, run_ended_first("rank_lost"));
   }
 
-  void give_up_case(Status status, const std::string& reason) {
+  void abandon_pending_case(Status status, const std::string& reason) {
     if (!pending_) return;
     pending_->status = status;
     pending_->reason = reason;
@@ -204,18 +236,19 @@ class ClusterRun {
 
   const Job& job_;
   Progress progress_;
-  /// For its signals and the time of --quick.
-  Supervisor supervisor_{job_.settings.mode, std::nullopt, progress_};
+  RunClock clock_{job_.settings.mode};
   Child child_;
   Report report_;
+  /// The case that is under way.
   std::optional<Result> pending_;
   std::set<std::string> announced_;
   std::vector<int> pids_;
-  std::optional<std::vector<int>> roll_call_;
-  std::optional<int> called_rank_;
+  /// The result of the liveness check, once there has been one.
+  std::optional<std::vector<int>> unresponsive_ranks_;
+  std::optional<int> last_pinged_rank_;
   double last_message_ = 0;
   std::optional<Stopwatch> since_stop_;
-  std::string refusal_;
+  std::string startup_error_;
   bool bad_usage_ = false;
   bool finished_ = false;
   bool incomplete_ = false;
@@ -224,7 +257,7 @@ class ClusterRun {
 }  // namespace
 
 Launch launch_of_this_process() {
-  // A shell inside a Slurm allocation has SLURM_NTASKS too, and only a step has this count.
+  // A shell inside a Slurm allocation has SLURM_NTASKS too, but only a job step has SLURM_STEP_NUM_TASKS.
   for (const auto& [rank, size] :
        {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), std::pair("PMI_RANK", "PMI_SIZE"),
         std::pair("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")}) {
@@ -236,7 +269,7 @@ Launch launch_of_this_process() {
   return {};
 }
 
-void become_rank(const Job& job) {
+void exec_mpi_worker(const Job& job) {
   std::vector<std::string> words{mpi_worker(), "--worker", encode(job)};
   // Only rank 0 has anyone to report to.
   const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
@@ -247,7 +280,7 @@ void become_rank(const Job& job) {
 
 Report run_cluster(const Job& job, const std::optional<std::string>& label,
                    const std::function<void(const Report&)>& save) {
-  return ClusterRun(job).finish(label, save);
+  return ClusterRun(job).execute(label, save);
 }
 
 }  // namespace bench

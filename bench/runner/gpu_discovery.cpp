@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "bench/leases/mask.h"
 #include "bench/leases/policy.h"
+#include "bench/leases/visible_devices.h"
 #include "bench/system/driver.h"
 #include "bench/system/layout.h"
 #include "bench/system/pci.h"
@@ -19,22 +19,24 @@ namespace {
 using reports::Finding;
 using reports::Severity;
 
+void add_pcie_topology(reports::Gpu& gpu) {
+  if (!gpu.pci_address) return;
+  gpu.numa_node = numa_node_of(*gpu.pci_address);
+  gpu.pcie.path = pcie_path(*gpu.pci_address, /*under_load=*/false);
+  gpu.pcie.slot_width = slot_width(gpu.pcie.path);
+  // NVML's maximum width is already limited by the slot, which would hide a narrow slot.
+  if (!gpu.pcie.path.empty()) gpu.pcie.max_width = std::max(gpu.pcie.max_width, gpu.pcie.path.back().max_width);
+}
+
 FoundGpu from_probe(const ProbedGpu& probed) {
-  FoundGpu found{probed.gpu, probed.gpu.uuid.value_or(""), probed.busy};
+  FoundGpu found{.gpu = probed.gpu, .cuda_id = probed.gpu.uuid.value_or(""), .busy = probed.busy};
   if (probed.error) {
     const CardTrouble trouble = trouble_of(probed.gpu.id, *probed.error);
     found.unusable = trouble.reason;
     found.fault = trouble.fault;
     found.hidden = !trouble.fault;
   }
-  if (const auto& address = probed.gpu.pci_address) {
-    found.gpu.numa_node = numa_node_of(*address);
-    found.gpu.pcie.path = pcie_path(*address, /*under_load=*/false);
-    found.gpu.pcie.slot_width = slot_width(found.gpu.pcie.path);
-    // NVML's widest link already allows for the slot, which would hide a narrow one.
-    if (!found.gpu.pcie.path.empty())
-      found.gpu.pcie.max_width = std::max(found.gpu.pcie.max_width, found.gpu.pcie.path.back().max_width);
-  }
+  add_pcie_topology(found.gpu);
   // Some eight-lane chips claim sixteen.
   if (const auto* spec = reports::identify_gpu(probed.gpu.name.value_or(""));
       spec != nullptr && found.gpu.pcie.max_width > spec->pcie_width)
@@ -47,7 +49,7 @@ void hide(FoundGpu& found, const std::string& reason) {
   found.unusable = reason;
 }
 
-/// One slice stands for its card: the one that --device names, or else the first that is free.
+/// Only one slice of a MIG card is measured: the one that --device names, or else the first that is free.
 void choose_slice(FoundGpu& found, std::vector<ProbedSlice> slices, const DeviceChoice& devices) {
   if (slices.empty()) return hide(found, "no MIG slice of it is visible");
   const auto is_named = [&devices](const ProbedSlice& slice) {
@@ -68,14 +70,15 @@ std::set<std::string> within_mask(const char* mask, const Probe& driver, const P
   for (const ProbedGpu& device : cuda.gpus) listed.push_back(device.gpu.uuid.value_or(""));
   if (std::ranges::all_of(driver.gpus, [](const ProbedGpu& probed) { return probed.gpu.mig != true; }))
     return {listed.begin(), listed.end()};
-  // CUDA lists one slice, and then no other and no whole card, so the mask itself must be read.
+  // With MIG, CUDA lists a single slice and nothing else, so the mask itself must be parsed.
   std::vector<leases::CardState> cards;
   for (const ProbedGpu& probed : driver.gpus) {
     cards.push_back({.gpu = probed.gpu, .error = probed.error});
     for (const ProbedSlice& slice : probed.slices)
-      cards.push_back({{.uuid = slice.uuid}, nullptr, probed.gpu.uuid.value_or(""), slice.instances});
+      cards.push_back(
+          {.gpu = {.uuid = slice.uuid}, .parent_uuid = probed.gpu.uuid.value_or(""), .instances = slice.instances});
   }
-  return leases::cards_in_mask(mask, false, cards, [&listed] { return listed; });
+  return leases::cards_in_mask(mask, /*bus_order=*/false, cards, [&listed] { return listed; });
 }
 
 /// `visible` is nothing where no mask is set. Each worker gets a mask of its own, in which no slice hides a card.
@@ -95,7 +98,7 @@ void keep_visible(std::vector<FoundGpu>& gpus, const Probe& driver, const std::o
 }
 
 Outcome run_probe(Supervisor& supervisor, const Settings& settings, bool with_cuda) {
-  return supervisor.run({{Job{kProbeTask, {}, settings}, with_cuda}}).front();
+  return supervisor.run_one({.job = {.task = kProbeTask, .settings = settings}, .needs_cuda = with_cuda});
 }
 
 void block_all(Discovery& discovery, const std::vector<Finding>& obstacles) {
@@ -107,16 +110,31 @@ void block_all(Discovery& discovery, const std::vector<Finding>& obstacles) {
 
 std::vector<Finding> failure_of(const Outcome& probe) {
   if (!probe.findings.empty()) return probe.findings;
-  return {driver_finding("driver_failed", "The NVIDIA driver did not list its cards: " + probe.cut_short + ".",
+  return {driver_finding("driver_failed", "The NVIDIA driver did not list its cards: " + probe.stop_cause + ".",
                          "See whether nvidia-smi works, and look for NVRM lines in `sudo dmesg`.")};
+}
+
+Finding cuda_missing_finding() {
+  return {.code = "cuda_missing",
+          .severity = Severity::warning,
+          .message = "gpubench was built without CUDA, so it cannot measure GPUs.",
+          .remedy = "Run scripts/quickstart, which offers to fetch a CUDA toolkit."};
+}
+
+/// Only CUDA can say what CUDA_VISIBLE_DEVICES leaves, so a mask costs a second probe.
+void apply_mask(Supervisor& supervisor, const Request& request, const Probe& driver, Discovery& discovery) {
+  const char* mask = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (mask == nullptr) return keep_visible(discovery.gpus, driver, std::nullopt, request.devices);
+  const Outcome cuda = run_probe(supervisor, request.settings, /*with_cuda=*/true);
+  if (!cuda.probe) return block_all(discovery, failure_of(cuda));
+  keep_visible(discovery.gpus, driver, within_mask(mask, driver, *cuda.probe), request.devices);
 }
 
 }  // namespace
 
 Discovery discover_gpus(Supervisor& supervisor, const Request& request) {
-  const Settings& settings = request.settings;
   Discovery discovery;
-  const Outcome listing = run_probe(supervisor, settings, false);
+  const Outcome listing = run_probe(supervisor, request.settings, /*with_cuda=*/false);
   if (!listing.probe) {
     block_all(discovery, failure_of(listing));
     return discovery;
@@ -126,15 +144,9 @@ Discovery discover_gpus(Supervisor& supervisor, const Request& request) {
   if (discovery.gpus.empty()) {
     if (const auto finding = why_no_gpus(listing.probe->nvml_result)) block_all(discovery, {*finding});
   } else if (!cuda_worker()) {
-    block_all(discovery, {{"cuda_missing", Severity::warning, std::nullopt,
-                           "gpubench was built without CUDA, so it cannot measure GPUs.",
-                           "Run scripts/quickstart, which offers to fetch a CUDA toolkit."}});
-  } else if (const char* mask = std::getenv("CUDA_VISIBLE_DEVICES"); mask == nullptr) {
-    keep_visible(discovery.gpus, *listing.probe, std::nullopt, request.devices);
-  } else if (const Outcome cuda = run_probe(supervisor, settings, true); cuda.probe) {
-    keep_visible(discovery.gpus, *listing.probe, within_mask(mask, *listing.probe, *cuda.probe), request.devices);
+    block_all(discovery, {cuda_missing_finding()});
   } else {
-    block_all(discovery, failure_of(cuda));
+    apply_mask(supervisor, request, *listing.probe, discovery);
   }
   return discovery;
 }

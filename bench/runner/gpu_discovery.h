@@ -11,7 +11,7 @@ namespace bench {
 struct FoundGpu {
   reports::Gpu gpu;
   std::string cuda_id;
-  /// Why it looks taken by someone else; empty if it is free.
+  /// Why it looks in use by someone else; empty if it is free.
   std::string busy;
   /// Why it cannot be measured; empty if it can.
   std::string unusable;
@@ -19,7 +19,7 @@ struct FoundGpu {
   std::optional<reports::Finding> fault;
   /// CUDA_VISIBLE_DEVICES or permissions keep it from this process.
   bool hidden = false;
-  /// The lease, the place in the queue or the policy that gives it to someone else. Naming it does not override this.
+  /// Why a lease, the queue or the policy gives it to someone else. Unlike `busy`, --device does not override this.
   std::string taken;
 
   Target target() const { return {gpu.id, gpu.uuid.value_or(""), cuda_id, gpu.pci_address}; }
@@ -33,7 +33,7 @@ struct Discovery {
   std::vector<reports::Finding> obstacles;
 };
 
-/// Tells apart no card, no driver, a broken driver and a build without CUDA.
+/// Distinguishes no card, no driver, a broken driver and a build without CUDA.
 Discovery discover_gpus(Supervisor& supervisor, const Request& request);
 
 }  // namespace bench

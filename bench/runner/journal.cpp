@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "bench/leases/environment.h"
 #include "bench/system/process.h"
-#include "bench/system/sysfs.h"
 #include "reports/support/text.h"
 
 namespace bench {
@@ -25,20 +25,25 @@ using reports::Severity;
 
 /// Empty if the user has no home.
 fs::path folder() {
-  const auto variable = [](const char* name) {
-    return fs::path(std::getenv(name) != nullptr ? std::getenv(name) : "");
-  };
-  if (variable("XDG_STATE_HOME").is_absolute()) return variable("XDG_STATE_HOME") / "gpubench";
-  return variable("HOME").is_absolute() ? variable("HOME") / ".local/state/gpubench" : fs::path();
+  if (const fs::path state = getenv_or("XDG_STATE_HOME"); state.is_absolute()) return state / "gpubench";
+  if (const fs::path home = getenv_or("HOME"); home.is_absolute()) return home / ".local/state/gpubench";
+  return {};
 }
 
-/// Machines may share a home folder, and a simulated run must not accuse a real PSU.
+/// Machines may share a home folder, and a simulated run must not produce a warning about a real PSU.
 std::string prefix(bool simulated) {
   utsname names{};
   uname(&names);
   std::string host = static_cast<const char*>(names.nodename);
   std::ranges::replace(host, '/', '_');
-  return fmt::format("{}@{}@", simulated ? "simulated-soak" : "soak", host);
+  const char* kind = simulated ? "simulated-soak" : "soak";
+  return fmt::format("{}@{}@", kind, host);
+}
+
+const char* likely_cause_of_power_cut(const std::string& stage) {
+  if (stage.starts_with("bursts"))
+    return "The PSU trips on the spikes of cards that start together. A power cap acts too slowly to prevent that.";
+  return "The PSU or the circuit is overloaded, or a part overheats.";
 }
 
 Finding finding_of(const fs::path& path) {
@@ -51,19 +56,34 @@ Finding finding_of(const fs::path& path) {
     if (!line.empty() && line.find('\0') == std::string::npos) stage = reports::printable(line.substr(0, 200));
   }
   if (boot == boot_id()) {
-    return {"soak_killed", Severity::note, std::nullopt,
-            "An earlier soak was killed during " + stage + ". The machine stayed up.", "Run it again for a result."};
+    return {.code = "soak_killed",
+            .severity = Severity::note,
+            .message = "An earlier soak was killed during " + stage + ". The machine stayed up.",
+            .remedy = "Run it again for a result."};
   }
-  return {"power_cut",
-          Severity::warning,
-          std::nullopt,
-          "The machine went down in an earlier soak, during " + stage + ".",
-          "Unless someone turned it off: use a larger or an ATX 3 PSU, and a cable of its own for each plug. Until "
-          "then, lock the clocks lower with `nvidia-smi -lgc`.",
-          stage.starts_with("bursts")
-              ? "The PSU trips on the spikes of cards that start together. A power cap acts too slowly to prevent that."
-              : "The PSU or the circuit is overloaded, or a part overheats.",
-          "Training on all cards can do the same."};
+  return {.code = "power_cut",
+          .severity = Severity::warning,
+          .message = "The machine went down in an earlier soak, during " + stage + ".",
+          .remedy =
+              "Unless someone turned it off: use a larger or an ATX 3 PSU, and a separate cable for each plug. "
+              "Until then, lock the clocks lower with `nvidia-smi -lgc`.",
+          .cause = likely_cause_of_power_cut(stage),
+          .cost = "Training on all cards can do the same."};
+}
+
+/// A new file, and each new folder above it, survives a power cut only once the folder that holds it is synced.
+void sync_folder_and_parents(const fs::path& path) {
+  for (fs::path above = path; above.has_relative_path(); above = above.parent_path()) {
+    if (const Descriptor directory(open(above.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); directory)
+      fsync(directory.get());
+  }
+}
+
+/// An empty journal does not count, because its run is about to lock it.
+bool is_written_journal(const fs::directory_entry& entry, bool simulated) {
+  std::error_code ignored;
+  return entry.path().filename().string().starts_with(prefix(simulated)) && entry.is_regular_file(ignored) &&
+         entry.file_size(ignored) != 0;
 }
 
 }  // namespace
@@ -84,11 +104,7 @@ Journal::Journal(bool simulated) {
     if (file) unlink(name.c_str());
     return;
   }
-  // A new file, and each new folder above it, survives a power cut only once its own folder is synced.
-  for (fs::path above = home; above.has_relative_path(); above = above.parent_path()) {
-    if (const Descriptor directory(open(above.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); directory)
-      fsync(directory.get());
-  }
+  sync_folder_and_parents(home);
   path_ = name;
   file_ = std::move(file);
 }
@@ -97,20 +113,19 @@ Journal::~Journal() {
   if (file_) unlink(path_.c_str());
 }
 
-void Unfinished::forget() const {
+void LeftoverJournals::remove_files() const {
   for (const fs::path& file : files) unlink(file.c_str());
 }
 
-Unfinished read_unfinished(bool simulated) {
-  Unfinished found;
+LeftoverJournals read_leftover_journals(bool simulated) {
+  LeftoverJournals found;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder(), ignored)) {
-    // An empty one is about to be locked.
-    if (!entry.path().filename().string().starts_with(prefix(simulated)) || !entry.is_regular_file(ignored) ||
-        entry.file_size(ignored) == 0)
-      continue;
+    if (!is_written_journal(entry, simulated)) continue;
     const Descriptor file(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file || (flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)) continue;
+    if (!file) continue;
+    const bool in_use = flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (in_use) continue;
     found.findings.push_back(finding_of(entry.path()));
     found.files.push_back(entry.path());
   }

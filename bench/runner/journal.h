@@ -9,8 +9,8 @@
 
 namespace bench {
 
-/// A file that a soak's workers sync as they go, and that is removed when the soak ends. One that is left tells of a
-/// power cut. It is locked meanwhile, so that a run beside it does not take it for one.
+/// A file to which a soak's workers sync their progress, and that is removed when the soak ends. A leftover one points
+/// to a power cut. It is locked while in use, so that a concurrent run does not mistake it for a leftover.
 class Journal {
  public:
   /// Never throws: `problem` says if there is no journal.
@@ -29,15 +29,15 @@ class Journal {
   std::string problem_;
 };
 
-/// What the journals of this machine's unfinished soaks tell.
-struct Unfinished {
+/// The journals of this machine's unfinished soaks, and a finding for each.
+struct LeftoverJournals {
   std::vector<reports::Finding> findings;
   std::vector<std::filesystem::path> files;
 
-  /// Once the findings are in a report.
-  void forget() const;
+  /// Call it once the findings are in a report.
+  void remove_files() const;
 };
 
-Unfinished read_unfinished(bool simulated);
+LeftoverJournals read_leftover_journals(bool simulated);
 
 }  // namespace bench

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "bench/leases/survey.h"
+#include "bench/leases/card_state.h"
 #include "bench/worker/worker.h"
 
 namespace bench::host {
@@ -12,7 +12,10 @@ void probe(const Job& job) {
   const Nvml nvml;
   // Without persistence mode, each card takes up to seconds to wake.
   int ignored = 0;
-  for (unsigned index = 0; index < nvml.count(); ++index, heartbeat()) nvml.by_index(index, ignored);
+  for (unsigned index = 0; index < nvml.count(); ++index) {
+    nvml.by_index(index, ignored);
+    heartbeat();
+  }
   std::vector<leases::CardState> cards = leases::list_cards(nvml);
   leases::sample_use(nvml, cards, 0);
   Probe probe{nvml.is_simulated(), nvml.start_result()};

@@ -55,7 +55,9 @@ void Progress::update(double stage_share) {
 }
 
 void Progress::print_line(const std::string& text) const {
-  reports::write_all(STDERR_FILENO, (on_terminal_ ? kClearLine : "") + reports::printable(text) + '\n');
+  std::string line = reports::printable(text) + '\n';
+  if (on_terminal_) line.insert(0, kClearLine);
+  reports::write_all(STDERR_FILENO, line);
 }
 
 }  // namespace bench

@@ -2,23 +2,21 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "bench/cluster/gpu_backend.h"
 #include "bench/cuda/startup.h"
-#include "bench/leases/choice.h"
-#include "bench/leases/lease_folder.h"
-#include "bench/leases/mask.h"
+#include "bench/leases/visible_devices.h"
+#include "bench/runner/rank_placement_lease.h"
 #include "bench/system/driver.h"
 #include "bench/system/limits.h"
 #include "bench/system/pci.h"
 #include "bench/worker/collective_sweep.h"
 #include "kernels/common/errors.h"
 #include "kernels/cuda/nccl.h"
-#include "reports/support/text.h"
 #include "reports/support/units.h"
 
 namespace bench::cluster {
@@ -26,7 +24,7 @@ namespace {
 
 using namespace leases;
 
-/// The UUIDs of CUDA's devices, by their number. Listing them makes no context.
+/// The UUIDs of CUDA's devices, by their number. Listing them creates no CUDA context.
 std::vector<std::string> visible_uuids(std::string& problem) {
   int count = 0;
   if (const cudaError_t code = cudaGetDeviceCount(&count); code != cudaSuccess && code != cudaErrorNoDevice) {
@@ -40,11 +38,12 @@ std::vector<std::string> visible_uuids(std::string& problem) {
   return uuids;
 }
 
-/// What the rank may use. Beside a MIG slice, CUDA lists no other slice and no whole card, so NVML and the mask tell.
+/// The UUIDs that this rank may use. With MIG, CUDA lists a single slice and nothing else, so NVML and the mask decide.
 std::vector<std::string> usable_uuids(const std::vector<CardState>& cards, std::string& problem) {
+  if (cards.empty()) return {};
   if (std::ranges::none_of(cards, &CardState::is_slice)) return visible_uuids(problem);
   if (const char* mask = std::getenv("CUDA_VISIBLE_DEVICES")) {
-    const auto within = cards_in_mask(mask, false, cards, [&problem] { return visible_uuids(problem); });
+    const auto within = cards_in_mask(mask, /*bus_order=*/false, cards, [&problem] { return visible_uuids(problem); });
     return {within.begin(), within.end()};
   }
   std::vector<std::string> all(cards.size());
@@ -52,112 +51,18 @@ std::vector<std::string> usable_uuids(const std::vector<CardState>& cards, std::
   return all;
 }
 
-/// CUDA's number for the card. Where there are slices it first narrows the mask, which holds unless CUDA has started.
+/// CUDA's device number for the card. With MIG it first narrows the mask, which works only before CUDA has started.
 std::optional<int> device_number_of(const CardState& own, const std::vector<CardState>& cards) {
   if (std::ranges::any_of(cards, &CardState::is_slice)) setenv("CUDA_VISIBLE_DEVICES", own.uuid().c_str(), 1);
   std::string ignored;
   const std::vector<std::string> visible = visible_uuids(ignored);
-  // CUDA spells a slice's UUID as it does a card's, and some releases give that of the slice's card.
+  // CUDA gives a slice's UUID with the prefix of a card's, and some releases give the UUID of the slice's card.
   const auto found = std::ranges::find_if(visible, [&own](const std::string& uuid) {
     return uuid.substr(3) == own.uuid().substr(3) || uuid == own.parent_uuid;
   });
-  return found == visible.end() ? std::nullopt : std::optional(static_cast<int>(found - visible.begin()));
+  if (found == visible.end()) return std::nullopt;
+  return static_cast<int>(found - visible.begin());
 }
-
-bool is_named(const CardState& card, const std::vector<std::string>& words) {
-  return std::ranges::any_of(words,
-                             [&](const std::string& word) { return names_card(word, card.gpu.id, card.uuid()); });
-}
-
-/// What is wrong with the words of --device on this node, or "".
-std::string unknown_card(const std::vector<CardState>& cards, const std::vector<std::string>& words, bool one_node) {
-  for (const std::string& word : words) {
-    const auto count = std::ranges::count_if(cards, [&](const CardState& card) {
-      return card.is_slice() == word.starts_with("mig-") && is_named(card, {word});
-    });
-    // A list of UUIDs may span the nodes.
-    if (count > 1 || (count == 0 && (one_node || word.find('-') == std::string::npos))) {
-      return fmt::format("--device: {} matches {} on its node. See `gpubench status` there.", reports::in_quotes(word),
-                         count == 0 ? "no GPU" : "several GPUs");
-    }
-  }
-  return "";
-}
-
-/// Gives each rank of a node a card of its own, and holds its lease until the process ends.
-class Allotment {
- public:
-  Allotment(const Job& job, const std::vector<CardState>& cards, const std::vector<std::string>& visible)
-      : cards_(cards) {
-    try {
-      folder_.emplace("gpubench cluster");
-    } catch (const Unavailable&) {
-      send({.finding = no_lease_finding()});
-    }
-    const std::vector<std::string>& words = job.cluster.gpus;
-    const auto reasons = obstacles(situation(), demand_);
-    for (const CardState& card : cards) {
-      if (card.gpu.mig == true && !card.is_slice()) continue;
-      if (std::ranges::count(visible, card.uuid()) == 0 || !(words.empty() || is_named(card, words))) continue;
-      const auto taken = reasons.find(card.uuid());
-      const std::string why = !card.unusable.empty()   ? card.unusable
-                              : taken != reasons.end() ? taken->second
-                                                       : policy_.why_reserved(card.gpu.id, card.uuid()) +
-                                                             (words.empty() ? why_busy(card.use) : "");
-      why.empty() ? free_.push_back(card.uuid()) : left_out_.push_back(card.gpu.id + ": " + why);
-    }
-  }
-
-  /// In the order of the local ranks, each takes the first card that it sees and that no earlier one has. That serves
-  /// both ranks that see all cards and ranks that a scheduler has given one each. Throws Refusal.
-  const CardState& take(const World& world) {
-    std::vector<std::string> taken;
-    for (const std::string& offer : World::all_texts(reports::join(free_, ","), world.local)) {
-      const std::vector<std::string> uuids = reports::split(offer, ',');
-      const auto first =
-          std::ranges::find_if(uuids, [&](const std::string& uuid) { return std::ranges::count(taken, uuid) == 0; });
-      taken.push_back(first != uuids.end() ? *first : "");
-    }
-    const std::string& own = taken.at(static_cast<size_t>(world.local_rank));
-    const std::string shortage =
-        fmt::format("its node has {} and {} for them{}. Start one rank for each GPU, or give --device cpu.",
-                    reports::counted(world.local_size, "rank"),
-                    reports::counted(std::ssize(taken) - std::ranges::count(taken, ""), "free GPU"),
-                    left_out_.empty() ? "" : " (" + reports::join(left_out_, "; ") + ")");
-    world.require_none(own.empty() && left_out_.empty() ? shortage : "", true);
-    world.require_none(own.empty() ? shortage : "", false);
-    const CardState& card = *std::ranges::find(cards_, own, &CardState::uuid);
-    world.require_none(lease(card), false);
-    return card;
-  }
-
- private:
-  Situation situation() const {
-    return {cards_, policy_, [](const CardState& /*from*/, const CardState& /*to*/) { return 0; },
-            folder_ ? folder_->leases() : std::vector<Lease>(), folder_ ? folder_->queue() : std::vector<Ticket>()};
-  }
-
-  /// The problem, or "".
-  std::string lease(const CardState& card) {
-    if (!folder_) return "";
-    LeaseFolder& folder = *folder_;
-    std::string problem = folder.why_locked();
-    folder.exclusively([&] {
-      const Situation now = situation();
-      problem = obstacles(now, demand_).contains(card.uuid()) ? "another job has just taken " + card.gpu.id
-                                                              : why_capped(now, geteuid(), {&card});
-      if (problem.empty()) lease_.emplace(folder.lease(card.uuid()));
-    });
-    return problem;
-  }
-
-  std::vector<CardState> cards_;
-  Policy policy_ = read_policy();
-  Demand demand_{.allow_busy = true, .inherited = inherited_tokens()};
-  std::vector<std::string> free_, left_out_;
-  std::optional<LeaseFolder> folder_;
-  std::optional<Claim> lease_;
-};
 
 std::optional<std::string> nccl_version() {
   try {
@@ -173,25 +78,93 @@ bool is_mpi_cuda_aware() {
   return query != nullptr && query() == 1;
 }
 
-Transport choose_transport(Transport wanted, const CardState& own, const World& world) {
-  if (const std::string sliced = world.first_problem(own.is_slice() ? "it has a MIG slice." : ""); !sliced.empty()) {
-    if (wanted == Transport::automatic || wanted == Transport::staged) return Transport::staged;
-    throw Refusal(sliced + " Slices reach others only through the host. Leave out --transport.", false);
-  }
-  const std::string no_nccl = world.first_problem(nccl_version() ? "" : "NCCL (libnccl.so.2) is not installed.");
-  const std::string not_aware = world.first_problem(is_mpi_cuda_aware() ? "" : "this MPI is not CUDA-aware.");
-  if (wanted == Transport::nccl && !no_nccl.empty())
-    throw Refusal(no_nccl + " Install it, or leave out --transport.", false);
-  if (wanted == Transport::cuda_mpi && !not_aware.empty()) throw Refusal(not_aware + " Leave out --transport.", false);
-  if (wanted != Transport::automatic) return wanted;
-  if (no_nccl.empty()) return Transport::nccl;
-  send({.finding = missing_nccl_finding("MPI carried the data, which is usually slower")});
-  // Before release 5, Open MPI says how it was built, and crashes if the transport in use cannot reach a card.
+/// Like `World::first_problem`, for a requirement that each rank does or does not meet.
+std::string first_unmet(const World& world, bool is_met, const char* problem) {
+  if (is_met) return world.first_problem("");
+  return world.first_problem(problem);
+}
+
+Transport best_mpi_transport([[maybe_unused]] bool cuda_aware) {
+  // Before release 5, Open MPI only says how it was built, and crashes if the transport in use cannot reach a GPU.
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
   return Transport::staged;
 #else
-  return not_aware.empty() ? Transport::cuda_mpi : Transport::staged;
+  return cuda_aware ? Transport::cuda_mpi : Transport::staged;
 #endif
+}
+
+Transport transport_for_whole_cards(Transport wanted, const World& world) {
+  const std::string no_nccl = first_unmet(world, nccl_version().has_value(), "NCCL (libnccl.so.2) is not installed.");
+  const std::string not_aware = first_unmet(world, is_mpi_cuda_aware(), "this MPI is not CUDA-aware.");
+  if (wanted == Transport::nccl && !no_nccl.empty())
+    throw StartupError(no_nccl + " Install it, or leave out --transport.");
+  if (wanted == Transport::cuda_mpi && !not_aware.empty()) throw StartupError(not_aware + " Leave out --transport.");
+  if (wanted != Transport::automatic) return wanted;
+  if (no_nccl.empty()) return Transport::nccl;
+  send({.finding = missing_nccl_finding("MPI carried the data, which is usually slower")});
+  return best_mpi_transport(not_aware.empty());
+}
+
+Transport choose_transport(Transport wanted, const CardState& own, const World& world) {
+  const std::string sliced = first_unmet(world, !own.is_slice(), "it has a MIG slice.");
+  if (sliced.empty()) return transport_for_whole_cards(wanted, world);
+  if (wanted == Transport::automatic || wanted == Transport::staged) return Transport::staged;
+  throw StartupError(sliced + " Slices reach others only through the host. Leave out --transport.");
+}
+
+/// What is wrong with the driver, or "".
+std::string driver_problem(const Nvml& nvml, const std::vector<CardState>& cards) {
+  if (!cards.empty()) return "";
+  const auto cause = why_no_gpus(nvml.start_result());
+  if (!cause) return "";
+  return cause->message + " " + cause->remedy;
+}
+
+/// The card itself, or the one that a slice belongs to.
+const CardState& whole_card(const CardState& card, const std::vector<CardState>& cards) {
+  if (!card.is_slice()) return card;
+  return *std::ranges::find(cards, card.parent_uuid, &CardState::uuid);
+}
+
+/// Describes the cards that the ranks of this node use, for the report.
+void send_cards_in_use(const Nvml& nvml, const std::vector<CardState>& cards, const CardState& own,
+                       const World& world) {
+  Probe probe{nvml.is_simulated()};
+  std::set<std::string> listed;
+  for (const std::string& uuid : World::allgather_text(own.uuid(), world.local)) {
+    const auto card = std::ranges::find(cards, uuid, &CardState::uuid);
+    if (card == cards.end() || !listed.insert(card->gpu.id).second) continue;
+    reports::Gpu gpu = nvml.describe(whole_card(*card, cards).handle);
+    gpu.id = card->gpu.id;
+    gpu.memory_bytes = card->gpu.memory_bytes;
+    probe.gpus.push_back({gpu});
+  }
+  send({.probe = probe});
+}
+
+std::unique_ptr<gpu::Card> open_card(const CardState& own, const std::vector<CardState>& cards, const World& world) {
+  const auto device = device_number_of(own, cards);
+  std::string problem;
+  if (!device) problem = "CUDA does not show " + own.title() + ". Give each rank its own CUDA_VISIBLE_DEVICES.";
+  world.throw_if_any(problem);
+  // A slice has no sensors of its own, so NVML reads those of its card.
+  const std::string nvml_uuid = own.is_slice() ? own.parent_uuid : own.uuid();
+  const Target target{.id = own.gpu.id, .uuid = nvml_uuid, .cuda_id = own.uuid(), .pci_address = own.gpu.pci_address};
+  return std::make_unique<gpu::Card>(device.value_or(0), target);
+}
+
+/// Returns the binding in words.
+std::string bind_near_card(gpu::Card& card, const CardState& own) {
+  const auto node = numa_node_of(own.gpu.pci_address.value_or("none"));
+  if (!node || !card.bind_to_numa_node()) return "none";
+  return fmt::format("NUMA node {}", *node);
+}
+
+size_t buffer_floats(const Settings& settings, gpu::Card& card, const World& world) {
+  const auto wanted = static_cast<double>(settings.bytes.value_or(by_mode(settings.mode, 8, 128, 512) * reports::kMiB));
+  const double room =
+      std::min(static_cast<double>(card.usable_memory()), static_cast<double>(available_memory()) / world.local_size);
+  return agreed_capacity(wanted, room);
 }
 
 }  // namespace
@@ -200,46 +173,26 @@ std::optional<Placement> place_on_gpu(const Job& job, const World& world) {
   const Nvml nvml;
   std::vector<CardState> cards = list_cards(nvml);
   sample_use(nvml, cards, 0);
-  const auto cause = cards.empty() ? why_no_gpus(nvml.start_result()) : std::nullopt;
-  std::string problem = cause ? cause->message + " " + cause->remedy : "";
-  const std::vector<std::string> visible = cards.empty() ? std::vector<std::string>() : usable_uuids(cards, problem);
-  world.require_none(problem, false);
-  if (largest(static_cast<double>(visible.size())) == 0) return std::nullopt;
+  std::string problem = driver_problem(nvml, cards);
+  const std::vector<std::string> visible = usable_uuids(cards, problem);
+  world.throw_if_any(problem);
+  if (max_over_ranks(static_cast<double>(visible.size())) == 0) return std::nullopt;
 
-  world.require_none(unknown_card(cards, job.cluster.gpus, world.nodes == 1), true);
-  static Allotment allotment(job, cards, visible);
-  const CardState& own = allotment.take(world);
-  Placement placement{
-      nullptr, choose_transport(job.cluster.transport, own, world), {.gpu = own.gpu.name, .uuid = own.gpu.uuid}};
+  world.throw_if_any(check_device_names(cards, job.cluster.gpus, world.nodes == 1), Cause::bad_usage);
+  // Static, so that the lease lasts until the process ends.
+  static RankLease lease(cards, visible, job.cluster.gpus);
+  const CardState& own = lease.acquire(world);
+  Placement placement{.transport = choose_transport(job.cluster.transport, own, world),
+                      .member = {.gpu = own.gpu.name, .uuid = own.gpu.uuid}};
   if (placement.transport == Transport::nccl) placement.nccl = nccl_version();
-  Probe probe{nvml.is_simulated()};
-  for (const std::string& uuid : World::all_texts(own.uuid(), world.local)) {
-    const auto seen = std::ranges::find(cards, uuid, &CardState::uuid);
-    if (seen == cards.end() ||
-        std::ranges::any_of(probe.gpus, [&](const ProbedGpu& listed) { return listed.gpu.id == seen->gpu.id; }))
-      continue;
-    const CardState& whole = seen->is_slice() ? *std::ranges::find(cards, seen->parent_uuid, &CardState::uuid) : *seen;
-    reports::Gpu& gpu = probe.gpus.emplace_back(ProbedGpu{nvml.describe(whole.handle)}).gpu;
-    gpu.id = seen->gpu.id;
-    gpu.memory_bytes = seen->gpu.memory_bytes;
-  }
-  send({.probe = probe});
+  send_cards_in_use(nvml, cards, own, world);
 
-  // mpirun may tie a rank to one core, or to the far socket, and NCCL's threads need cores near the card.
+  // mpirun may bind a rank to one core, or to the far socket, and NCCL's threads need cores near the card.
   allow_all_cpus();
-  const auto device = device_number_of(own, cards);
-  world.require_none(
-      device ? "" : "CUDA does not show " + own.title() + ". Give each rank its own CUDA_VISIBLE_DEVICES.", false);
-  // Only a slice's card has sensors.
-  const Target target{own.gpu.id, own.is_slice() ? own.parent_uuid : own.uuid(), own.uuid(), own.gpu.pci_address};
-  auto card = std::make_unique<gpu::Card>(device.value_or(0), target);
-  const auto node = numa_node_of(own.gpu.pci_address.value_or("none"));
-  placement.member.binding = node && card->bind_to_numa_node() ? fmt::format("NUMA node {}", *node) : "none";
-  const auto wanted =
-      static_cast<double>(job.settings.bytes.value_or(by_mode(job.settings.mode, 8, 128, 512) * reports::kMiB));
-  const double room =
-      std::min(static_cast<double>(card->usable_memory()), static_cast<double>(available_memory()) / world.local_size);
-  placement.backend = make_gpu_backend(std::move(card), placement.transport, agreed_capacity(wanted, room, 6), world);
+  std::unique_ptr<gpu::Card> card = open_card(own, cards, world);
+  placement.member.binding = bind_near_card(*card, own);
+  const size_t floats = buffer_floats(job.settings, *card, world);
+  placement.backend = make_gpu_backend(std::move(card), placement.transport, floats, world);
   return placement;
 }
 

@@ -7,9 +7,10 @@ namespace bench::cluster {
 
 std::optional<Placement> place_on_gpu(const Job& /*job*/, const World& /*world*/) {
   if (Nvml().count() > 0) {
-    send({.finding = reports::Finding{"cuda_missing", reports::Severity::warning, std::nullopt,
-                                      "gpubench was built without CUDA, so it cannot use the GPUs.",
-                                      "Run scripts/quickstart, which offers to fetch a CUDA toolkit."}});
+    send({.finding = reports::Finding{.code = "cuda_missing",
+                                      .severity = reports::Severity::warning,
+                                      .message = "gpubench was built without CUDA, so it cannot use the GPUs.",
+                                      .remedy = "Run scripts/quickstart, which offers to fetch a CUDA toolkit."}});
   }
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,8 @@ struct DeviceChoice {
   bool all_gpus = true;
   /// nvidia-smi indices, UUIDs and their prefixes. A named card is measured even when it is busy.
   std::vector<std::string> named;
+
+  bool wants_gpus() const { return all_gpus || !named.empty(); }
 };
 
 /// What the user asked to be measured.
@@ -28,6 +31,8 @@ struct Request {
   std::optional<std::string> file;
   std::optional<std::string> label;
   int repeats = 1;
+
+  bool involves_gpus() const { return devices.wants_gpus() && std::ranges::any_of(benchmarks, &Benchmark::on_gpu); }
 };
 
 }  // namespace bench

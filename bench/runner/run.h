@@ -8,11 +8,11 @@
 namespace bench {
 
 /// Gets the results so far, in another process, if this one is killed.
-using Rescue = std::function<void(const reports::Report&)>;
+using OnKill = std::function<void(const reports::Report&)>;
 
 /// Measures what was asked. Once measuring has begun, it returns a valid report whatever happens.
 /// Throws InputError, before that, for a folder, file or device that cannot be used.
-reports::Report run(const Request& request, const Rescue& rescue);
+reports::Report run(const Request& request, const OnKill& on_kill);
 
 /// 1 for a fault, 3 if something could not be tested, else 0; under `strict` a warning is a fault.
 reports::Exit exit_status(const reports::Report& report, bool strict);

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "bench/leases/choice.h"
+#include "bench/leases/selection.h"
+#include "bench/runner/gpu_selection.h"
 
 namespace bench {
 namespace {
@@ -18,29 +19,34 @@ std::string lease_name(const Target& target) {
   return is_slice ? target.cuda_id : target.uuid;
 }
 
+CardState card_state_of(const FoundGpu& found) {
+  CardState card{.gpu = found.gpu, .unusable = found.unusable + found.busy};
+  card.gpu.uuid = lease_name(found.target());
+  if (card.gpu.uuid != found.gpu.uuid) card.parent_uuid = found.gpu.uuid.value_or("");
+  card.use.free_bytes = found.gpu.memory_bytes;
+  return card;
+}
+
+/// Empty if nobody else has a right to the card. A report may be shared, so this names no user.
+std::string why_taken(const FoundGpu& found, const Reasons& unavailable, const Policy& policy) {
+  if (unavailable.contains(lease_name(found.target()))) return "another job has leased it or is queued for it";
+  if (!policy.why_reserved(found.gpu.id, found.gpu.uuid.value_or("")).empty()) return "the policy reserves it";
+  return "";
+}
+
 void mark_taken(const Request& request, const Policy& policy, std::vector<Lease> leases, std::vector<Ticket> queue,
                 Discovery& discovery) {
-  std::vector<CardState> cards;
-  for (const FoundGpu& found : discovery.gpus) {
-    CardState& card = cards.emplace_back(CardState{.gpu = found.gpu, .unusable = found.unusable + found.busy});
-    card.gpu.uuid = lease_name(found.target());
-    if (card.gpu.uuid != found.gpu.uuid) card.parent_uuid = found.gpu.uuid.value_or("");
-    card.use.free_bytes = found.gpu.memory_bytes;
-  }
-  const Situation situation{cards, policy, [](const CardState& /*from*/, const CardState& /*to*/) { return 0; },
-                            std::move(leases), std::move(queue)};
-  const auto reasons = obstacles(situation, {.inherited = inherited_tokens()});
+  std::vector<CardState> cards(discovery.gpus.size());
+  std::ranges::transform(discovery.gpus, cards.begin(), card_state_of);
+  const LeaseState state{.cards = cards, .policy = policy, .leases = std::move(leases), .ahead = std::move(queue)};
+  const Reasons unavailable = unavailable_cards(state, {.inherited = inherited_tokens()});
   Cards ours;
   for (size_t i = 0; i < cards.size(); ++i) {
     FoundGpu& found = discovery.gpus[i];
-    const auto reason = reasons.find(cards[i].uuid());
-    // A report may be sent on, so it names no user.
-    found.taken = reason != reasons.end() ? "another job has leased it or is queued for it"
-                  : policy.why_reserved(found.gpu.id, found.gpu.uuid.value_or("")).empty() ? ""
-                                                                                           : "the policy reserves it";
+    found.taken = why_taken(found, unavailable, policy);
     if (!found.taken.empty() || !would_measure(request, discovery, found)) continue;
     ours.push_back(&cards[i]);
-    if (why_capped(situation, geteuid(), ours).empty()) continue;
+    if (why_capped(state, geteuid(), ours).empty()) continue;
     found.taken = "the policy allows this user no further card";
     ours.pop_back();
   }
@@ -48,31 +54,35 @@ void mark_taken(const Request& request, const Policy& policy, std::vector<Lease>
 
 }  // namespace
 
+void RunLeases::lease_targets(const LeaseFolder& folder, const Schedule& planned) {
+  std::set<std::string> leased;
+  for (const Stage& stage : planned.stages) {
+    for (const Target& target : stage.targets) {
+      if (target.uuid.empty()) continue;
+      const std::string name = lease_name(target);
+      if (leased.insert(name).second) leases_.push_back(folder.lease(name));
+    }
+  }
+}
+
 Schedule RunLeases::schedule(const Request& request, Discovery discovery) {
   Schedule planned = make_schedule(request, discovery);
-  const bool wants_gpus = (request.devices.all_gpus || !request.devices.named.empty()) &&
-                          std::ranges::any_of(request.benchmarks, &Benchmark::on_gpu);
-  if (!wants_gpus || discovery.gpus.empty()) return planned;
+  if (!request.involves_gpus() || discovery.gpus.empty()) return planned;
   const Policy policy = read_policy();
   const auto plan_around = [&](std::vector<Lease> leases, std::vector<Ticket> queue) {
     mark_taken(request, policy, std::move(leases), std::move(queue), discovery);
     planned = make_schedule(request, discovery);
   };
+  // The policy applies even if the lease folder turns out to be unusable.
   plan_around({}, {});
   try {
     LeaseFolder& folder = folder_.emplace("gpubench");
-    const bool done = folder.exclusively([&] {
+    const bool done = folder.with_lock([&] {
       plan_around(folder.leases(), folder.queue());
-      std::set<std::string> names;
-      for (const Stage& stage : planned.stages) {
-        for (const Target& target : stage.targets) {
-          if (!target.uuid.empty() && names.insert(lease_name(target)).second)
-            leases_.push_back(folder.lease(lease_name(target)));
-        }
-      }
+      lease_targets(folder, planned);
     });
     if (done) return planned;
-    // Leases can still be read and respected.
+    // Without the lock no lease can be taken, but those of others can still be read and respected.
     plan_around(folder.leases(), folder.queue());
     throw Unavailable(folder.why_locked());
   } catch (const Unavailable&) {

@@ -11,12 +11,14 @@ namespace bench {
 /// The leases of a run, which end with this object.
 class RunLeases {
  public:
-  /// Makes the schedule around other people's cards, and leases the cards on it, in one step.
+  /// Makes a schedule that avoids other people's cards, and leases its cards, under one lock.
   Schedule schedule(const Request& request, Discovery discovery);
 
  private:
+  void lease_targets(const leases::LeaseFolder& folder, const Schedule& planned);
+
   std::optional<leases::LeaseFolder> folder_;
-  std::vector<leases::Claim> leases_;
+  std::vector<leases::LockFile> leases_;
 };
 
 }  // namespace bench

@@ -32,9 +32,6 @@ struct Schedule {
   bool incomplete = false;
 };
 
-/// Whether it is asked for, works, and is idle or named.
-bool would_measure(const Request& request, const Discovery& discovery, const FoundGpu& found);
-
 /// Throws InputError for a device that the machine does not have.
 Schedule make_schedule(const Request& request, const Discovery& discovery);
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "bench/runner/request.h"
 #include "reports/support/files.h"
 
 namespace bench {
@@ -19,7 +20,17 @@ struct Scratch {
 /// In `directory`, else in the current one, else in /var/tmp. Throws InputError.
 Scratch open_scratch(const std::optional<std::string>& directory);
 
-/// Opens the file of --file for reading only. Throws InputError.
-reports::Descriptor open_user_file(const std::string& path);
+/// The files that a run's benchmarks read. Each is open only if it is needed.
+struct DataFiles {
+  /// From --file, for reading only.
+  reports::Descriptor user_file;
+  Scratch scratch;
+
+  bool uses_user_file(const Benchmark& benchmark) const;
+  bool uses_scratch(const Benchmark& benchmark) const;
+};
+
+/// Throws InputError.
+DataFiles open_data_files(const Request& request);
 
 }  // namespace bench

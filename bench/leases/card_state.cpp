@@ -1,4 +1,4 @@
-#include "bench/leases/survey.h"
+#include "bench/leases/card_state.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -19,9 +19,9 @@ constexpr double kSampleSeconds = 0.05;
 constexpr unsigned kDriverSeconds = 60;
 // NVML gives the load of its last period, which lasts up to a second.
 constexpr double kLoadPeriodSeconds = 1;
-constexpr double kSecondLookSeconds = 0.4;
+constexpr double kRecheckSeconds = 0.4;
 
-void mark_refused(CardState& card, int nvml_result) {
+void mark_unusable(CardState& card, int nvml_result) {
   card.error = nvml_result;
   card.unusable = trouble_of(card.gpu.id, nvml_result).reason;
   card.use = {};
@@ -29,7 +29,7 @@ void mark_refused(CardState& card, int nvml_result) {
 
 bool can_be_read(const CardState& card) { return card.handle != nullptr && !card.error; }
 
-/// The most memory taken and the mean load.
+/// The peak VRAM use and the mean load.
 GpuUse combined(const std::vector<GpuUse>& samples) {
   GpuUse use = *std::ranges::max_element(samples, {}, &GpuUse::memory_bytes);
   double load = 0;
@@ -52,12 +52,12 @@ void watch_use(const Nvml& nvml, const std::vector<CardState*>& cards, double se
   }
   for (size_t i = 0; i < cards.size(); ++i) {
     cards[i]->use = combined(samples[i]);
-    if (const auto result = nvml.refusal(cards[i]->handle)) mark_refused(*cards[i], *result);
+    if (const auto result = nvml.refusal(cards[i]->handle)) mark_unusable(*cards[i], *result);
   }
 }
 
 template <class Test>
-std::vector<CardState*> those_of(std::vector<CardState>& cards, Test wanted) {
+std::vector<CardState*> cards_where(std::vector<CardState>& cards, Test wanted) {
   std::vector<CardState*> found;
   for (CardState& card : cards) {
     if (wanted(card)) found.push_back(&card);
@@ -71,7 +71,7 @@ bool is_busy_by_load_alone(const CardState& card) {
   return !why_busy(card.use).empty() && why_busy(unloaded).empty();
 }
 
-/// The fewest lanes on its way to the CPU.
+/// The width of the narrowest PCIe link between the card and the CPU.
 int lanes_of(const Nvml& nvml, const CardState& card) {
   static std::map<std::string, int> known;
   const auto [place, added] = known.try_emplace(card.uuid(), 16);
@@ -81,13 +81,46 @@ int lanes_of(const Nvml& nvml, const CardState& card) {
   int lanes = std::min(link.width.value_or(16), 16);
   for (const reports::PcieHop& hop : pcie_path(card.gpu.pci_address.value_or("none"), /*under_load=*/true))
     lanes = std::min(lanes, hop.width.value_or(16));
-  return place->second = lanes;
+  place->second = lanes;
+  return lanes;
+}
+
+CardState read_card(const Nvml& nvml, unsigned index) {
+  int result = nvml::kSuccess;
+  CardState card{.handle = nvml.by_index(index, result)};
+  std::optional<int> error = result;
+  if (card.handle != nullptr) {
+    card.gpu = nvml.identify(card.handle);
+    error = nvml.refusal(card.handle);
+  }
+  card.gpu.id = fmt::format("gpu{}", index);
+  if (error) {
+    mark_unusable(card, *error);
+  } else if (!card.gpu.uuid) {
+    mark_unusable(card, nvml::kGpuLost);
+  } else if (nvml.is_prohibited(card.handle)) {
+    card.unusable = "its compute mode is prohibited";
+  }
+  return card;
+}
+
+void append_slices(const Nvml& nvml, const CardState& card, std::vector<CardState>& cards) {
+  for (const MigSlice& found : nvml.slices(card.handle)) {
+    CardState slice{.gpu = nvml.identify(found.device),
+                    .handle = found.device,
+                    .parent_uuid = card.uuid(),
+                    .instances = found.instances};
+    slice.gpu.id = card.gpu.id;
+    slice.gpu.pci_address = card.gpu.pci_address;
+    if (slice.gpu.uuid) cards.push_back(slice);
+  }
 }
 
 }  // namespace
 
 std::optional<reports::Finding> CardState::fault() const {
-  return error ? trouble_of(gpu.id, *error).fault : std::nullopt;
+  if (!error) return std::nullopt;
+  return trouble_of(gpu.id, *error).fault;
 }
 
 DriverDeadline::DriverDeadline(double extra_seconds) {
@@ -112,53 +145,41 @@ std::vector<CardState> list_cards(const Nvml& nvml) {
   const DriverDeadline deadline;
   std::vector<CardState> cards;
   for (unsigned index = 0, count = nvml.count(); index < count; ++index) {
-    int result = nvml::kSuccess;
-    CardState card{.handle = nvml.by_index(index, result)};
-    if (card.handle != nullptr) card.gpu = nvml.identify(card.handle);
-    card.gpu.id = fmt::format("gpu{}", index);
-    if (const auto refusal = card.handle != nullptr ? nvml.refusal(card.handle) : result) {
-      mark_refused(card, *refusal);
-    } else if (!card.gpu.uuid) {
-      mark_refused(card, nvml::kGpuLost);
-    } else if (nvml.is_prohibited(card.handle)) {
-      card.unusable = "its compute mode is prohibited";
-    }
+    CardState card = read_card(nvml, index);
     const bool sliced = card.unusable.empty() && card.gpu.mig == true;
     if (sliced) card.unusable = "it is split into MIG slices";
     cards.push_back(card);
-    for (const MigSlice& found : sliced ? nvml.slices(card.handle) : std::vector<MigSlice>()) {
-      CardState slice{nvml.identify(found.device), found.device, card.uuid(), found.instances};
-      slice.gpu.id = card.gpu.id;
-      slice.gpu.pci_address = card.gpu.pci_address;
-      if (slice.gpu.uuid) cards.push_back(slice);
-    }
+    if (sliced) append_slices(nvml, card, cards);
   }
   return cards;
 }
 
-void read_use(const Nvml& nvml, std::vector<CardState>& cards) { watch_use(nvml, those_of(cards, can_be_read), 0); }
+void read_use(const Nvml& nvml, std::vector<CardState>& cards) { watch_use(nvml, cards_where(cards, can_be_read), 0); }
 
 void sample_use(const Nvml& nvml, std::vector<CardState>& cards, double seconds) {
-  watch_use(nvml, those_of(cards, can_be_read), seconds);
+  watch_use(nvml, cards_where(cards, can_be_read), seconds);
   // Waking an idle card shows as load, and so does a job that has just ended.
-  const std::vector<CardState*> doubtful = those_of(cards, is_busy_by_load_alone);
-  if (doubtful.empty()) return;
+  const std::vector<CardState*> to_recheck = cards_where(cards, is_busy_by_load_alone);
+  if (to_recheck.empty()) return;
   sleep_seconds(std::max(0.0, kLoadPeriodSeconds - seconds));
-  watch_use(nvml, doubtful, kSecondLookSeconds);
+  watch_use(nvml, to_recheck, kRecheckSeconds);
 }
 
 reports::Finding why_no_cards(const Nvml& nvml) {
-  return why_no_gpus(nvml.start_result())
-      .value_or(reports::Finding{"no_gpu", reports::Severity::error, std::nullopt, "No NVIDIA GPU was found.",
-                                 "If one is fitted, see whether `lspci` lists it. Start a container with --gpus all."});
+  if (const auto driver_problem = why_no_gpus(nvml.start_result())) return *driver_problem;
+  return {.code = "no_gpu",
+          .severity = reports::Severity::error,
+          .message = "No NVIDIA GPU was found.",
+          .remedy = "If one is fitted, see whether `lspci` lists it. Start a container with --gpus all."};
 }
 
 int link_cost(const Nvml& nvml, const CardState& from, const CardState& to) {
-  // Half the lanes cost about as much as the way through another socket.
-  constexpr double kHalving = 25;
+  // Halving the lanes costs about as much as crossing to another CPU socket.
+  constexpr double kCostOfHalving = 25;
   const int distance = nvml.distance(from.handle, to.handle).value_or(nvml::kTopologySystem);
   if (distance == 0) return 0;
-  return distance + static_cast<int>(kHalving * std::log2(16.0 / std::min(lanes_of(nvml, from), lanes_of(nvml, to))));
+  return distance +
+         static_cast<int>(kCostOfHalving * std::log2(16.0 / std::min(lanes_of(nvml, from), lanes_of(nvml, to))));
 }
 
 }  // namespace bench::leases

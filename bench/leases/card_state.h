@@ -19,9 +19,9 @@ struct CardState {
   std::string instances;
   /// Why no job can run on it; empty if one can.
   std::string unusable;
-  /// NVML's result code if the driver refuses the card.
+  /// NVML's result code if the driver reports an error for the card.
   std::optional<int> error;
-  /// Over a window, the most memory taken and the mean load.
+  /// The peak VRAM use and the mean load over a sampling window.
   GpuUse use;
 
   std::string uuid() const { return gpu.uuid.value_or(""); }
@@ -32,7 +32,7 @@ struct CardState {
   std::string title() const { return is_slice() ? gpu.id + " slice " + instances : gpu.id; }
 };
 
-/// Ends the program with a message if the driver has not answered a minute after this is made.
+/// Ends the program with a message if this object still exists after a minute, which means that the driver hangs.
 class DriverDeadline {
  public:
   explicit DriverDeadline(double extra_seconds = 0);
@@ -48,11 +48,11 @@ class DriverDeadline {
 /// In nvidia-smi's order, with each card's slices after it.
 std::vector<CardState> list_cards(const Nvml& nvml);
 
-/// One reading of each card's use, of which the load may be a passing one.
+/// One reading of each card's use. Its load may be a short spike.
 void read_use(const Nvml& nvml, std::vector<CardState>& cards);
 
-/// Watches the cards' use for so long, and longer if load alone makes one look busy. A card that the driver refuses
-/// meanwhile is marked so.
+/// Samples the cards' use for this long, and longer if only its load makes one look busy. A card that fails meanwhile
+/// is marked as unusable.
 void sample_use(const Nvml& nvml, std::vector<CardState>& cards, double seconds);
 
 /// Why the driver lists no card.

@@ -7,21 +7,21 @@
 #include <string>
 #include <vector>
 
-#include "bench/leases/people.h"
+#include "bench/leases/users.h"
 
 namespace bench::leases {
 
-/// No card can be had. The message names the cause.
+/// No card can be leased. The message says why.
 class Unavailable : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// Who is behind a lease or a ticket. Only `user` and `token` outlast a garbled file.
+/// The owner of a lease or a ticket. If its file is corrupt, only `user` and `token` are known.
 struct Holder {
   uid_t user = 0;
   std::string token;
-  ProcessMark process;
+  ProcessIdentity process;
   std::string program;
   /// In seconds since 1970.
   int64_t since = 0;
@@ -34,13 +34,13 @@ struct Lease {
 };
 
 /// What a job asks for.
-struct Demand {
+struct GpuRequest {
   int count = 0;
   int64_t min_free_bytes = 0;
   bool allow_busy = false;
-  /// The UUIDs of the cards that it could ever have.
+  /// The UUIDs of the cards that could serve it once they are free.
   std::vector<std::string> cards;
-  /// The tokens of the leases that it runs under, which do not stand in its way.
+  /// The tokens of the leases that it already runs under. It may use their cards.
   std::vector<std::string> inherited;
 };
 
@@ -48,12 +48,12 @@ struct Demand {
 struct Ticket {
   Holder holder;
   int64_t number = 0;
-  Demand demand;
-  /// Its process lives and gives no sign of life, as after Ctrl-Z.
-  bool stalled = false;
+  GpuRequest request;
+  /// Its process exists but no longer touches the ticket, as after Ctrl-Z.
+  bool stopped = false;
 };
 
-/// Hands a job the tokens of the leases that it runs under, with commas between.
+/// The environment variable that passes a job the tokens of the leases that it runs under, separated by commas.
 inline constexpr const char* kTokensVariable = "GPUBENCH_LEASES";
 
 }  // namespace bench::leases

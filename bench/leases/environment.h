@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+namespace bench {
+
+/// The value of an environment variable, or `fallback` if it is unset or empty.
+inline std::string getenv_or(const char* name, const char* fallback = "") {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return fallback;
+  return value;
+}
+
+}  // namespace bench
