@@ -30,7 +30,7 @@ class LockFile {
   reports::Descriptor file_;
 };
 
-/// The folder in which all users of the machine keep their leases and tickets. docs/sharing.md describes it.
+/// The folder in which all users of the machine keep their leases and tickets. docs/shared-gpus.md describes it.
 /// It must outlive its lock files. Every failure throws Unavailable.
 class LeaseFolder {
  public:

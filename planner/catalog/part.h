@@ -46,7 +46,7 @@ struct PcieSlot {
   std::optional<bool> needs_riser;
 };
 
-/// A catalog entry, or a line of a build. docs/build-files.md says which specs apply to which kind.
+/// A catalog entry, or a line of a build. docs/files.md says which specs apply to which kind.
 /// An empty spec is unknown, and a rule that needs it reports `unknown`.
 struct Part {
   Kind kind = Kind::other;

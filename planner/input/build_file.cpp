@@ -150,7 +150,7 @@ void note_unknown_keys(const BuildFile::Line& line, Build& build) {
     if (is_part_key(item.key())) continue;
     add_note(build, "key_ignored",
              fmt::format("{}: {} is not a fact that gpuplan knows.", line.origin, reports::in_quotes(item.key())),
-             "Check its spelling against docs/build-files.md.");
+             "Check its spelling against docs/files.md.");
   }
 }
 

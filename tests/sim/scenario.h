@@ -8,7 +8,7 @@
 #include "reports/gpu/gpu_specs.h"
 #include "tests/sim/host/clock.h"
 
-// The machine to simulate. docs/simulator.md describes the keys.
+// The machine to simulate. docs/testing.md describes the keys.
 namespace sim {
 
 enum class Fault { none, wrong_result, hang, crash, lost, thermal, power_brake, p2p_hang, p2p_corrupt };

@@ -1,6 +1,6 @@
 #pragma once
 
-// The simulated clock, which a preloaded library gives to gpubench in place of the steady one. docs/simulator.md
+// The simulated clock, which a preloaded library gives to gpubench in place of the steady one. docs/testing.md
 // describes it.
 namespace sim {
 
