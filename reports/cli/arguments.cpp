@@ -11,6 +11,29 @@
 #include "reports/support/units.h"
 
 namespace reports {
+namespace {
+
+std::optional<Format> format_of_extension(const std::string& file) {
+  const std::map<std::string, Format> formats{{".txt", Format::text},
+                                              {".json", Format::json},
+                                              {".md", Format::markdown},
+                                              {".csv", Format::csv},
+                                              {".html", Format::html}};
+  const auto found = formats.find(lower(std::filesystem::path(file).extension().string()));
+  if (found == formats.end()) return std::nullopt;
+  return found->second;
+}
+
+void require_not_an_input(const std::string& output_file, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(input, output_file, ignored)) {
+      throw InputError(fmt::format("--output: {} is also the input, and would be lost. Give another name.", input));
+    }
+  }
+}
+
+}  // namespace
 
 Flag with_choices(Flag flag, std::vector<std::string> choices) {
   flag.choices = std::move(choices);
@@ -23,11 +46,13 @@ std::vector<Flag> in_group(const std::string& group, std::vector<Flag> flags) {
 }
 
 std::optional<std::string> Arguments::get(const std::string& flag) const {
-  return has(flag) ? std::optional(flags.at(flag).back()) : std::nullopt;
+  if (!has(flag)) return std::nullopt;
+  return flags.at(flag).back();
 }
 
 std::vector<std::string> Arguments::all(const std::string& flag) const {
-  return has(flag) ? flags.at(flag) : std::vector<std::string>();
+  if (!has(flag)) return {};
+  return flags.at(flag);
 }
 
 std::vector<std::string> Arguments::items(const std::string& flag) const {
@@ -35,7 +60,8 @@ std::vector<std::string> Arguments::items(const std::string& flag) const {
   std::vector<std::string> items;
   for (const std::string& list : all(flag)) {
     for (const std::string& piece : split(lower(list), ',')) {
-      if (std::ranges::find(items, trim(piece)) == items.end()) items.push_back(trim(piece));
+      const std::string item = trim(piece);
+      if (std::ranges::find(items, item) == items.end()) items.push_back(item);
       if (items.size() > kMaxItems) throw InputError(flag + ": past the limit of 1,024 items. Give fewer.");
     }
   }
@@ -46,19 +72,13 @@ Output Arguments::output(Format fallback) const {
   Output result{fallback, get("--output")};
   if (result.file == "-") result.file.reset();
   if (result.file == "") throw InputError("--output: the name is empty. Give a file name.");
-  if (result.file) require_writable(*result.file);
-  const std::map<std::string, std::string> by_extension{
-      {".txt", "text"}, {".json", "json"}, {".md", "markdown"}, {".csv", "csv"}, {".html", "html"}};
-  const auto implied = by_extension.find(lower(std::filesystem::path(result.file.value_or("")).extension().string()));
-  const std::string name =
-      lower(get("--format").value_or(implied == by_extension.end() ? name_of(fallback) : implied->second));
-  result.format = static_cast<Format>(parse_choice(name, "--format", names_of(fallback)));
-  for (const std::string& input : operands) {
-    std::error_code ignored;
-    if (result.file && std::filesystem::equivalent(input, *result.file, ignored)) {
-      throw InputError(fmt::format("--output: {} is also the input, and would be lost. Give another name.", input));
-    }
+  if (result.file) {
+    require_writable(*result.file);
+    result.format = format_of_extension(*result.file).value_or(fallback);
   }
+  if (const auto name = get("--format"))
+    result.format = static_cast<Format>(parse_choice(lower(*name), "--format", names_of(fallback)));
+  if (result.file) require_not_an_input(*result.file, operands);
   return result;
 }
 

@@ -19,7 +19,7 @@ struct Flag {
   std::string group = "Options";
   /// Such as "-n".
   std::string short_name;
-  /// Values for a shell to offer.
+  /// Values for shell completion.
   std::vector<std::string> choices;
 };
 
@@ -35,7 +35,8 @@ struct Arguments {
   std::optional<std::string> get(const std::string& flag) const;
   std::vector<std::string> all(const std::string& flag) const;
 
-  /// The distinct items, in lower case, of a flag that may repeat and may hold a list. Throws InputError.
+  /// The distinct items, in lower case, of a flag that may repeat and may take a comma-separated list.
+  /// Throws InputError.
   std::vector<std::string> items(const std::string& flag) const;
 
   /// From --format and --output. Without --format, the file's extension decides, and then `fallback`.

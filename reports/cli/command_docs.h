@@ -5,7 +5,7 @@
 
 #include "reports/cli/command_line.h"
 
-// The man page and the shells' completions, made from the table that also parses, so that they cannot drift from it.
+// The man page and shell completions. They are generated from the parser's own table of commands, so they match it.
 namespace reports {
 
 /// CLI11 gives these to every command.

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
 #include <csignal>
-#include <filesystem>
 #include <iterator>
 
 #include "reports/cli/command_docs.h"
@@ -17,18 +17,28 @@
 namespace reports {
 namespace {
 
-void declare(CLI::App& app, const Command& command, const std::string& version) {
-  app.footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
+bool has_optional_value(const Flag& flag) { return flag.value.starts_with('['); }
+
+void declare_flag(CLI::App& app, const Flag& flag) {
+  const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
+  CLI::Option* option = nullptr;
+  if (flag.value.empty()) {
+    option = app.add_flag(names)->disable_flag_override();
+  } else {
+    option = app.add_option(names)->type_name(flag.value);
+  }
+  if (has_optional_value(flag)) option->expected(0, 1);
+  option->group(flag.group)->description(flag.help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void declare_command(CLI::App& app, const Command& command, const std::string& version) {
+  // This is set even when empty, because a subcommand inherits its parent's footer.
+  const std::string footer = command.examples.empty() ? "" : "Examples:\n" + command.examples;
+  app.footer(footer);
   app.set_version_flag("--version", version);
   app.allow_extras();
   app.require_subcommand(0, 1);
-  for (const Flag& flag : flags_of(command)) {
-    const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
-    CLI::Option* option = flag.value.empty() ? app.add_flag(names)->disable_flag_override()
-                                             : app.add_option(names)->type_name(flag.value);
-    if (flag.value.starts_with('[')) option->expected(0, 1);
-    option->group(flag.group)->description(flag.help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  }
+  for (const Flag& flag : flags_of(command)) declare_flag(app, flag);
   if (takes_files(command)) {
     app.add_option("operands")
         ->option_text(command.operands)
@@ -37,46 +47,99 @@ void declare(CLI::App& app, const Command& command, const std::string& version) 
   }
 }
 
-Arguments collect(const CLI::App& app, const Command& command, const std::string& spelled) {
+CLI::App* add_parser(CLI::App& root, const Command& command) {
+  if (command.name.empty()) return &root;
+  const std::vector<std::string> words = split(command.name, ' ');
+  CLI::App* parent = words.size() == 2 ? root.get_subcommand(words.front()) : &root;
+  return parent->add_subcommand(words.back(), command.help);
+}
+
+/// Returns one parser for each command, in the same order.
+std::vector<CLI::App*> declare_commands(CLI::App& root, const std::string& program,
+                                        const std::vector<Command>& commands) {
+  std::vector<CLI::App*> apps;
+  for (const Command& command : commands) {
+    CLI::App* app = add_parser(root, command);
+    declare_command(*app, command, program + " " GPUBENCH_VERSION);
+    apps.push_back(app);
+  }
+  return apps;
+}
+
+/// The index of the innermost command that was typed.
+size_t chosen_command(const std::vector<CLI::App*>& apps) {
+  size_t chosen = 0;
+  for (size_t i = 1; i < apps.size(); ++i) {
+    if (apps[i]->parsed()) chosen = i;
+  }
+  return chosen;
+}
+
+/// `values` must not be empty.
+std::vector<std::string> checked_values(const Flag& flag, const std::vector<std::string>& values) {
+  if (!flag.repeats && values.front() != values.back()) {
+    throw InputError(fmt::format("{} is given twice, with different values. Give it once.", flag.name));
+  }
+  if (values.back().starts_with("--")) {
+    throw InputError(fmt::format("{0} has no value. Write {0} {1}.", flag.name, flag.value));
+  }
+  // Some releases of CLI11 store "true" for a value that was left out.
+  if (has_optional_value(flag) && values.back() == "true") return {""};
+  return values;
+}
+
+Arguments collect_arguments(const CLI::App& app, const Command& command, const std::string& full_name) {
   Arguments arguments;
   for (const Flag& flag : flags_of(command)) {
     const std::vector<std::string>& values = app.get_option(flag.name)->results();
-    if (values.empty()) continue;
-    if (!flag.repeats && values.front() != values.back()) {
-      throw InputError(fmt::format("{} is given twice, with different values. Give it once.", flag.name));
-    }
-    if (values.back().starts_with("--")) {
-      throw InputError(fmt::format("{0} has no value. Write {0} {1}.", flag.name, flag.value));
-    }
-    arguments.flags[flag.name] = values;
-    // Some releases of CLI11 put this word for a value that was left out.
-    if (flag.value.starts_with('[') && values.back() == "true") arguments.flags[flag.name] = {""};
+    if (!values.empty()) arguments.flags[flag.name] = checked_values(flag, values);
   }
   if (!takes_files(command)) return arguments;
   arguments.operands = app.get_option("operands")->results();
-  if (arguments.operands.empty() || (arguments.operands.size() > 1 && !command.operands.ends_with("..."))) {
-    throw InputError(
-        fmt::format("{} files were given. Write: {} {}", arguments.operands.size(), spelled, command.operands));
+  const size_t count = arguments.operands.size();
+  const bool takes_several = command.operands.ends_with("...");
+  if (count == 0 || (count > 1 && !takes_several)) {
+    throw InputError(fmt::format("{} files were given. Write: {} {}", count, full_name, command.operands));
   }
   return arguments;
 }
 
-/// Rejects words that no command took, and flags that went to a command other than the chosen one.
-void reject_strays(const std::vector<CLI::App*>& apps, const CLI::App& chosen, const std::string& spelled,
-                   bool runs_command) {
-  for (const CLI::App* app : apps) {
-    for (const std::string& word : app->remaining()) {
-      if (word == "--") continue;
-      if (runs_command && !word.starts_with('-'))
-        throw InputError(fmt::format("{} needs `--` before it. Write: {} -- COMMAND...", in_quotes(word), spelled));
-      throw InputError(fmt::format("{} is not {} of `{}`. See `{} --help`.", in_quotes(word),
-                                   word.starts_with('-') ? "a flag" : "a command or argument", spelled, spelled));
-    }
-    for (const CLI::Option* option : app->get_options()) {
-      if (app != &chosen && option->count() > 0) {
-        throw InputError(fmt::format("{} stands before the command. Write `{}` first.", option->get_name(), spelled));
-      }
-    }
+void reject_unknown_words(const CLI::App& app, const std::string& full_name, bool runs_program) {
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") continue;
+    const bool is_flag = word.starts_with('-');
+    if (runs_program && !is_flag)
+      throw InputError(fmt::format("{} needs `--` before it. Write: {} -- COMMAND...", in_quotes(word), full_name));
+    const char* kind = is_flag ? "a flag" : "a command or argument";
+    throw InputError(fmt::format("{0} is not {1} of `{2}`. See `{2} --help`.", in_quotes(word), kind, full_name));
+  }
+}
+
+/// `app` is not the chosen command, so any flag that it received was typed in the wrong place.
+void reject_misplaced_flags(const CLI::App& app, const std::string& full_name) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0)
+      throw InputError(fmt::format("{} comes before the command. Write `{}` first.", option->get_name(), full_name));
+  }
+}
+
+/// Whether the command of this name runs another program, which follows "--".
+bool runs_another_program(const std::vector<Command>& commands, std::string_view name) {
+  return std::ranges::any_of(commands, [name](const Command& command) {
+    return command.name == name && command.operands == kCommandOperands;
+  });
+}
+
+/// Returns false if the user asked for the help or the version, which it has then printed.
+bool parse(CLI::App& root, const std::string& program, int argc, char** argv) {
+  try {
+    root.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& request) {
+    root.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}. See `{} --help`.", error.what(), program));
   }
 }
 
@@ -90,41 +153,36 @@ Exit generate(const std::string& kind, const std::string& program, const std::ve
 
 Exit parse_and_run(const std::string& program, const std::vector<Command>& commands, int argc, char** argv) {
   CLI::App root(commands.front().help, program);
-  std::vector<CLI::App*> apps;
-  for (const Command& command : commands) {
-    CLI::App* app = &root;
-    if (!command.name.empty()) {
-      const std::vector<std::string> words = split(command.name, ' ');
-      app = (words.size() == 2 ? root.get_subcommand(words[0]) : &root)->add_subcommand(words.back(), command.help);
-    }
-    declare(*app, command, program + " " GPUBENCH_VERSION);
-    apps.push_back(app);
-  }
-  const bool runs_command = argc > 1 && std::ranges::any_of(commands, [argv](const Command& command) {
-                              return command.name == argv[1] && command.operands == kCommandOperands;
-                            });
+  const std::vector<CLI::App*> apps = declare_commands(root, program, commands);
+  const bool runs_program = argc > 1 && runs_another_program(commands, argv[1]);
   char** const end = argv + argc;
-  char** const dashes = runs_command ? std::find(argv, end, std::string_view("--")) : end;
-  try {
-    root.parse(static_cast<int>(dashes - argv), argv);
-  } catch (const CLI::Success& request) {
-    root.exit(request);
-    return Exit::done;
-  } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}. See `{} --help`.", error.what(), program));
-  }
-  size_t chosen = 0;
-  for (size_t i = 1; i < apps.size(); ++i) chosen = apps[i]->parsed() ? i : chosen;
+  char** const dashes = runs_program ? std::find(argv, end, std::string_view("--")) : end;
+  if (!parse(root, program, static_cast<int>(dashes - argv), argv)) return Exit::done;
+
+  const size_t chosen = chosen_command(apps);
   const Command& command = commands[chosen];
-  const std::string spelled = trim(program + " " + command.name);
-  reject_strays(apps, *apps[chosen], spelled, runs_command);
-  if (!command.run) throw InputError(fmt::format("no command was given. See `{} --help`.", spelled));
-  Arguments arguments = collect(*apps[chosen], command, spelled);
+  const std::string full_name = trim(program + " " + command.name);
+  for (const CLI::App* app : apps) {
+    reject_unknown_words(*app, full_name, runs_program);
+    if (app != apps[chosen]) reject_misplaced_flags(*app, full_name);
+  }
+  if (!command.run) throw InputError(fmt::format("no command was given. See `{} --help`.", full_name));
+
+  Arguments arguments = collect_arguments(*apps[chosen], command, full_name);
   if (dashes != end) {
     arguments.operands.assign(dashes + 1, end);
     if (arguments.operands.empty()) throw InputError("no command follows `--`. Give one, or leave `--` out.");
   }
   return command.run(arguments);
+}
+
+/// Makes a failed write return an error instead of killing the process.
+/// It installs a handler, because child processes would inherit SIG_IGN.
+void catch_write_signals() {
+  for (const int number : {SIGPIPE, SIGXFSZ}) {
+    const auto previous = std::signal(number, [](int /*signal*/) {});
+    if (previous == SIG_IGN) std::signal(number, SIG_IGN);
+  }
 }
 
 }  // namespace
@@ -145,10 +203,7 @@ bool takes_files(const Command& command) { return !command.operands.empty() && c
 
 int run_program(const std::string& program, const std::vector<Command>& commands, int argc, char** argv) {
   guard_standard_streams();
-  // Writes then fail with an error that can be reported. A handler, unlike SIG_IGN, is not passed on by exec.
-  for (const int number : {SIGPIPE, SIGXFSZ}) {
-    if (std::signal(number, [](int /*signal*/) {}) == SIG_IGN) std::signal(number, SIG_IGN);
-  }
+  catch_write_signals();
   try {
     if (argc == 3 && argv[1] == std::string_view("--generate"))
       return static_cast<int>(generate(argv[2], program, commands));

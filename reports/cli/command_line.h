@@ -13,24 +13,24 @@
 // Commands described as data. CLI11 parses them in one source file, because it is slow to compile.
 namespace reports {
 
-/// The operands are whatever follows "--", untouched.
+/// For a command that runs another program: its operands are everything after "--", unparsed.
 inline constexpr const char* kCommandOperands = "[-- COMMAND...]";
 
 struct Command {
-  /// Empty for the program itself; "catalog list" for a command within a command.
+  /// Empty for the program itself; "catalog list" for a nested subcommand.
   std::string name;
   std::string help;
   std::string examples;
   std::vector<Flag> flags;
   /// "FILE" for exactly one operand, "FILE..." for one or more, kCommandOperands, or empty for none.
   std::string operands;
-  /// Empty for a command that only holds others.
+  /// Empty for a command that only groups subcommands.
   std::function<Exit(const Arguments&)> run;
 };
 
 /// --format, --output and --strict.
 std::vector<Flag> common_flags();
-/// Its own, and the common ones if it runs.
+/// The command's own flags, plus the common ones if it can be run.
 std::vector<Flag> flags_of(const Command& command);
 bool takes_files(const Command& command);
 

@@ -15,14 +15,27 @@ std::vector<Flag> flags_with_help(const Command& command) {
   return flags;
 }
 
-/// The commands that may follow this one, each by its last word.
-std::vector<Command> commands_under(const Command& parent, const std::vector<Command>& commands) {
+/// The direct subcommands, each named by its last word only.
+std::vector<Command> subcommands_of(const Command& parent, const std::vector<Command>& commands) {
   std::vector<Command> found;
   for (const Command& command : commands) {
     const std::string word = split(command.name, ' ').back();
     if (!word.empty() && trim(parent.name + " " + word) == command.name) found.push_back({word, command.help});
   }
   return found;
+}
+
+/// The names of flags or of commands, separated by spaces.
+template <class Named>
+std::string name_list(const std::vector<Named>& items) {
+  std::vector<std::string> names(items.size());
+  std::ranges::transform(items, names.begin(), &Named::name);
+  return join(names, " ");
+}
+
+std::vector<std::string> words_of(const Command& command) {
+  if (command.name.empty()) return {};
+  return split(command.name, ' ');
 }
 
 bool takes_folder(const Flag& flag) { return flag.value == "PATH" || flag.value == "FOLDER"; }
@@ -32,24 +45,87 @@ bool takes_file(const Flag& flag) {
 }
 bool needs_value(const Flag& flag) { return !flag.value.empty() && !flag.value.starts_with('['); }
 
-/// Deeper commands first, as the first pattern that fits is taken.
+/// Subcommands come before their parents, because a shell's `case` takes the first pattern that matches.
 std::vector<Command> deepest_first(std::vector<Command> commands) {
   std::ranges::stable_sort(commands, std::greater(), [](const Command& command) { return command.name.size(); });
   return commands;
 }
 
-std::string pattern_of(const Command& command) { return command.name.empty() ? "*" : "'" + command.name + " '*"; }
+std::string case_pattern(const Command& command) {
+  if (command.name.empty()) return "*";
+  return "'" + command.name + " '*";
+}
 
-/// For single quotes in zsh and fish, and the brackets of zsh's descriptions.
-std::string plain(std::string text) {
+/// Removes what would break single quotes in zsh and fish, or the brackets around a description in zsh.
+std::string quotable(std::string text) {
   std::erase_if(text, [](char c) { return c == '\'' || c == '\\' || c == '[' || c == ']'; });
   return text;
+}
+
+const char* compgen_option(const Flag& flag) {
+  if (takes_folder(flag)) return "-d";
+  if (takes_file(flag)) return "-f";
+  return "";
+}
+
+std::string bash_flag_case(const Flag& flag) {
+  const std::string pattern = flag.short_name.empty() ? flag.name : flag.short_name + "|" + flag.name;
+  return fmt::format("    {}) words='{}' kind={} ;;\n", pattern, join(flag.choices, " "), compgen_option(flag));
+}
+
+/// Completes a word that does not start with a dash.
+std::string bash_operand_action(const Command& command, const std::vector<Command>& subcommands) {
+  if (takes_files(command)) return "kind=-f";
+  if (subcommands.empty()) return fmt::format("words='{}'", name_list(flags_with_help(command)));
+  return fmt::format("words='{}'", name_list(subcommands));
+}
+
+std::string bash_command_case(const Command& command, const std::vector<Command>& subcommands) {
+  const std::vector<Flag> flags = flags_with_help(command);
+  std::string script = "  " + case_pattern(command) + ")\n    case $previous in\n";
+  for (const Flag& flag : flags) {
+    if (needs_value(flag)) script += bash_flag_case(flag);
+  }
+  return script + fmt::format("    *) if [[ $current == -* ]]; then words='{}'; else {}; fi ;;\n    esac ;;\n",
+                              name_list(flags), bash_operand_action(command, subcommands));
 }
 
 std::string zsh_action(const Flag& flag) {
   if (takes_folder(flag)) return "_files -/";
   if (takes_file(flag)) return "_files";
-  return flag.choices.empty() ? " " : "(" + join(flag.choices, " ") + ")";
+  if (flag.choices.empty()) return " ";
+  return "(" + join(flag.choices, " ") + ")";
+}
+
+std::string zsh_flag_spec(const Flag& flag) {
+  std::string spec = fmt::format("{}[{}]", flag.name, quotable(flag.help));
+  if (needs_value(flag)) spec += fmt::format(":{}:{}", lower(flag.value), zsh_action(flag));
+  if (flag.repeats) return "*" + spec;
+  return spec;
+}
+
+std::string zsh_command_case(const Command& command, const std::vector<Command>& subcommands) {
+  std::string script = fmt::format("{0})\n  shift {1} words\n  (( CURRENT -= {1} ))\n  _arguments -S",
+                                   case_pattern(command), words_of(command).size());
+  for (const Flag& flag : flags_with_help(command)) script += fmt::format(" \\\n    '{}'", zsh_flag_spec(flag));
+  if (!subcommands.empty()) script += fmt::format(" \\\n    '1:command:({})'", name_list(subcommands));
+  if (takes_files(command)) script += " '*:file:_files'";
+  if (command.operands == kCommandOperands) script += " '*::command:_normal'";
+  return script + " ;;\n";
+}
+
+/// True when the command has been typed, and none of its subcommands has.
+std::string fish_condition(const Command& command, const std::vector<Command>& subcommands) {
+  std::vector<std::string> tests = words_of(command);
+  for (std::string& test : tests) test.insert(0, "__fish_seen_subcommand_from ");
+  for (const Command& subcommand : subcommands) tests.push_back("not __fish_seen_subcommand_from " + subcommand.name);
+  return join(tests, "; and ");
+}
+
+std::string fish_value_options(const Flag& flag) {
+  if (!needs_value(flag)) return "";
+  if (takes_file(flag) || takes_folder(flag)) return " -r -F";
+  return fmt::format(" -x -a '{}'", join(flag.choices, " "));
 }
 
 }  // namespace
@@ -59,25 +135,8 @@ std::string bash_completion(const std::string& program, const std::vector<Comman
       "_{}() {{\n  local current=${{COMP_WORDS[COMP_CWORD]}} previous=${{COMP_WORDS[COMP_CWORD-1]}} words= kind=\n"
       "  local typed=\"${{COMP_WORDS[*]:1:COMP_CWORD-1}} \"\n  case $typed in\n  *' -- '*) kind='-c -f' ;;\n",
       program);
-  for (const Command& command : deepest_first(commands)) {
-    std::vector<std::string> names;
-    script += "  " + pattern_of(command) + ")\n    case $previous in\n";
-    for (const Flag& flag : flags_with_help(command)) {
-      names.push_back(flag.name);
-      if (!needs_value(flag)) continue;
-      script += fmt::format("    {}{}) words='{}' kind={} ;;\n", flag.short_name.empty() ? "" : flag.short_name + "|",
-                            flag.name, join(flag.choices, " "),
-                            takes_folder(flag) ? "-d"
-                            : takes_file(flag) ? "-f"
-                                               : "");
-    }
-    std::vector<std::string> next;
-    for (const Command& below : commands_under(command, commands)) next.push_back(below.name);
-    const std::string bare =
-        takes_files(command) ? "kind=-f" : "words='" + join(next.empty() ? names : next, " ") + "'";
-    script += fmt::format("    *) if [[ $current == -* ]]; then words='{}'; else {}; fi ;;\n    esac ;;\n",
-                          join(names, " "), bare);
-  }
+  for (const Command& command : deepest_first(commands))
+    script += bash_command_case(command, subcommands_of(command, commands));
   return script +
          fmt::format(
              "  esac\n  [[ -z $kind ]] || compopt -o filenames 2>/dev/null\n"
@@ -87,42 +146,25 @@ std::string bash_completion(const std::string& program, const std::vector<Comman
 
 std::string zsh_completion(const std::string& program, const std::vector<Command>& commands) {
   std::string script = fmt::format("#compdef {}\ncase \"${{words[2,CURRENT-1]}} \" in\n", program);
-  for (const Command& command : deepest_first(commands)) {
-    const size_t depth = command.name.empty() ? 0 : split(command.name, ' ').size();
-    script +=
-        fmt::format("{0})\n  shift {1} words\n  (( CURRENT -= {1} ))\n  _arguments -S", pattern_of(command), depth);
-    for (const Flag& flag : flags_with_help(command)) {
-      script += fmt::format(" \\\n    '{}{}[{}]{}'", flag.repeats ? "*" : "", flag.name, plain(flag.help),
-                            needs_value(flag) ? ":" + lower(flag.value) + ":" + zsh_action(flag) : "");
-    }
-    std::vector<std::string> next;
-    for (const Command& below : commands_under(command, commands)) next.push_back(below.name);
-    if (!next.empty()) script += " \\\n    '1:command:(" + join(next, " ") + ")'";
-    if (!command.operands.empty()) script += takes_files(command) ? " '*:file:_files'" : " '*::command:_normal'";
-    script += " ;;\n";
-  }
+  for (const Command& command : deepest_first(commands))
+    script += zsh_command_case(command, subcommands_of(command, commands));
   return script + "esac\n";
 }
 
 std::string fish_completion(const std::string& program, const std::vector<Command>& commands) {
   std::string script = fmt::format("complete -c {} -f\n", program);
-  for (const Command& command : commands) {
-    const std::vector<Command> below = commands_under(command, commands);
-    std::vector<std::string> tests;
-    for (const std::string& word : split(command.name, ' ')) {
-      if (!word.empty()) tests.push_back("__fish_seen_subcommand_from " + word);
-    }
-    for (const Command& next : below) tests.push_back("not __fish_seen_subcommand_from " + next.name);
-    const std::string condition = fmt::format("__fish_{}_{}", program, &command - commands.data());
-    script += fmt::format("function {}; {}; end\n", condition, join(tests, "; and "));
-    const std::string start = fmt::format("complete -c {} -n {}", program, condition);
-    for (const Command& next : below) script += fmt::format("{} -a {} -d '{}'\n", start, next.name, plain(next.help));
+  for (size_t i = 0; i < commands.size(); ++i) {
+    const Command& command = commands[i];
+    const std::vector<Command> subcommands = subcommands_of(command, commands);
+    const std::string function = fmt::format("__fish_{}_{}", program, i);
+    script += fmt::format("function {}; {}; end\n", function, fish_condition(command, subcommands));
+    const std::string start = fmt::format("complete -c {} -n {}", program, function);
+    for (const Command& subcommand : subcommands)
+      script += fmt::format("{} -a {} -d '{}'\n", start, subcommand.name, quotable(subcommand.help));
     if (!command.operands.empty()) script += start + " -F\n";
     for (const Flag& flag : flags_with_help(command)) {
-      const std::string value =
-          takes_file(flag) || takes_folder(flag) ? " -r -F" : " -x -a '" + join(flag.choices, " ") + "'";
-      script += fmt::format("{} -l {}{} -d '{}'\n", start, flag.name.substr(2), needs_value(flag) ? value : "",
-                            plain(flag.help));
+      script += fmt::format("{} -l {}{} -d '{}'\n", start, flag.name.substr(2), fish_value_options(flag),
+                            quotable(flag.help));
     }
   }
   return script;

@@ -18,7 +18,7 @@ std::string flag_list(const std::vector<Flag>& flags) {
   return text;
 }
 
-/// Indented lines are commands, which help2man knows by a prompt.
+/// Indented lines are commands, which help2man recognises by a "$ " prompt.
 std::string examples_of(const Command& command) {
   std::string text;
   for (const std::string& line : split(command.examples, '\n')) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reports/support/units.h"
 
@@ -10,56 +11,88 @@ namespace {
 
 constexpr double kIntervals = 5;
 
-/// 1, 2 or 5 times a power of ten, and no less than `least`.
-double round_step(double least) {
-  const double power = std::pow(10, std::floor(std::log10(least)));
+struct Range {
+  double min = 0;
+  double max = 0;
+};
+
+/// The ends of an axis, and the ticks between them.
+struct Ticks {
+  Range range;
+  std::vector<double> values;
+};
+
+bool is_plottable(double value, const Axis& axis) {
+  if (!std::isfinite(value) || std::abs(value) > 1e100) return false;
+  return !axis.logarithmic || value >= 1e-100;
+}
+
+Range data_range(const Axis& axis, const std::vector<Series>& all_series, double Point::* coordinate) {
+  Range range{INFINITY, -INFINITY};
+  for (const Series& series : all_series) {
+    for (const Point& point : series.points) {
+      const double value = point.*coordinate;
+      if (!is_plottable(value, axis)) continue;
+      range.min = std::min(range.min, value);
+      range.max = std::max(range.max, value);
+    }
+  }
+  const bool has_no_points = range.min > range.max;
+  if (has_no_points) return {1, 1};
+  return range;
+}
+
+/// 1, 2 or 5 times a power of ten, and at least `min_step`.
+double round_step(double min_step) {
+  const double power = std::pow(10, std::floor(std::log10(min_step)));
   for (const double factor : {1, 2, 5}) {
-    if (factor * power >= least * (1 - 1e-9)) return factor * power;
+    if (factor * power >= min_step * (1 - 1e-9)) return factor * power;
   }
   return 10 * power;
+}
+
+Ticks logarithmic_ticks(Range data, Scale scale) {
+  const double base = scale == Scale::bytes ? 4 : 10;
+  const double first = std::floor(std::log(data.min) / std::log(base) + 1e-9);
+  const double last = std::max(first + 1, std::ceil(std::log(data.max) / std::log(base) - 1e-9));
+  const double step = std::ceil((last - first) / kIntervals);
+  Ticks ticks{.range = {std::pow(base, first), std::pow(base, last)}};
+  for (int i = 0; first + i * step <= last; ++i) ticks.values.push_back(std::pow(base, first + i * step));
+  return ticks;
+}
+
+Ticks linear_ticks(Range data) {
+  data.min = std::min(data.min, 0.0);
+  if (data.max - data.min < 1e-100) data.max = data.min + 1;
+  const double step = round_step((data.max - data.min) / kIntervals);
+  const double low = std::floor(data.min / step) * step;
+  const double high = std::ceil(data.max / step - 1e-9) * step;
+  Ticks ticks{.range = {low, high}};
+  for (int i = 0; low + i * step <= high + step / 2; ++i) ticks.values.push_back(low + i * step);
+  return ticks;
 }
 
 }  // namespace
 
 AxisLayout::AxisLayout(const Axis& axis, const std::vector<Series>& series, double Point::* coordinate) : axis_(axis) {
-  double least = INFINITY;
-  double most = -least;
-  for (const Series& one : series) {
-    for (const Point& point : one.points) {
-      const double value = point.*coordinate;
-      if (!std::isfinite(value) || std::abs(value) > 1e100 || (axis.logarithmic && value < 1e-100)) continue;
-      least = std::min(least, value);
-      most = std::max(most, value);
-    }
-  }
-  if (least > most) least = most = 1;
-  if (axis.logarithmic) {
-    const double base = axis.scale == Scale::bytes ? 4 : 10;
-    const double first = std::floor(std::log(least) / std::log(base) + 1e-9);
-    const double last = std::max(first + 1, std::ceil(std::log(most) / std::log(base) - 1e-9));
-    low_ = std::pow(base, first);
-    high_ = std::pow(base, last);
-    const double step = std::ceil((last - first) / kIntervals);
-    for (int i = 0; first + i * step <= last; ++i) ticks_.push_back(std::pow(base, first + i * step));
-    return;
-  }
-  least = std::min(least, 0.0);
-  if (most - least < 1e-100) most = least + 1;
-  const double step = round_step((most - least) / kIntervals);
-  low_ = std::floor(least / step) * step;
-  high_ = std::ceil(most / step - 1e-9) * step;
-  for (int i = 0; low_ + i * step <= high_ + step / 2; ++i) ticks_.push_back(low_ + i * step);
+  const Range data = data_range(axis, series, coordinate);
+  Ticks chosen = axis.logarithmic ? logarithmic_ticks(data, axis.scale) : linear_ticks(data);
+  low_ = chosen.range.min;
+  high_ = chosen.range.max;
+  ticks_ = std::move(chosen.values);
 }
 
 double AxisLayout::place(double value) const {
-  const double share =
-      axis_.logarithmic ? std::log(value / low_) / std::log(high_ / low_) : (value - low_) / (high_ - low_);
-  return std::isnan(share) ? 0 : std::clamp(share, 0.0, 1.0);
+  double fraction = (value - low_) / (high_ - low_);
+  if (axis_.logarithmic) fraction = std::log(value / low_) / std::log(high_ / low_);
+  if (std::isnan(fraction)) return 0;
+  return std::clamp(fraction, 0.0, 1.0);
 }
 
 std::string AxisLayout::label(double tick) const {
   if (axis_.scale == Scale::bytes) return format_size(tick);
-  return axis_.scale == Scale::quantity && tick != 0 ? format_quantity(tick, axis_.unit) : format_short(tick, 3);
+  if (axis_.scale == Scale::quantity && tick != 0) return format_quantity(tick, axis_.unit);
+  return format_short(tick, 3);
 }
 
 }  // namespace reports

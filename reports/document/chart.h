@@ -13,7 +13,7 @@ struct Point {
 struct Series {
   std::string name;
   std::vector<Point> points;
-  /// Points alone, with no line through them.
+  /// Draws a scatter plot, with no line through the points.
   bool dots = false;
 };
 
@@ -36,12 +36,12 @@ struct Plot {
   std::vector<Series> series;
 };
 
-/// The stretch that an axis covers, with round ticks.
+/// The range that an axis covers, with ticks at round numbers.
 class AxisLayout {
  public:
   AxisLayout(const Axis& axis, const std::vector<Series>& series, double Point::* coordinate);
 
-  /// From 0 to 1 along the axis.
+  /// The position of the value along the axis, from 0 to 1.
   double place(double value) const;
   const std::vector<double>& ticks() const { return ticks_; }
   std::string label(double tick) const;

@@ -9,7 +9,7 @@
 #include "reports/support/finding.h"
 #include "reports/support/scalar.h"
 
-// What to say, apart from how it looks. Every string is plain text; renderers own layout and escaping.
+// The content of a result, in no particular format. Every string is plain text: the renderers do layout and escaping.
 namespace reports {
 
 struct Heading {
@@ -21,6 +21,7 @@ struct Paragraph {
   bool stressed = false;
 };
 
+/// Pairs of a name and a value.
 struct Facts {
   std::vector<std::pair<std::string, std::string>> rows;
 };
@@ -50,7 +51,7 @@ struct FindingList {
 
 enum class Tone { good, doubtful, bad };
 
-/// The answer, at the top.
+/// The main result, shown at the top.
 struct Banner {
   Tone tone = Tone::good;
   std::string word;
@@ -62,7 +63,7 @@ struct Bar {
   double value = 0;
   /// The value that fills the bar's track.
   double full = 1;
-  /// Drawn as a line across it.
+  /// A reference value, drawn as a line across the bar.
   std::optional<double> mark;
   std::string text;
   Tone tone = Tone::good;
@@ -90,7 +91,7 @@ struct Document {
   /// For programs: the text of the JSON.
   std::string json;
 
-  /// The places of the blocks that only HTML shows.
+  /// The indices of the blocks that only HTML shows.
   std::set<size_t> page_only;
 
   void add(Block block) { blocks.push_back(std::move(block)); }
@@ -103,7 +104,7 @@ struct Document {
   }
 };
 
-/// Opens every view that holds figures from the simulated GPU.
+/// Shown first in every view that has results from the simulated GPU.
 inline constexpr const char* kSimulatedNotice =
     "SIMULATED: the GPU figures come from the test simulator and measure nothing.";
 

@@ -47,11 +47,12 @@ void emit(const Document& document, const Output& output) {
     write_atomically(*output.file, render(document, output.format));
     return;
   }
-  // A reader that has seen enough, such as `head`, is no error.
-  if (!write_all(STDOUT_FILENO, render(document, output.format, style_for(STDOUT_FILENO))) && errno != EPIPE) {
-    if (errno == EBADF) throw InputError("cannot write to stdout, which is closed. Use --output FILE.");
-    throw InputError("cannot write to stdout: " + error_text(errno) + ". Free some space, or use --output FILE.");
-  }
+  const std::string text = render(document, output.format, style_for(STDOUT_FILENO));
+  if (write_all(STDOUT_FILENO, text)) return;
+  // It is not an error if the reader closes the pipe early, as `head` does.
+  if (errno == EPIPE) return;
+  if (errno == EBADF) throw InputError("cannot write to stdout, which is closed. Use --output FILE.");
+  throw InputError("cannot write to stdout: " + error_text(errno) + ". Free some space, or use --output FILE.");
 }
 
 }  // namespace reports

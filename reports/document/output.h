@@ -20,7 +20,7 @@ struct Output {
 /// Whether `fd` is a terminal that can show colour and redraw a line.
 bool takes_escape_codes(int fd);
 
-/// Colour and the terminal's width where `fd` is a terminal; NO_COLOR is honoured.
+/// If `fd` is a terminal, uses its width, and colour unless NO_COLOR is set.
 TextStyle style_for(int fd);
 
 std::string render(const Document& document, Format format, const TextStyle& style = {});

@@ -17,10 +17,7 @@ std::string render_markdown(const Document& document);
 std::string render_html(const Document& document);
 std::string render_csv(const Document& document);
 
-/// The bars in characters.
-Table table_of(const Bars& bars);
-
-/// From 0 to 1.
+/// How much of the bar the value fills, from 0 to 1.
 inline double share_of_track(const Bar& bar, double value) {
   return value > 0 && bar.full > 0 ? std::min(value / bar.full, 1.0) : 0;
 }

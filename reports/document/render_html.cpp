@@ -58,14 +58,20 @@ figure:not(.bars) { display: inline-block; width: 100%; max-width: 30rem; vertic
 .curve.s1, .curve.s3, .curve.s5, .curve.s7 { stroke-dasharray: 6 3; }
 )css";
 
-std::string element(std::string_view tag, std::string_view text, bool numeric = false) {
-  return fmt::format("<{0}{1}>{2}</{0}>", tag, numeric ? " class=\"number\"" : "", escape_html(text));
+std::string element(std::string_view tag, std::string_view text) {
+  return fmt::format("<{0}>{1}</{0}>", tag, escape_html(text));
+}
+
+std::string table_cell(std::string_view tag, std::string_view text, const Column& column) {
+  if (!column.numeric) return element(tag, text);
+  return fmt::format(R"(<{0} class="number">{1}</{0}>)", tag, escape_html(text));
 }
 
 std::string html(const Heading& heading) { return element("h2", heading.text); }
 
 std::string html(const Paragraph& paragraph) {
-  return paragraph.stressed ? "<p>" + element("strong", paragraph.text) + "</p>" : element("p", paragraph.text);
+  if (paragraph.stressed) return "<p>" + element("strong", paragraph.text) + "</p>";
+  return element("p", paragraph.text);
 }
 
 std::string html(const Facts& facts) {
@@ -76,11 +82,11 @@ std::string html(const Facts& facts) {
 
 std::string html(const Table& table) {
   std::string out = "<div class=\"scroll\"><table>\n<tr>";
-  for (const Column& column : table.columns) out += element("th", column.title, column.numeric);
-  for (const auto& row : table.rows) {
+  for (const Column& column : table.columns) out += table_cell("th", column.title, column);
+  for (std::vector<std::string> row : table.rows) {
+    row.resize(table.columns.size());
     out += "</tr>\n<tr>";
-    for (size_t i = 0; i < table.columns.size(); ++i)
-      out += element("td", i < row.size() ? row[i] : "", table.columns[i].numeric);
+    for (size_t i = 0; i < row.size(); ++i) out += table_cell("td", row[i], table.columns[i]);
   }
   return out + "</tr>\n</table></div>";
 }
@@ -108,23 +114,27 @@ std::string html(const FindingList& list) {
   return out;
 }
 
-const char* class_of(Tone tone) { return tone == Tone::good ? "good" : tone == Tone::bad ? "bad" : "doubtful"; }
+const char* class_of(Tone tone) {
+  if (tone == Tone::good) return "good";
+  if (tone == Tone::bad) return "bad";
+  return "doubtful";
+}
 
 std::string html(const Banner& banner) {
   return fmt::format(R"(<p class="banner {}">{} {}</p>)", class_of(banner.tone), element("strong", banner.word),
                      escape_html(banner.text));
 }
 
+std::string bar_row(const Bar& bar) {
+  std::string track = fmt::format(R"(<i style="width:{:.1f}%"></i>)", 100 * share_of_track(bar, bar.value));
+  if (bar.mark) track += fmt::format(R"(<b style="left:{:.1f}%"></b>)", 99.6 * share_of_track(bar, *bar.mark));
+  return fmt::format(R"(<div class="bar {}">{}<span class="track">{}</span>{}</div>)", class_of(bar.tone),
+                     element("span", bar.label), track, element("span", bar.text));
+}
+
 std::string html(const Bars& bars) {
   std::string out = "<figure class=\"bars\">" + element("figcaption", bars.caption) + '\n';
-  for (const Bar& bar : bars.bars) {
-    const std::string mark =
-        bar.mark ? fmt::format(R"(<b style="left:{:.1f}%"></b>)", 99.6 * share_of_track(bar, *bar.mark)) : "";
-    out += fmt::format(R"(<div class="bar {}">{}<span class="track"><i style="width:{:.1f}%"></i>{}</span>{}</div>)",
-                       class_of(bar.tone), element("span", bar.label), 100 * share_of_track(bar, bar.value), mark,
-                       element("span", bar.text)) +
-           '\n';
-  }
+  for (const Bar& bar : bars.bars) out += bar_row(bar) + '\n';
   return out + "</figure>";
 }
 
@@ -133,11 +143,11 @@ std::string html(const Plot& plot) { return draw_as_svg(plot); }
 }  // namespace
 
 std::string escape_html(std::string_view text) {
-  std::string result;
-  for (const char c : printable(text)) {
-    result += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '"' ? "&quot;" : std::string(1, c);
-  }
-  return result;
+  // The ampersand goes first, because the other replacements add ampersands.
+  std::string result = replace_all(printable(text), "&", "&amp;");
+  result = replace_all(result, "<", "&lt;");
+  result = replace_all(result, ">", "&gt;");
+  return replace_all(result, "\"", "&quot;");
 }
 
 std::string render_html(const Document& document) {

@@ -10,24 +10,20 @@ std::string escaped(std::string_view text) {
   constexpr std::string_view kMarkup = "\\`*_[]|#~$!";
   std::string result;
   for (const char c : printable(text)) {
-    if (c == '<') {
-      result += "&lt;";
-    } else if (c == '>') {
-      result += "&gt;";
-    } else if (c == '&') {
-      result += "&amp;";
-    } else {
-      if (kMarkup.find(c) != std::string_view::npos) result += '\\';
-      result += c;
-    }
+    if (kMarkup.find(c) != std::string_view::npos) result += '\\';
+    result += c;
   }
-  return result;
+  // Markdown passes HTML through.
+  result = replace_all(result, "&", "&amp;");
+  result = replace_all(result, "<", "&lt;");
+  return replace_all(result, ">", "&gt;");
 }
 
 std::string markdown(const Heading& heading) { return fmt::format("## {}\n", escaped(heading.text)); }
 
 std::string markdown(const Paragraph& paragraph) {
-  return fmt::format("{0}{1}{0}\n", paragraph.stressed ? "**" : "", escaped(paragraph.text));
+  if (paragraph.stressed) return fmt::format("**{}**\n", escaped(paragraph.text));
+  return escaped(paragraph.text) + '\n';
 }
 
 std::string markdown(const Facts& facts) {
@@ -44,10 +40,10 @@ std::string markdown(const Table& table) {
     rule += column.numeric ? "--:|" : "---|";
   }
   out += rule;
-  for (const auto& row : table.rows) {
+  for (std::vector<std::string> row : table.rows) {
+    row.resize(table.columns.size());
     out += "\n|";
-    for (size_t i = 0; i < table.columns.size(); ++i)
-      out += fmt::format(" {} |", i < row.size() ? escaped(row[i]) : "");
+    for (const std::string& cell : row) out += fmt::format(" {} |", escaped(cell));
   }
   return out + '\n';
 }
@@ -72,7 +68,7 @@ std::string markdown(const Banner& banner) {
 }
 
 std::string markdown(const Bars& bars) {
-  Table table{{{bars.caption}, {""}}};
+  Table table{.columns = {{bars.caption}, {""}}};
   for (const Bar& bar : bars.bars) table.rows.push_back({bar.label, bar.text});
   return markdown(table);
 }

@@ -11,10 +11,69 @@ namespace {
 
 // One overlong cell must not pad every row to its length.
 constexpr size_t kMaxColumnWidth = 60;
+// The last column of a table wraps only if it has this much room.
+constexpr size_t kMinWrapWidth = 24;
+constexpr size_t kBarWidth = 24;
+
+// ANSI text styles.
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kDim = "2";
+constexpr std::string_view kBoldRed = "1;31";
+constexpr std::string_view kBoldGreen = "1;32";
+constexpr std::string_view kBoldYellow = "1;33";
+constexpr std::string_view kYellow = "33";
+constexpr std::string_view kCyan = "36";
+
+using Row = std::vector<std::string>;
+
+std::string_view colour_of(Tone tone) {
+  if (tone == Tone::good) return kBoldGreen;
+  if (tone == Tone::bad) return kBoldRed;
+  return kBoldYellow;
+}
+
+std::string_view colour_of(Severity severity) {
+  if (severity == Severity::error) return kBoldRed;
+  if (severity == Severity::warning) return kYellow;
+  return kCyan;
+}
 
 std::string padding(std::string_view text, size_t width) {
   std::string spaces(width - std::min(width, display_width(text)), ' ');
   return spaces;
+}
+
+/// The header and then the rows, each with one printable cell for every column.
+std::vector<Row> printable_rows(const Table& table) {
+  std::vector<Row> rows(1);
+  for (const Column& column : table.columns) rows.front().push_back(column.title);
+  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  for (Row& row : rows) {
+    row.resize(table.columns.size());
+    for (std::string& cell : row) cell = printable(cell);
+  }
+  return rows;
+}
+
+std::vector<size_t> column_widths(const std::vector<Row>& rows) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < widths.size(); ++i)
+      widths[i] = std::max(widths[i], std::min(display_width(row[i]), kMaxColumnWidth));
+  }
+  return widths;
+}
+
+size_t filled_width(const Bar& bar, double value) {
+  return static_cast<size_t>(std::lround(share_of_track(bar, value) * static_cast<double>(kBarWidth)));
+}
+
+/// Such as "######..|...".
+std::string draw_bar(const Bar& bar) {
+  std::string track(filled_width(bar, bar.value), '#');
+  track.resize(kBarWidth, '.');
+  if (bar.mark) track[std::max<size_t>(filled_width(bar, *bar.mark), 1) - 1] = '|';
+  return track;
 }
 
 class TextWriter {
@@ -22,7 +81,7 @@ class TextWriter {
   explicit TextWriter(const TextStyle& style) : style_(style) {}
 
   std::string write(const Document& document) {
-    out_ = styled(printable(document.title), "1") + '\n';
+    out_ = styled(printable(document.title), kBold) + '\n';
     bool after_heading = false;
     for (const Block& block : document.blocks) {
       if (document.is_page_only(block)) continue;
@@ -35,7 +94,8 @@ class TextWriter {
 
  private:
   std::string styled(const std::string& text, std::string_view code) const {
-    return style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
+    if (!style_.colour) return text;
+    return fmt::format("\x1b[{}m{}\x1b[0m", code, text);
   }
 
   /// Wraps text that starts at column `indent`.
@@ -43,10 +103,14 @@ class TextWriter {
     std::string result;
     size_t column = indent;
     for (const std::string& word : split(printable(text), ' ')) {
-      if (column > indent) {
-        const bool fits = column + 1 + display_width(word) <= style_.width;
-        result += fits ? " " : '\n' + std::string(indent, ' ');
-        column = fits ? column + 1 : indent;
+      const bool starts_line = column == indent;
+      const bool fits = column + 1 + display_width(word) <= style_.width;
+      if (!starts_line && fits) {
+        result += ' ';
+        ++column;
+      } else if (!starts_line) {
+        result += '\n' + std::string(indent, ' ');
+        column = indent;
       }
       result += word;
       column += display_width(word);
@@ -54,11 +118,12 @@ class TextWriter {
     return result;
   }
 
-  void add(const Heading& heading) { out_ += styled(printable(heading.text), "1") + '\n'; }
+  void add(const Heading& heading) { out_ += styled(printable(heading.text), kBold) + '\n'; }
 
   void add(const Paragraph& paragraph) {
-    const std::string text = wrapped(paragraph.text, 2);
-    out_ += "  " + (paragraph.stressed ? styled(text, "1") : text) + '\n';
+    std::string text = wrapped(paragraph.text, 2);
+    if (paragraph.stressed) text = styled(text, kBold);
+    out_ += "  " + text + '\n';
   }
 
   void add(const Facts& facts) {
@@ -70,29 +135,33 @@ class TextWriter {
     }
   }
 
-  void add(const Table& table) {
-    std::vector<std::vector<std::string>> lines(1);
-    for (const Column& column : table.columns) lines[0].push_back(column.title);
-    lines.insert(lines.end(), table.rows.begin(), table.rows.end());
-    std::vector<size_t> widths(table.columns.size());
-    for (auto& line : lines) {
-      line.resize(widths.size());
-      for (size_t i = 0; i < widths.size(); ++i) {
-        line[i] = printable(line[i]);
-        widths[i] = std::max(widths[i], std::min(display_width(line[i]), kMaxColumnWidth));
+  std::string table_line(const Row& row, const std::vector<Column>& columns, const std::vector<size_t>& widths) const {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += "  ";
+      const size_t start = display_width(line);
+      const bool is_last = i + 1 == row.size();
+      if (columns[i].numeric) {
+        line += padding(row[i], widths[i]) + row[i];
+      } else if (is_last && start + kMinWrapWidth <= style_.width) {
+        line += wrapped(row[i], start);
+      } else {
+        line += row[i] + padding(row[i], widths[i]);
       }
     }
-    for (const auto& line : lines) {
-      std::string text;
-      for (size_t i = 0; i < widths.size(); ++i) {
-        const std::string gap = padding(line[i], widths[i]);
-        const size_t start = display_width(text) + 2;
-        const bool wraps = i + 1 == widths.size() && start + 24 <= style_.width;
-        text += "  " + (table.columns[i].numeric ? gap + line[i] : wraps ? wrapped(line[i], start) : line[i] + gap);
-      }
-      text.erase(text.find_last_not_of(' ') + 1);
-      if (text.empty()) continue;
-      out_ += (&line == &lines.front() ? styled(text, "2") : text) + '\n';
+    line.erase(line.find_last_not_of(' ') + 1);
+    return line;
+  }
+
+  void add(const Table& table) {
+    const std::vector<Row> rows = printable_rows(table);
+    const std::vector<size_t> widths = column_widths(rows);
+    for (const Row& row : rows) {
+      std::string line = table_line(row, table.columns, widths);
+      if (line.empty()) continue;
+      const bool is_header = &row == &rows.front();
+      if (is_header) line = styled(line, kDim);
+      out_ += line + '\n';
     }
   }
 
@@ -108,23 +177,22 @@ class TextWriter {
 
   void add(const Bars& bars) {
     add(Paragraph{bars.caption});
-    add(table_of(bars));
+    Table table{.columns = std::vector<Column>(3)};
+    for (const Bar& bar : bars.bars) table.rows.push_back({bar.label, draw_bar(bar), bar.text});
+    add(table);
   }
 
   void add(const Banner& banner) {
-    const char* colour = banner.tone == Tone::good ? "1;32" : banner.tone == Tone::bad ? "1;31" : "1;33";
-    out_ +=
-        fmt::format("  {}  {}\n", styled(printable(banner.word), colour), wrapped(banner.text, banner.word.size() + 4));
+    const std::string word = styled(printable(banner.word), colour_of(banner.tone));
+    out_ += fmt::format("  {}  {}\n", word, wrapped(banner.text, banner.word.size() + 4));
   }
 
   void add(const FindingList& list) {
     constexpr size_t kIndent = 11;
     for (const Finding& finding : list.findings) {
-      const char* colour = finding.severity == Severity::error     ? "1;31"
-                           : finding.severity == Severity::warning ? "33"
-                                                                   : "36";
-      out_ += fmt::format("  {}  {}\n", styled(fmt::format("{:7}", name_of(finding.severity)), colour),
-                          wrapped(fmt::format("{} [{}]", finding.message, finding.code), kIndent));
+      const std::string severity = styled(fmt::format("{:7}", name_of(finding.severity)), colour_of(finding.severity));
+      const std::string message = fmt::format("{} [{}]", finding.message, finding.code);
+      out_ += fmt::format("  {}  {}\n", severity, wrapped(message, kIndent));
       for (const std::string& line : explanation_of(finding))
         out_ += std::string(kIndent, ' ') + wrapped(line, kIndent) + '\n';
     }
@@ -135,21 +203,6 @@ class TextWriter {
 };
 
 }  // namespace
-
-Table table_of(const Bars& bars) {
-  constexpr double kCells = 24;
-  Table table{{{""}, {""}, {""}}};
-  for (const Bar& bar : bars.bars) {
-    const auto cells = [&bar](double value) {
-      return static_cast<size_t>(std::lround(share_of_track(bar, value) * kCells));
-    };
-    std::string track =
-        std::string(cells(bar.value), '#') + std::string(static_cast<size_t>(kCells) - cells(bar.value), '.');
-    if (bar.mark) track[std::max<size_t>(cells(*bar.mark), 1) - 1] = '|';
-    table.rows.push_back({bar.label, track, bar.text});
-  }
-  return table;
-}
 
 std::string render_text(const Document& document, const TextStyle& style) { return TextWriter(style).write(document); }
 

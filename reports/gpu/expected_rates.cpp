@@ -8,17 +8,29 @@
 namespace reports {
 namespace {
 
-double fitted(const char* key) {
+/// A value of data/model.json.
+double model_constant(const char* key) {
   static const std::vector<Json> layers = load_data_layers("model.json");
   double value = 0;
   for (const Json& layer : layers) FieldReader{layer, {nullptr, "model.json"}}(key, value);
   return value;
 }
 
+double fp32_gemm_share(const GpuSpec& spec) {
+  // From compute capability 8.6 on, half of the fp32 lanes also do the integer work.
+  if (spec.compute_capability > 8.5) return model_constant("fp32_share_dual_issue");
+  return model_constant("fp32_share");
+}
+
+double fp16_tflops_per_watt(const GpuSpec& spec) {
+  if (!spec.tflops.contains("fp16")) return 0;
+  return spec.tflops.at("fp16") / spec.tdp_w;
+}
+
 }  // namespace
 
 std::optional<double> pcie_limit(int generation, int width) {
-  // Transfers a second times the share left by line coding, from the PCI Express Base Specification.
+  // Transfers per second times the efficiency of the line code, from the PCI Express Base Specification.
   constexpr std::array kBitsPerLane{2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
                                     16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256};
   if (generation < 1 || generation > 6 || width < 1) return std::nullopt;
@@ -28,17 +40,17 @@ std::optional<double> pcie_limit(int generation, int width) {
 std::optional<double> expected_copy_rate(const std::optional<int>& gen, const std::optional<int>& width) {
   const auto limit = pcie_limit(gen.value_or(0), width.value_or(0));
   if (!limit) return std::nullopt;
-  return *limit * fitted("pinned_share");
+  return *limit * model_constant("pinned_share");
 }
 
 double expected_gemm_share(const GpuSpec& spec, const std::string& dtype) {
-  // From 8.6 on, half of the fp32 lanes also do the integer work.
-  if (dtype == "fp32") return fitted(spec.compute_capability > 8.5 ? "fp32_share_dual_issue" : "fp32_share");
-  const double per_watt = spec.tflops.contains("fp16") ? spec.tflops.at("fp16") / spec.tdp_w : 0;
-  return fitted(spec.half_rate_accumulate ? "gemm_top_half_rate" : "gemm_top_full_rate") /
-         (1 + fitted("gemm_power_drag") * per_watt);
+  if (dtype == "fp32") return fp32_gemm_share(spec);
+  const char* top_share = spec.half_rate_accumulate ? "gemm_top_half_rate" : "gemm_top_full_rate";
+  return model_constant(top_share) / (1 + model_constant("gemm_power_drag") * fp16_tflops_per_watt(spec));
 }
 
-double expected_memory_bandwidth(const GpuSpec& spec) { return spec.memory_gb_s * 1e9 * fitted("memory_share"); }
+double expected_memory_bandwidth(const GpuSpec& spec) {
+  return spec.memory_gb_s * 1e9 * model_constant("memory_share");
+}
 
 }  // namespace reports

@@ -5,16 +5,16 @@
 
 #include "reports/gpu/gpu_specs.h"
 
-// What a healthy card reaches. scripts/fit-model took the shares of each peak from published microbenchmarks.
+// The rates that a healthy card reaches. scripts/fit-model fits the fraction of each peak to published benchmarks.
 namespace reports {
 
-/// What one direction of a PCIe link carries after line coding, in B/s. Unknown for a generation outside 1 to 6.
+/// The bandwidth of a PCIe link in one direction after line coding, in B/s. Unknown for a generation outside 1 to 6.
 std::optional<double> pcie_limit(int generation, int width);
 
-/// Of pinned copies over such a link. Unknown for an unknown link.
+/// The bandwidth of copies from pinned memory over such a link. Unknown if the link is unknown.
 std::optional<double> expected_copy_rate(const std::optional<int>& gen, const std::optional<int>& width);
 
-/// Of a large GEMM, as a share of the dense peak.
+/// The throughput of a large GEMM, as a fraction of the dense peak.
 double expected_gemm_share(const GpuSpec& spec, const std::string& dtype);
 
 double expected_memory_bandwidth(const GpuSpec& spec);

@@ -34,19 +34,32 @@ void fields(auto& field, GpuSpec& gpu) {
   field("launch_price_usd", gpu.launch_price_usd);
 }
 
+namespace {
+
+std::vector<Names> collect_gpu_names() {
+  std::vector<Names> all;
+  for (const GpuSpec& gpu : gpu_specs()) {
+    Names& names = all.emplace_back(gpu.aliases);
+    names.insert(names.begin(), gpu.name);
+  }
+  return all;
+}
+
+const GpuSpec* find_exact_match(std::string_view name) {
+  const NameMatch match = match_name(name, gpu_names());
+  if (!match.exact || match.entries.size() != 1) return nullptr;
+  return &gpu_specs()[match.entries.front()];
+}
+
+}  // namespace
+
 int GpuSpec::peak_mhz(std::string_view precision) const {
-  return precision == "fp32" || precision == "fp64" ? boost_mhz : tensor_mhz.value_or(boost_mhz);
+  if (precision == "fp32" || precision == "fp64") return boost_mhz;
+  return tensor_mhz.value_or(boost_mhz);
 }
 
 const std::vector<Names>& gpu_names() {
-  static const std::vector<Names> names = [] {
-    std::vector<Names> all;
-    for (const GpuSpec& gpu : gpu_specs()) {
-      all.push_back(gpu.aliases);
-      all.back().insert(all.back().begin(), gpu.name);
-    }
-    return all;
-  }();
+  static const std::vector<Names> names = collect_gpu_names();
   return names;
 }
 
@@ -57,17 +70,18 @@ const std::vector<GpuSpec>& gpu_specs() {
 }
 
 const GpuSpec* identify_gpu(std::string_view name) {
-  // A fleet asks for the same few names thousands of times.
-  thread_local std::map<std::string, const GpuSpec*, std::less<>> known;
-  if (const auto found = known.find(name); found != known.end()) return found->second;
-  const NameMatch match = match_name(name, gpu_names());
-  return known[std::string(name)] =
-             match.exact && match.entries.size() == 1 ? &gpu_specs()[match.entries.front()] : nullptr;
+  // Comparing a fleet looks up the same few names thousands of times.
+  thread_local std::map<std::string, const GpuSpec*, std::less<>> cache;
+  if (const auto found = cache.find(name); found != cache.end()) return found->second;
+  const GpuSpec* spec = find_exact_match(name);
+  cache.emplace(name, spec);
+  return spec;
 }
 
 const GpuSpec* gpu_within(std::string_view product) {
-  const auto within = find_name_within(product, gpu_names());
-  return within ? &gpu_specs()[*within] : nullptr;
+  const auto index = find_name_within(product, gpu_names());
+  if (!index) return nullptr;
+  return &gpu_specs()[*index];
 }
 
 const GpuSpec& require_gpu(std::string_view name, std::string_view origin) {

@@ -24,7 +24,7 @@ struct GpuSpec {
   double compute_capability = 0;
   std::optional<int> sms;
   int boost_mhz = 0;
-  /// Where the data sheet gives the peaks of the tensor cores at another clock.
+  /// Set if the data sheet gives the tensor core peaks at a clock other than `boost_mhz`.
   std::optional<int> tensor_mhz;
   double l2_mb = 0;
   double vram_gb = 0;
@@ -34,7 +34,7 @@ struct GpuSpec {
   double tdp_w = 0;
   int pcie_gen = 0;
   int pcie_width = 0;
-  /// One way, through a bridge for a card.
+  /// In one direction. A PCIe card needs an NVLink bridge for it.
   std::optional<double> nvlink_gb_s;
   GpuForm form = GpuForm::card;
   Cooler cooler = Cooler::open_air;
@@ -48,16 +48,17 @@ struct GpuSpec {
   std::vector<std::string> estimated;
   std::optional<double> launch_price_usd;
 
-  /// The clock at which the precision's peak holds.
+  /// The clock that the precision's peak is specified at.
   int peak_mhz(std::string_view precision) const;
 };
 
 const std::vector<GpuSpec>& gpu_specs();
 
-/// The catalog GPU that a driver's name denotes, or null. Never a guess: a laptop part is not its desktop namesake.
+/// The catalog GPU with the name that the driver reports, or null. It never guesses, so a laptop GPU does not match
+/// the desktop card of the same number.
 const GpuSpec* identify_gpu(std::string_view name);
 
-/// The chip of a maker's product, such as "MSI RTX 4090 Suprim 24G", or null.
+/// The GPU in a vendor's product name, such as "MSI RTX 4090 Suprim 24G", or null.
 const GpuSpec* gpu_within(std::string_view product);
 
 /// The names of each GPU, in the order of `gpu_specs`.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <functional>
 #include <numeric>
 
 #include "reports/support/errors.h"
@@ -21,23 +20,39 @@ constexpr size_t kMaxCandidates = 12;
 constexpr std::array<std::string_view, 7> kBrandWords{"nvidia", "geforce",    "tesla",    "amd",
                                                       "intel",  "generation", "blackwell"};
 constexpr std::array<std::string_view, 3> kSeriesWords{"rtx", "gtx", "ryzen"};
+/// After a model's name, each of these makes it a different model.
+constexpr std::array<std::string_view, 11> kVariantWords{"ti", "super", "laptop", "mobile", "max", "d",
+                                                         "x",  "xt",    "sff",    "ada",    "f"};
+
+enum class CharacterKind { digit, letter, other };
+
+/// From the closest to the loosest.
+enum class MatchLevel { whole_name, without_memory_size, all_words, none };
+
+CharacterKind character_kind(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  if (std::isdigit(byte) != 0) return CharacterKind::digit;
+  if (std::isalpha(byte) != 0) return CharacterKind::letter;
+  return CharacterKind::other;
+}
 
 /// Lower-case runs of letters or of digits, without brand words.
 Words words_of(std::string_view name) {
   Words words;
-  int previous_kind = 0;
+  CharacterKind previous_kind = CharacterKind::other;
   for (const char c : lower(name.substr(0, kMaxQueryLength))) {
-    const auto byte = static_cast<unsigned char>(c);
-    const int kind = std::isdigit(byte) != 0 ? 1 : std::isalpha(byte) != 0 ? 2 : 0;
-    if (kind != 0 && kind != previous_kind) words.emplace_back();
-    if (kind != 0) words.back() += c;
+    const CharacterKind kind = character_kind(c);
+    if (kind != CharacterKind::other) {
+      if (kind != previous_kind) words.emplace_back();
+      words.back() += c;
+    }
     previous_kind = kind;
   }
   for (const std::string_view brand : kBrandWords) std::erase(words, brand);
   return words;
 }
 
-/// Spacing is ignored, as is the series in front of a model number.
+/// The form in which names are compared: no spaces, and no series in front of the model number.
 std::string key_of(const Words& words) {
   std::string key = std::accumulate(words.begin(), words.end(), std::string());
   for (const std::string_view series : kSeriesWords) {
@@ -49,7 +64,8 @@ std::string key_of(const Words& words) {
 /// The word before "gb", or the end.
 Words::const_iterator memory_size_in(const Words& words) {
   const auto unit = std::find(words.begin(), words.end(), "gb");
-  return unit == words.end() || unit == words.begin() ? words.end() : unit - 1;
+  if (unit == words.end() || unit == words.begin()) return words.end();
+  return unit - 1;
 }
 
 Words without_memory_size(Words words) {
@@ -57,18 +73,47 @@ Words without_memory_size(Words words) {
   return words;
 }
 
-bool holds_all(const Words& name, const Words& query) {
-  return std::all_of(query.begin(), query.end(),
-                     [&](const std::string& word) { return std::find(name.begin(), name.end(), word) != name.end(); });
+bool contains_all(const Words& words, const Words& wanted) {
+  const auto is_present = [&words](const std::string& word) { return std::ranges::find(words, word) != words.end(); };
+  return std::ranges::all_of(wanted, is_present);
 }
 
+MatchLevel match_level(const std::string& name, const Words& query, const std::string& query_key) {
+  const Words words = words_of(name);
+  if (key_of(words) == query_key) return MatchLevel::whole_name;
+  if (key_of(without_memory_size(words)) == query_key) return MatchLevel::without_memory_size;
+  if (contains_all(words, query)) return MatchLevel::all_words;
+  return MatchLevel::none;
+}
+
+/// Whether the product name contains the model's words in a row, with no word after them that makes it another model.
+bool contains_model(const Words& product, const Words& model) {
+  if (model.size() < 2) return false;
+  const auto start = std::search(product.begin(), product.end(), model.begin(), model.end());
+  if (start == product.end()) return false;
+  const auto next = start + std::ssize(model);
+  return next == product.end() || std::ranges::find(kVariantWords, *next) == kVariantWords.end();
+}
+
+/// How many words of the catalog name the product name matches, or 0 if it is another model. The memory size counts
+/// only if the product name states one.
+size_t count_matched_words(const Words& product, const Words& name) {
+  const Words model = without_memory_size(name);
+  if (!contains_model(product, model)) return 0;
+  const bool states_memory = memory_size_in(product) != product.end();
+  if (!states_memory) return model.size();
+  return contains_all(product, name) ? name.size() : 0;
+}
+
+/// Levenshtein distance.
 size_t edit_distance(const std::string& from, const std::string& to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      const size_t replacement_cost = letter == to[j - 1] ? 0 : 1;
+      const size_t replaced = diagonal + replacement_cost;
       diagonal = row[j];
       row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
     }
@@ -102,51 +147,39 @@ NameMatch match_name(std::string_view query, const std::vector<Names>& entries) 
   const Words wanted = words_of(query);
   if (wanted.empty()) return {};
   const std::string key = key_of(wanted);
-  // From the closest kind of match to the loosest.
-  std::array<std::vector<size_t>, 3> found;
+  MatchLevel best_level = MatchLevel::all_words;
+  std::vector<size_t> best;
   for (size_t i = 0; i < entries.size(); ++i) {
-    size_t closest = found.size();
-    for (const std::string& name : entries[i]) {
-      const Words words = words_of(name);
-      const size_t kind = key_of(words) == key                        ? 0
-                          : key_of(without_memory_size(words)) == key ? 1
-                          : holds_all(words, wanted)                  ? 2
-                                                                      : 3;
-      closest = std::min(closest, kind);
-    }
-    if (closest < found.size()) found.at(closest).push_back(i);
+    MatchLevel level = MatchLevel::none;
+    for (const std::string& name : entries[i]) level = std::min(level, match_level(name, wanted, key));
+    if (level > best_level) continue;
+    if (level < best_level) best.clear();
+    best_level = level;
+    best.push_back(i);
   }
-  if (!found[0].empty()) return {found[0], true};
-  if (!found[1].empty()) return {found[1], true};
-  return {found[2], false};
+  return {.entries = best, .exact = best_level != MatchLevel::all_words};
 }
 
 std::optional<size_t> find_name_within(std::string_view product, const std::vector<Names>& entries) {
-  constexpr std::array<std::string_view, 11> kOtherModel{"ti", "super", "laptop", "mobile", "max", "d",
-                                                         "x",  "xt",    "sff",    "ada",    "f"};
   const Words words = words_of(product);
-  const bool states_memory = without_memory_size(words) != words;
   std::vector<size_t> best;
-  size_t most_words = 0;
+  size_t best_count = 1;
   for (size_t i = 0; i < entries.size(); ++i) {
-    const Words whole = words_of(entries[i].front());
-    const Words name = without_memory_size(whole);
-    const auto start = std::search(words.begin(), words.end(), name.begin(), name.end());
-    if (name.size() < 2 || start == words.end() || (states_memory && !holds_all(words, whole))) continue;
-    const auto next = start + std::ssize(name);
-    if (next != words.end() && std::find(kOtherModel.begin(), kOtherModel.end(), *next) != kOtherModel.end()) continue;
-    const size_t matched = states_memory ? whole.size() : name.size();
-    if (matched > most_words) best.clear();
-    most_words = std::max(most_words, matched);
-    if (matched == most_words) best.push_back(i);
+    const size_t count = count_matched_words(words, words_of(entries[i].front()));
+    if (count < best_count) continue;
+    if (count > best_count) best.clear();
+    best_count = count;
+    best.push_back(i);
   }
-  return best.size() == 1 ? std::optional(best.front()) : std::nullopt;
+  if (best.size() != 1) return std::nullopt;
+  return best.front();
 }
 
 std::optional<double> stated_gb(std::string_view product) {
   const Words words = words_of(product);
   const auto size = memory_size_in(words);
-  return size == words.end() ? std::nullopt : read_number(*size);
+  if (size == words.end()) return std::nullopt;
+  return read_number(*size);
 }
 
 size_t require_name(std::string_view query, const std::vector<Names>& entries, std::string_view origin) {

@@ -1,4 +1,5 @@
 #include "reports/import/scan.h"
+#include "reports/support/decimal.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -12,26 +13,74 @@ struct Test {
   std::string direction;
   bool pinned = true;
   double cards = 1;
-  /// Its older MB are binary, and its GB decimal.
+  /// The unit of its rates in B/s. Zero outside a table of results.
   double unit = 0;
 };
 
-double unit_of(std::string_view line) { return holds(line, "GB/s") ? 1e9 : holds(line, "MB/s") ? kMiB : 0; }
+/// Newer releases print decimal GB/s, and older ones binary MB/s.
+double unit_of(std::string_view line) {
+  if (holds(line, "GB/s")) return 1e9;
+  if (holds(line, "MB/s")) return kMiB;
+  return 0;
+}
 
-void add(const Test& test, double device, double bytes, double rate, Collector& collector) {
-  Result result{"pcie", test.cards > 1 ? "gpu" : collector.gpu(device), {{"bytes", whole(bytes)}}};
-  result.unit = "B/s";
+std::optional<std::string> direction_in_title(std::string_view line) {
+  if (line.starts_with("Host to Device Bandwidth")) return "h2d";
+  if (line.starts_with("Device to Host Bandwidth")) return "d2h";
+  if (line.starts_with("Device to Device Bandwidth")) return "d2d";
+  return std::nullopt;
+}
+
+void add_rate(const Test& test, double device, double bytes, double rate, Collector& collector) {
+  Result result{.benchmark = "pcie", .device = "gpu", .params = {{"bytes", whole(bytes)}}, .unit = "B/s"};
   if (test.direction == "d2d") {
     result.benchmark = "memory";
     result.params["kernel"] = "copy";
   } else {
-    result.params.insert({{"direction", test.direction}, {"host_memory", test.pinned ? "pinned" : "pageable"}});
+    result.params["direction"] = test.direction;
+    result.params["host_memory"] = test.pinned ? "pinned" : "pageable";
   }
   if (test.cards > 1) {
     result.params["sum_of_cards"] = whole(test.cards);
     result.details["remark"] = "the sum over cards that took turns";
+  } else {
+    result.device = collector.gpu(device);
   }
   if (bytes >= 1) collector.add(kTool, result, rate * test.unit);
+}
+
+/// With --csv, each result is one line: "bandwidthTest-H2D-Pinned, Bandwidth = 12.3 GB/s, ..., Size = 1024 bytes".
+void read_csv_line(std::string_view line, double device, Collector& collector) {
+  const std::string_view text = text_after(line, "bandwidthTest-");
+  if (!holds(text, "Bandwidth =") || !holds(text, " bytes")) return;
+  const Test test{.direction = lower(text.substr(0, 3)),
+                  .pinned = !holds(text, "-Paged"),
+                  .cards = number_after(text, "NumDevsUsed =").value_or(1),
+                  .unit = unit_of(text)};
+  const double bytes = number_after(text, "Size =").value_or(0);
+  const double rate = number_after(text, "Bandwidth =").value_or(0);
+  add_rate(test, device, bytes, rate, collector);
+}
+
+/// A row of the table is a size and a rate. Returns false for any other line.
+bool read_table_row(std::string_view line, const Test& test, double device, Collector& collector) {
+  const std::vector<std::string> words = words_in(line);
+  if (words.size() != 2) return false;
+  const auto bytes = read_decimal(words[0]);
+  const auto rate = read_decimal(words[1]);
+  if (!bytes || !rate) return false;
+  add_rate(test, device, *bytes, *rate, collector);
+  return true;
+}
+
+/// A table is a title, the kind of host memory, a header with the unit, and then rows.
+void read_table_line(std::string_view line, Test& test, double device, Collector& collector) {
+  if (const auto direction = direction_in_title(line))
+    test = {.direction = *direction, .cards = number_after(line, ",").value_or(1)};
+  if (line.starts_with("PAGEABLE Memory")) test.pinned = false;
+  if (test.unit > 0 && read_table_row(line, test, device, collector)) return;
+  const bool is_header = line.starts_with("Transfer Size") && !test.direction.empty();
+  test.unit = is_header ? unit_of(line) : 0;
 }
 
 }  // namespace
@@ -39,33 +88,17 @@ void add(const Test& test, double device, double bytes, double rate, Collector& 
 void read_bandwidth_test(const Lines& lines, Collector& collector) {
   double device = 0;
   Test test;
-  bool open = false;
+  bool running = false;
   for (const std::string& line : lines) {
-    if (holds(line, "[CUDA Bandwidth Test]")) open = true;
-    if (line.starts_with("Result =")) open = false;
+    if (holds(line, "[CUDA Bandwidth Test]")) running = true;
+    if (line.starts_with("Result =")) running = false;
     device = read_device_line(line, collector).value_or(device);
-    for (const auto& [title, direction] :
-         {std::pair("Host to Device Bandwidth", "h2d"), std::pair("Device to Host Bandwidth", "d2h"),
-          std::pair("Device to Device Bandwidth", "d2d")}) {
-      if (line.starts_with(title)) test = {direction, true, number_after(line, ",").value_or(1)};
-    }
-    if (line.starts_with("PAGEABLE Memory")) test.pinned = false;
-    if (const std::string_view name = text_after(line, "bandwidthTest-");
-        holds(name, "Bandwidth =") && holds(name, " bytes")) {
-      add({lower(name.substr(0, 3)), !holds(name, "-Paged"), number_after(name, "NumDevsUsed =").value_or(1),
-           unit_of(name)},
-          device, number_after(name, "Size =").value_or(0), number_after(name, "Bandwidth =").value_or(0), collector);
-    }
-    const std::vector<std::string> words = test.unit > 0 ? words_in(line) : std::vector<std::string>();
-    if (words.size() == 2 && number_in(words[0]) && number_in(words[1])) {
-      add(test, device, number_in(words[0]).value_or(0), number_in(words[1]).value_or(0), collector);
-    } else {
-      test.unit = line.starts_with("Transfer Size") && !test.direction.empty() ? unit_of(line) : 0;
-    }
+    read_csv_line(line, device, collector);
+    read_table_line(line, test, device, collector);
     if (line == "Result = FAIL")
       collector.add_failure(kTool, {"pcie", collector.gpu(device)}, Status::failed, "bandwidthTest says FAIL");
   }
-  if (open) collector.mark_cut_short();
+  if (running) collector.mark_cut_short();
 }
 
 }  // namespace reports

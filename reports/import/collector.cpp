@@ -16,8 +16,8 @@ constexpr double kMaxGpus = 256;
 constexpr size_t kMaxCases = 20'000;
 constexpr size_t kMaxSamples = 10'000;
 // With more, the report could be too large to open.
-constexpr size_t kMaxFigures = 500'000;
-constexpr size_t kMaxNamed = 20;
+constexpr size_t kMaxMeasurements = 500'000;
+constexpr size_t kMaxSkippedNames = 20;
 
 }  // namespace
 
@@ -43,11 +43,12 @@ std::string Collector::gpu(double index, const std::string& name) {
 }
 
 Result& Collector::case_of(const char* tool, Result result) {
-  if (++found_ > kMaxFigures) fail("is past the limit of 500,000 figures. Import fewer files at once.");
+  if (++found_ > kMaxMeasurements) fail("is past the limit of 500,000 measurements. Import fewer files at once.");
   const auto [place, added] =
       places_.try_emplace({tool, result.benchmark, result.device, result.params}, report.results.size());
   if (!added) {
     Result& known = report.results[place->second];
+    // A case stays verified only if every run was, and one wrong run marks it as wrong for good.
     if (known.verified != false && result.verified != true) known.verified = result.verified;
     return known;
   }
@@ -60,7 +61,7 @@ void Collector::add(const char* tool, Result result, double value) {
   if (!is_plausible(value)) return;
   Result& known = case_of(tool, std::move(result));
   if (known.samples.size() >= kMaxSamples) fail("is past the limit of 10,000 runs of one case. Import fewer.");
-  // No tool prints more digits, so any further ones come from changing the unit.
+  // Round to ten digits. No tool prints more, so further digits are noise from the unit conversion.
   known.samples.push_back(std::strtod(fmt::format("{:.9e}", value).c_str(), nullptr));
 }
 
@@ -71,7 +72,7 @@ void Collector::add_failure(const char* tool, Result result, Status status, cons
 }
 
 void Collector::leave_out(const std::string& what) {
-  if (left_out_.size() < kMaxNamed && std::ranges::count(left_out_, what) == 0) left_out_.push_back(what);
+  if (left_out_.size() < kMaxSkippedNames && std::ranges::count(left_out_, what) == 0) left_out_.push_back(what);
 }
 
 Report Collector::finish() {
@@ -82,9 +83,11 @@ Report Collector::finish() {
     result.value = median(result.samples);
     result.interval = median_interval(result.samples);
   }
-  if (!left_out_.empty())
-    report.findings.push_back({"import_partial", Severity::note, std::nullopt,
-                               "Left out, as a report has no place for them: " + join(left_out_) + "."});
+  if (!left_out_.empty()) {
+    report.findings.push_back({.code = "import_partial",
+                               .severity = Severity::note,
+                               .message = "Skipped, because a report has no field for them: " + join(left_out_) + "."});
+  }
   return std::move(report);
 }
 

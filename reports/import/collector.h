@@ -19,19 +19,20 @@ class Collector {
   const std::string& path() const { return path_; }
   [[noreturn]] void fail(const std::string& problem) const;
 
-  /// The card's id. Throws InputError if it had another name before.
+  /// Adds the card if it is new, and returns its id. Throws InputError if earlier output gave it another name.
   std::string gpu(double index, const std::string& name = "");
   Gpu& card(double index);
 
-  /// A figure of `tool`'s. One of a case that is already there becomes another sample of it, and zero is left out.
+  /// Adds a measurement. If its case exists already, it becomes another sample.
+  /// Zero and implausible values are ignored.
   void add(const char* tool, Result result, double value);
-  /// A case that gave no figure.
+  /// Adds a case that has no measurement.
   void add_failure(const char* tool, Result result, Status status, const std::string& reason);
-  /// Says what a file held that a report has no place for.
+  /// Notes data in the file that a report cannot represent.
   void leave_out(const std::string& what);
   void mark_cut_short() { report.complete = false; }
 
-  /// How many figures and failures it has been given.
+  /// The number of measurements and failures added so far.
   size_t found() const { return found_; }
   Report finish();
 
@@ -49,7 +50,7 @@ class Collector {
 
 using Lines = std::vector<std::string>;
 
-// Each reader takes what is its tool's from the file, and passes over the rest.
+// Each reader parses its own tool's output, and ignores all other lines.
 void read_bandwidth_test(const Lines& lines, Collector& collector);
 void read_fio(const Lines& lines, Collector& collector);
 void read_gdsio(const Lines& lines, Collector& collector);

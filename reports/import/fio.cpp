@@ -10,16 +10,16 @@ namespace {
 
 constexpr const char* kTool = "fio";
 
-struct Flow {
+struct Throughput {
   std::optional<double> bytes_per_s;
   double kib_per_s = 0;
 
   double rate() const { return bytes_per_s.value_or(kib_per_s * kKiB); }
 };
 
-void fields(auto& field, Flow& flow) {
-  field("bw_bytes", flow.bytes_per_s);
-  field("bw", flow.kib_per_s);
+void fields(auto& field, Throughput& throughput) {
+  field("bw_bytes", throughput.bytes_per_s);
+  field("bw", throughput.kib_per_s);
 }
 
 struct Job {
@@ -27,9 +27,9 @@ struct Job {
   int group = 0;
   int error = 0;
   Params options;
-  Flow read;
-  Flow write;
-  /// How many jobs its figures add up.
+  Throughput read;
+  Throughput write;
+  /// The number of parallel jobs whose throughput this sums.
   double copies = 1;
 };
 
@@ -44,35 +44,47 @@ void fields(auto& field, Job& job) {
 
 /// To fio, "4k" and "4KiB" are both 4,096.
 std::optional<double> size_of(const std::string& text) {
-  const size_t unit = text.find_first_not_of("0123456789.");
-  const size_t power = unit == std::string::npos ? std::string::npos : std::string_view("kmg").find(lower(text)[unit]);
   const auto number = leading_number(text);
-  return number && power != std::string::npos ? *number * static_cast<double>(kKiB << (10 * power)) : number;
+  const size_t suffix = text.find_first_not_of("0123456789.");
+  if (!number || suffix == std::string::npos) return number;
+  switch (lower(text)[suffix]) {
+    case 'k':
+      return *number * kKiB;
+    case 'm':
+      return *number * kMiB;
+    case 'g':
+      return *number * kGiB;
+    default:
+      return number;
+  }
 }
 
-Result case_of(const Job& job, bool writes) {
-  Result result{writes ? "disk_write" : "disk", "disk"};
-  result.unit = "B/s";
+/// A synchronous engine has one request in flight, whatever iodepth says.
+double queue_depth_of(const Job& job) {
+  const std::string engine = text_of(job.options, "ioengine");
+  const bool is_synchronous = engine.empty() || engine.ends_with("sync") || engine == "pvsync2" || engine == "mmap";
+  if (is_synchronous) return job.copies;
+  return job.copies * leading_number(text_of(job.options, "iodepth")).value_or(1);
+}
+
+Result case_of(const Job& job, const char* benchmark) {
+  Result result{.benchmark = benchmark, .device = "disk", .unit = "B/s"};
   const std::string mode = text_of(job.options, "rw") + text_of(job.options, "readwrite");
-  if (!mode.empty()) result.params["pattern"] = mode.starts_with("rand") ? "random" : "sequential";
+  if (!mode.empty()) {
+    result.params["pattern"] = mode.starts_with("rand") ? "random" : "sequential";
+    result.params["queue_depth"] = whole(queue_depth_of(job));
+  }
   if (const auto block = size_of(text_of(job.options, "bs") + text_of(job.options, "blocksize")))
     result.params["block_bytes"] = whole(*block);
-  if (!mode.empty()) {
-    // These engines wait for each request, whatever the depth says.
-    const std::string engine = text_of(job.options, "ioengine");
-    const bool waits = engine.empty() || engine.ends_with("sync") || engine == "pvsync2" || engine == "mmap";
-    result.params["queue_depth"] =
-        whole(job.copies * (waits ? 1 : leading_number(text_of(job.options, "iodepth")).value_or(1)));
-  }
-  // Old releases print no options, so only its name tells one job from another.
+  // Old releases print no options, so only the name tells one job from another.
   if (result.params.size() < 3) result.params["job"] = job.name;
   if (job.read.rate() > 0 && job.write.rate() > 0) result.params["mixed"] = true;
   if (job.options.contains("direct")) result.details["direct"] = text_of(job.options, "direct") != "0";
   return result;
 }
 
-/// Jobs of one name in one group ran at the same time.
-void add_jobs(const std::vector<Job>& jobs, Collector& collector) {
+/// Jobs with the same name and group ran at the same time, so their throughput adds up.
+std::vector<Job> sum_parallel_jobs(const std::vector<Job>& jobs) {
   std::vector<Job> sums;
   for (const Job& job : jobs) {
     if (sums.empty() || sums.back().name != job.name || sums.back().group != job.group) {
@@ -85,15 +97,17 @@ void add_jobs(const std::vector<Job>& jobs, Collector& collector) {
     sum.copies += job.copies;
     sum.error = std::max(sum.error, job.error);
   }
-  for (const Job& job : sums) {
-    if (job.error != 0) {
-      collector.add_failure(kTool, case_of(job, false), Status::failed,
-                            fmt::format("fio ended with error {}", job.error));
-      continue;
-    }
-    collector.add(kTool, case_of(job, false), job.read.rate());
-    collector.add(kTool, case_of(job, true), job.write.rate());
+  return sums;
+}
+
+void add_job(const Job& job, Collector& collector) {
+  if (job.error != 0) {
+    collector.add_failure(kTool, case_of(job, "disk"), Status::failed,
+                          fmt::format("fio ended with error {}", job.error));
+    return;
   }
+  collector.add(kTool, case_of(job, "disk"), job.read.rate());
+  collector.add(kTool, case_of(job, "disk_write"), job.write.rate());
 }
 
 std::vector<Job> jobs_of_json(const Json& json, const std::string& path) {
@@ -107,33 +121,42 @@ std::vector<Job> jobs_of_json(const Json& json, const std::string& path) {
     }
     if (job.options.contains("group_reporting") && text_of(job.options, "group_reporting") != "0")
       job.copies = leading_number(text_of(job.options, "numjobs")).value_or(1);
-    // It goes through the page cache unless told otherwise.
+    // fio uses the page cache by default.
     if (job.options.size() > 1) job.options.try_emplace("direct", "0");
   }
   return jobs;
 }
 
-/// Of "BW=333MiB/s (349MB/s)", or in older releases "bw=129836KB/s", where KB are binary too.
+/// Reads "BW=333MiB/s (349MB/s)", or in older releases "bw=129836KB/s", where KB are binary too.
 double rate_in(const std::string& line) {
   return size_of(std::string(text_after(lower(line), "bw=").substr(0, 32))).value_or(0);
 }
+
+/// Reads "NAME: (g=0): rw=randread, bs=(R) 4096B-4096B, ..., ioengine=libaio, iodepth=32".
+Params options_in(const std::string& line) {
+  Params options;
+  for (const std::string key : {"rw", "bs", "ioengine", "iodepth"}) {
+    std::string_view value = text_after(line, " " + key + "=");
+    if (value.starts_with("(R) ")) value.remove_prefix(4);
+    options[key] = std::string(value.substr(0, value.find(',')));
+  }
+  return options;
+}
+
+int to_small_int(double value) { return static_cast<int>(whole(std::min(value, 1e6))); }
 
 std::vector<Job> jobs_of_text(const Lines& lines) {
   std::map<std::string, Params> options;
   std::vector<Job> jobs;
   for (const std::string& line : lines) {
     const std::string name = line.substr(0, line.find(": ("));
-    if (holds(line, ": (g=") && holds(line, "rw=")) {
-      for (const std::string key : {"rw", "bs", "ioengine", "iodepth"}) {
-        std::string_view value = text_after(line, " " + key + "=");
-        if (value.starts_with("(R) ")) value.remove_prefix(4);
-        options[name][key] = std::string(value.substr(0, value.find(',')));
-      }
-    }
+    if (holds(line, ": (g=") && holds(line, "rw=")) options[name] = options_in(line);
     if (const auto group = number_after(line, ": (groupid=")) {
-      jobs.push_back({name, static_cast<int>(whole(std::min(*group, 1e6))),
-                      static_cast<int>(whole(std::min(number_after(line, "err=").value_or(0), 1e6))), options[name]});
-      jobs.back().copies = number_after(line, "jobs=").value_or(1);
+      jobs.push_back({.name = name,
+                      .group = to_small_int(*group),
+                      .error = to_small_int(number_after(line, "err=").value_or(0)),
+                      .options = options[name],
+                      .copies = number_after(line, "jobs=").value_or(1)});
     }
     if (jobs.empty()) continue;
     if (line.starts_with("read:") || line.starts_with("read :")) jobs.back().read.bytes_per_s = rate_in(line);
@@ -146,7 +169,8 @@ std::vector<Job> jobs_of_text(const Lines& lines) {
 
 void read_fio(const Lines& lines, Collector& collector) {
   const auto json = json_among(lines, "\"fio version\"", collector);
-  add_jobs(json ? jobs_of_json(*json, collector.path()) : jobs_of_text(lines), collector);
+  const std::vector<Job> jobs = json ? jobs_of_json(*json, collector.path()) : jobs_of_text(lines);
+  for (const Job& job : sum_parallel_jobs(jobs)) add_job(job, collector);
 }
 
 }  // namespace reports

@@ -7,20 +7,23 @@ namespace {
 
 std::string word_after(std::string_view line, std::string_view mark) {
   const std::vector<std::string> words = words_in(text_after(line, mark));
-  return words.empty() ? "" : words.front();
+  if (words.empty()) return "";
+  return words.front();
 }
 
 Result case_of(const std::string& line, double device, Collector& collector) {
   const std::string operation = word_after(line, "IoType:");
   const std::string transfer = word_after(line, "XferType:");
   const bool writes = holds(operation, "WRITE");
-  Result result{writes ? "disk_write" : "disk",
-                "disk",
-                {{"pattern", operation.starts_with("RAND") ? "random" : "sequential"},
-                 {"block_bytes", whole(number_after(line, "IOSize:").value_or(0) * kKiB)},
-                 {"queue_depth", whole(number_after(line, "Threads:").value_or(1))}}};
-  result.unit = "B/s";
-  if (transfer == "CPUONLY") return result;
+  Result result{.unit = "B/s"};
+  result.params["pattern"] = operation.starts_with("RAND") ? "random" : "sequential";
+  result.params["block_bytes"] = whole(number_after(line, "IOSize:").value_or(0) * kKiB);
+  result.params["queue_depth"] = whole(number_after(line, "Threads:").value_or(1));
+  if (transfer == "CPUONLY") {
+    result.benchmark = writes ? "disk_write" : "disk";
+    result.device = "disk";
+    return result;
+  }
   result.benchmark = writes ? "store" : "load";
   result.device = collector.gpu(device);
   result.params["method"] = transfer == "GPUD" ? "cufile" : lower(transfer);
@@ -30,19 +33,20 @@ Result case_of(const std::string& line, double device, Collector& collector) {
 }  // namespace
 
 void read_gdsio(const Lines& lines, Collector& collector) {
-  // Only the command, where the log has it, tells the card and the file.
+  // The card and the file are known only if the log includes the command line.
   double device = 0;
-  std::map<std::string, int64_t> files;
+  std::map<std::string, int64_t> file_numbers;
   int64_t file = 1;
   for (const std::string& line : lines) {
     if (holds(line, "gdsio -")) {
       device = number_after(line, " -d ").value_or(0);
-      file =
-          files.try_emplace(word_after(line, " -f ") + word_after(line, " -D "), std::ssize(files) + 1).first->second;
+      const std::string path = word_after(line, " -f ") + word_after(line, " -D ");
+      file_numbers.try_emplace(path, std::ssize(file_numbers) + 1);
+      file = file_numbers.at(path);
     }
     if (!holds(line, "IoType:") || !holds(line, "GiB/sec")) continue;
     Result result = case_of(line, device, collector);
-    // Files may lie on different drives, so their rates stay apart.
+    // Files may be on different drives, so each is a separate case.
     if (file > 1) result.params["file"] = file;
     collector.add("gdsio", result, number_after(line, "Throughput:").value_or(0) * kGiB);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ctime>
-#include <utility>
 
 #include "reports/import/scan.h"
 #include "reports/support/text.h"
@@ -12,125 +11,171 @@ namespace {
 
 constexpr const char* kTool = "gpu-burn";
 constexpr size_t kMaxPoints = 720;
+constexpr size_t kMaxGpus = 256;
 
-struct Burn {
-  /// By the share of the run that was done, in percent.
+/// What the log says about one card.
+struct CardLog {
+  /// By the progress of the run, in percent.
   std::map<double, SoakPoint> points;
   double errors = 0;
   bool died = false;
   bool faulty = false;
 };
 
-/// The part of the line from `mark` to `end`, one piece for each card. A missing temperature is printed as "--".
+struct Log {
+  /// By GPU index.
+  std::map<double, CardLog> cards;
+  Params params{{"load", "gpu-burn"}};
+  double percent = 0;
+  std::optional<double> stated_seconds;
+  /// The time of each summary line, by the progress in percent.
+  std::map<double, double> timestamps;
+  bool ended = false;
+};
+
+/// Splits the text between `mark` and `end` into one piece for each card. A missing temperature is printed as "--".
 std::vector<std::string> pieces_of(std::string_view line, std::string_view mark, std::string_view end) {
+  constexpr std::string_view kSeparator = " - ";
   std::string_view rest = text_after(line, mark);
   rest = rest.substr(0, rest.find(end));
   std::vector<std::string> pieces;
-  for (size_t at = 0; (at = rest.find(" - ")) != std::string_view::npos && pieces.size() < 256;
-       rest.remove_prefix(at + 3))
-    pieces.emplace_back(rest.substr(0, at));
+  while (holds(rest, kSeparator) && pieces.size() < kMaxGpus) {
+    pieces.emplace_back(rest.substr(0, rest.find(kSeparator)));
+    rest = text_after(rest, kSeparator);
+  }
   pieces.emplace_back(rest);
   return pieces;
 }
 
-void read_progress(const std::string& line, double percent, std::map<double, Burn>& burns) {
+std::optional<double> temperature_of(const std::vector<std::string>& temperatures, size_t card) {
+  if (card >= temperatures.size() || !holds(temperatures[card], "C")) return std::nullopt;
+  return leading_number(temperatures[card]);
+}
+
+/// "50.0% proc'd: 90 (52000 Gflop/s) - 88 (51000 Gflop/s) errors: 0 - 0 temps: 66 C - 70 C".
+void read_progress_line(const std::string& line, Log& log, const Collector& collector) {
+  const double percent = leading_number(line).value_or(0);
+  if (percent < log.percent) collector.fail("contains several runs of gpu-burn. Put each in a file of its own.");
+  log.percent = percent;
   const std::vector<std::string> rates = pieces_of(line, "proc'd:", "errors:");
   const std::vector<std::string> errors = pieces_of(line, "errors:", "temps:");
-  const std::vector<std::string> heat = pieces_of(line, "temps:", "\n");
+  const std::vector<std::string> temperatures = pieces_of(line, "temps:", "\n");
   for (size_t i = 0; i < std::min(rates.size(), errors.size()); ++i) {
-    Burn& burn = burns[static_cast<double>(i)];
-    burn.errors = std::max(burn.errors, leading_number(errors[i]).value_or(0));
-    burn.died = burn.died || holds(errors[i], "DIED");
+    CardLog& card = log.cards[static_cast<double>(i)];
+    card.errors = std::max(card.errors, leading_number(errors[i]).value_or(0));
+    if (holds(errors[i], "DIED")) card.died = true;
     const double rate = number_after(rates[i], "(").value_or(0) * 1e9;
     if (is_plausible(rate) && percent >= 0 && percent <= 200)
-      burn.points[percent] = {
-          .rate = rate,
-          .temperature_c = i < heat.size() && holds(heat[i], "C") ? leading_number(heat[i]) : std::nullopt};
+      card.points[percent] = {.rate = rate, .temperature_c = temperature_of(temperatures, i)};
   }
 }
 
-/// Of "Sat Sep 25 17:10:59 UTC 2021". Only differences are used.
-std::optional<double> seconds_of(const std::string& date) {
+/// "Summary at: Sat Sep 25 17:10:59 UTC 2021". The year is ignored, because only differences are used.
+void read_summary_line(const std::string& line, Log& log) {
+  const std::string date = trim(text_after(line, "Summary at:"));
   std::tm parts{};
   parts.tm_year = 100;
-  return strptime(date.c_str(), "%a %b %d %T", &parts) != nullptr ? std::optional(static_cast<double>(timegm(&parts)))
-                                                                  : std::nullopt;
+  if (strptime(date.c_str(), "%a %b %d %T", &parts) == nullptr) return;
+  log.timestamps.try_emplace(log.percent, static_cast<double>(timegm(&parts)));
 }
 
-/// A card's name at the start, or its verdict at the end.
-void read_card_line(const std::string& line, std::map<double, Burn>& burns, Collector& collector) {
-  if (const auto index = line.starts_with("GPU ") ? leading_number(line.substr(4)) : std::nullopt) {
-    const std::string_view name = text_after(line, ": ");
-    if (holds(name, "(UUID")) {
-      collector.gpu(*index, trim(name.substr(0, name.find("(UUID"))));
-      const std::string_view uuid = text_after(name, "UUID: ");
-      collector.card(*index).uuid = uuid.substr(0, uuid.find(')'));
-    }
-    if (name == "OK" || name == "FAULTY") burns[*index].faulty = name == "FAULTY";
+/// "GPU 0: NAME (UUID: ...)" at the start of the log, or "GPU 0: OK" or "GPU 0: FAULTY" at its end.
+void read_card_line(const std::string& line, Log& log, Collector& collector) {
+  const auto index = number_after(line, "GPU ");
+  if (!index) return;
+  const std::string_view text = text_after(line, ": ");
+  if (holds(text, "(UUID")) {
+    collector.gpu(*index, trim(text.substr(0, text.find("(UUID"))));
+    const std::string_view uuid = text_after(text, "UUID: ");
+    collector.card(*index).uuid = uuid.substr(0, uuid.find(')'));
   }
+  if (text == "OK" || text == "FAULTY") log.cards[*index].faulty = text == "FAULTY";
 }
 
-void add_burn(double index, const Burn& burn, const Params& params, std::optional<double> seconds,
-              Collector& collector) {
-  Result result{"soak", collector.gpu(index), params};
-  result.unit = "FLOP/s";
-  if (burn.errors > 0 || burn.faulty) {
-    result.verified = false;
-    return collector.add_failure(
-        kTool, result, Status::failed,
-        burn.errors > 0 ? fmt::format("gpu-burn counted {:.0f} errors", burn.errors) : "gpu-burn calls it faulty");
+void read_settings(const std::string& line, Log& log) {
+  if (line.starts_with("Burning for")) log.stated_seconds = number_after(line, "for");
+  if (holds(line, "using DOUBLES") || holds(line, "using FLOATS"))
+    log.params["dtype"] = holds(line, "DOUBLES") ? "fp64" : "fp32";
+  if (holds(line, "using Tensor Cores")) log.params["tensor_cores"] = true;
+}
+
+Log read_log(const Lines& lines, Collector& collector) {
+  Log log;
+  for (const std::string& line : lines) {
+    if (line.starts_with("GPU ")) read_card_line(line, log, collector);
+    if (holds(line, "proc'd:")) read_progress_line(line, log, collector);
+    if (holds(line, "Summary at:")) read_summary_line(line, log);
+    read_settings(line, log);
+    if (line.starts_with("Tested ") && holds(line, "GPUs")) log.ended = true;
   }
-  if (burn.died) return collector.add_failure(kTool, result, Status::crashed, "its gpu-burn process died");
-  // It prints OK for a card on which nothing ran.
-  if (burn.points.empty())
-    return collector.add_failure(kTool, result, Status::skipped, "gpu-burn finished no work on it");
-  Timeline timeline{result.device};
+  return log;
+}
+
+/// The stated length of the run, or else one extrapolated from the first and the last timestamp.
+std::optional<double> duration_of(const Log& log) {
+  std::optional<double> seconds = log.stated_seconds;
+  if (!seconds && log.timestamps.size() > 1) {
+    const auto [first_percent, first_time] = *log.timestamps.begin();
+    const auto [last_percent, last_time] = *log.timestamps.rbegin();
+    seconds = 100 * (last_time - first_time) / (last_percent - first_percent);
+  }
+  if (seconds <= 0.0 || seconds > 1e8) return std::nullopt;
+  return seconds;
+}
+
+/// `card` must have points. A long run is thinned out to at most kMaxPoints.
+Timeline timeline_of(const std::string& device, const CardLog& card, double seconds) {
+  const std::optional<double> first_rate = card.points.begin()->second.rate;
+  const bool started_slowly = first_rate < card.points.rbegin()->second.rate;
+  const size_t stride = card.points.size() / kMaxPoints + 1;
+  Timeline timeline{device};
   size_t seen = 0;
-  for (const auto& [percent, point] : burn.points) {
-    // Its first rate includes the time that it took to start, and stands until the card's next batch.
-    if (point.rate == burn.points.begin()->second.rate && timeline.points.empty() &&
-        point.rate < burn.points.rbegin()->second.rate)
-      continue;
-    if (seen++ % (burn.points.size() / kMaxPoints + 1) != 0) continue;
-    timeline.points.push_back(point);
-    timeline.points.back().t_s = percent / 100 * seconds.value_or(1);
+  for (const auto& [percent, point] : card.points) {
+    // The first rate includes the startup time, and is repeated until the card finishes its next batch.
+    const bool is_startup = started_slowly && timeline.points.empty() && point.rate == first_rate;
+    if (is_startup) continue;
+    if (seen % stride == 0) {
+      timeline.points.push_back(point);
+      timeline.points.back().t_s = percent / 100 * seconds;
+    }
+    ++seen;
   }
+  return timeline;
+}
+
+void add_rates(Result result, const CardLog& card, std::optional<double> seconds, Collector& collector) {
+  const Timeline timeline = timeline_of(result.device, card, seconds.value_or(1));
   result.verified = true;
-  for (const double rate : summary_of(timeline).value_or(SoakSummary{}).sustained_rates)
-    collector.add(kTool, result, rate);
-  auto& soaks = collector.report.soaks;
+  const SoakSummary summary = summary_of(timeline).value_or(SoakSummary{});
+  for (const double rate : summary.sustained_rates) collector.add(kTool, result, rate);
+  std::vector<Timeline>& soaks = collector.report.soaks;
   if (seconds && std::ranges::count(soaks, result.device, &Timeline::device) == 0) soaks.push_back(timeline);
+}
+
+void add_card(double index, const CardLog& card, const Log& log, Collector& collector) {
+  Result result{.benchmark = "soak", .device = collector.gpu(index), .params = log.params, .unit = "FLOP/s"};
+  if (card.errors > 0) {
+    result.verified = false;
+    collector.add_failure(kTool, result, Status::failed, fmt::format("gpu-burn counted {:.0f} errors", card.errors));
+  } else if (card.faulty) {
+    result.verified = false;
+    collector.add_failure(kTool, result, Status::failed, "gpu-burn calls it faulty");
+  } else if (card.died) {
+    collector.add_failure(kTool, result, Status::crashed, "its gpu-burn process died");
+  } else if (card.points.empty()) {
+    // gpu-burn prints OK even for a card on which nothing ran.
+    collector.add_failure(kTool, result, Status::skipped, "gpu-burn finished no work on it");
+  } else {
+    add_rates(result, card, duration_of(log), collector);
+  }
 }
 
 }  // namespace
 
 void read_gpu_burn(const Lines& lines, Collector& collector) {
-  std::map<double, Burn> burns;
-  Params params{{"load", "gpu-burn"}};
-  std::optional<double> seconds;
-  std::map<double, double> times;
-  double percent = 0;
-  bool ended = false;
-  for (const std::string& line : lines) {
-    read_card_line(line, burns, collector);
-    if (holds(line, "proc'd:")) {
-      const double before = std::exchange(percent, leading_number(line).value_or(0));
-      if (percent < before) collector.fail("holds several runs of gpu-burn. Put each in a file of its own.");
-      read_progress(line, percent, burns);
-    }
-    if (const auto time = holds(line, "Summary at:") ? seconds_of(trim(text_after(line, "Summary at:"))) : std::nullopt)
-      times.try_emplace(percent, *time);
-    if (line.starts_with("Burning for")) seconds = number_after(line, "for");
-    if (holds(line, "using DOUBLES") || holds(line, "using FLOATS"))
-      params["dtype"] = holds(line, "DOUBLES") ? "fp64" : "fp32";
-    if (holds(line, "using Tensor Cores")) params["tensor_cores"] = true;
-    ended = ended || (line.starts_with("Tested ") && holds(line, "GPUs"));
-  }
-  if (!seconds && times.size() > 1)
-    seconds = 100 * (times.rbegin()->second - times.begin()->second) / (times.rbegin()->first - times.begin()->first);
-  if (seconds <= 0.0 || seconds > 1e8) seconds.reset();
-  for (const auto& [index, burn] : burns) add_burn(index, burn, params, seconds, collector);
-  if (!burns.empty() && !ended) collector.mark_cut_short();
+  const Log log = read_log(lines, collector);
+  for (const auto& [index, card] : log.cards) add_card(index, card, log, collector);
+  if (!log.cards.empty() && !log.ended) collector.mark_cut_short();
 }
 
 }  // namespace reports

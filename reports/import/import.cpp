@@ -23,10 +23,11 @@ void read_file(const std::string& path, Collector& collector) {
        {read_nvbandwidth, read_nccl_tests, read_bandwidth_test, read_p2p_test, read_gpu_burn, read_gdsio, read_fio})
     read(lines, collector);
   if (collector.found() > before) return;
-  if (holds(text, "\"gpubench/")) collector.fail("is a gpubench report already. Give it to show, check or compare.");
+  if (holds(text, "\"gpubench/")) collector.fail("is already a gpubench report. Give it to show, check or compare.");
   collector.fail(
-      "holds no figure of nvbandwidth, nccl-tests, bandwidthTest, p2pBandwidthLatencyTest, gpu-burn, gdsio or fio. "
-      "Give such a tool's output, as it printed it.");
+      "contains no results from nvbandwidth, nccl-tests, bandwidthTest, p2pBandwidthLatencyTest, gpu-burn, gdsio or "
+      "fio. "
+      "Give the unedited output of one of these tools.");
 }
 
 void name_cards(const GpuSpec& spec, Machine& machine) {
@@ -39,6 +40,11 @@ void name_cards(const GpuSpec& spec, Machine& machine) {
   }
 }
 
+std::string label_for(const std::string& path) {
+  if (path == "-") return "imported";
+  return printable(decode_text(std::filesystem::path(path).stem().string()));
+}
+
 }  // namespace
 
 Report import_files(const std::vector<std::string>& paths, const std::optional<std::string>& gpu) {
@@ -49,12 +55,12 @@ Report import_files(const std::vector<std::string>& paths, const std::optional<s
   report.version = GPUBENCH_VERSION;
   report.mode = "import";
   if (spec != nullptr) name_cards(*spec, report.machine);
-  report.machine.label =
-      paths.front() == "-" ? "imported" : printable(decode_text(std::filesystem::path(paths.front()).stem().string()));
+  report.machine.label = label_for(paths.front());
   if (std::ranges::any_of(report.machine.gpus, [](const Gpu& card) { return !card.name; })) {
-    report.findings.push_back({"gpu_unnamed", Severity::note, std::nullopt,
-                               "The output does not name the cards, so they have no reference.",
-                               "Import it with --gpu NAME."});
+    report.findings.push_back({.code = "gpu_unnamed",
+                               .severity = Severity::note,
+                               .message = "The output does not name the cards, so their expected rates are unknown.",
+                               .remedy = "Import it with --gpu NAME."});
   }
   embed_judgement(report);
   return report;

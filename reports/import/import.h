@@ -8,8 +8,8 @@
 
 namespace reports {
 
-/// One report from what other tools printed on one machine. `gpu` names the cards that the files do not.
-/// Throws InputError for a file that holds no figure of a known tool.
+/// Builds a report from the output of other tools on one machine. `gpu` is the model of cards that it leaves unnamed.
+/// Throws InputError for a file with no results from a known tool.
 Report import_files(const std::vector<std::string>& paths, const std::optional<std::string>& gpu);
 
 }  // namespace reports

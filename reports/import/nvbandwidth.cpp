@@ -1,6 +1,9 @@
+#include <algorithm>
+#include <array>
 #include <set>
 
 #include "reports/import/scan.h"
+#include "reports/support/decimal.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -9,62 +12,93 @@ namespace reports {
 namespace {
 
 constexpr const char* kTool = "nvbandwidth";
-// Its output does not give the size. This is its first default; later ones are larger.
-constexpr int64_t kUsualBytes = 64 * kMiB;
+// The output does not give the size, so assume the first release's default. Later defaults are larger.
+constexpr int64_t kDefaultBytes = 64 * kMiB;
 
 struct Matrix {
   std::string title;
   std::vector<Cell> cells;
 };
 
-/// Of a test between the host and the cards.
+bool is_host_matrix(const Matrix& matrix) { return holds(matrix.title, "CPU(row)"); }
+
+/// Whether a report can represent the matrix. `test` is empty if the log does not name it.
+bool is_supported(const std::string& test, const Matrix& matrix) {
+  if (test == "device_local_copy") return false;
+  // Only the name of the test gives the direction of a host copy.
+  if (is_host_matrix(matrix)) return !test.empty();
+  return holds(matrix.title, "GPU(row)") && (test.empty() || test.starts_with("device_to_device"));
+}
+
+/// Later releases print each direction of a bidirectional test, and then the total.
+bool is_half_of_total(const Matrix& matrix) {
+  constexpr std::array kMarks{"Read1", "Read2", "Write1", "Write2"};
+  return std::ranges::any_of(kMarks, [&matrix](const char* mark) { return holds(matrix.title, mark); });
+}
+
 Result host_case(const std::string& test, const Cell& cell, size_t cards, Collector& collector) {
-  Result result{"pcie",
-                collector.gpu(cell.column),
-                {{"direction", test.starts_with("host_to_") ? "h2d" : "d2h"}, {"host_memory", "pinned"}}};
+  Result result{.benchmark = "pcie", .device = collector.gpu(cell.column)};
+  result.params["direction"] = test.starts_with("host_to_") ? "h2d" : "d2h";
+  result.params["host_memory"] = "pinned";
   if (holds(test, "all")) result.params["cards"] = static_cast<int64_t>(cards);
   if (cell.row > 0) result.params["cpu_node"] = whole(cell.row);
   return result;
 }
 
+Result peer_case(const std::string& test, const Cell& cell, Collector& collector) {
+  Result result{.benchmark = "p2p", .device = collector.gpu(cell.row)};
+  result.params["peer"] = collector.gpu(cell.column);
+  result.params["direction"] = holds(test, "write") ? "write" : "read";
+  return result;
+}
+
+void add_latency(Result result, double nanoseconds, Collector& collector) {
+  result.benchmark += "_latency";
+  result.params.erase("direction");
+  result.unit = "s";
+  collector.add(kTool, result, nanoseconds / 1e9);
+}
+
+void add_bandwidth(Result result, const std::string& test, const std::string& title, double gb_s,
+                   Collector& collector) {
+  if (holds(test, "bidirectional")) {
+    if (holds(title, "Total")) {
+      result.params["direction"] = "both";
+    } else {
+      // This is the rate of one direction while the other is busy.
+      result.params["opposed"] = true;
+    }
+  }
+  if (holds(title, " SM ")) result.params["engine"] = "sm";
+  result.params["bytes"] = kDefaultBytes;
+  result.details["bytes_assumed"] = true;
+  result.unit = "B/s";
+  collector.add(kTool, result, gb_s * 1e9);
+}
+
 void add_matrix(const std::string& test, const Matrix& matrix, Collector& collector) {
-  const bool host = holds(matrix.title, "CPU(row)");
-  const bool latency = holds(matrix.title, "(ns)");
-  const bool between_cards = holds(matrix.title, "GPU(row)") && (test.empty() || test.starts_with("device_to_device"));
-  if (test == "device_local_copy" || (host ? test.empty() : !between_cards))
-    return collector.leave_out("nvbandwidth's " + (test.empty() ? "unnamed tests" : test));
-  // Later releases print each direction of a two-way test, and then their total.
-  if (holds(matrix.title, "Read1") || holds(matrix.title, "Read2") || holds(matrix.title, "Write1") ||
-      holds(matrix.title, "Write2"))
+  if (!is_supported(test, matrix)) {
+    const std::string name = test.empty() ? "unnamed tests" : test;
+    collector.leave_out("nvbandwidth's " + name);
     return;
+  }
+  if (is_half_of_total(matrix)) return;
   std::set<double> columns;
   for (const Cell& cell : matrix.cells) columns.insert(cell.column);
+  const bool is_host = is_host_matrix(matrix);
   for (const Cell& cell : matrix.cells) {
-    Result result =
-        host ? host_case(test, cell, columns.size(), collector)
-             : Result{"p2p",
-                      collector.gpu(cell.row),
-                      {{"peer", collector.gpu(cell.column)}, {"direction", holds(test, "write") ? "write" : "read"}}};
-    if (latency) {
-      result.benchmark += "_latency";
-      result.params.erase("direction");
-      result.unit = "s";
-      collector.add(kTool, result, cell.value / 1e9);
-      continue;
+    const Result result = is_host ? host_case(test, cell, columns.size(), collector) : peer_case(test, cell, collector);
+    if (holds(matrix.title, "(ns)")) {
+      add_latency(result, cell.value, collector);
+    } else {
+      add_bandwidth(result, test, matrix.title, cell.value, collector);
     }
-    // A two-way test gives one direction's rate while the other is busy.
-    if (holds(test, "bidirectional"))
-      holds(matrix.title, "Total") ? result.params["direction"] = "both" : result.params["opposed"] = true;
-    if (holds(matrix.title, " SM ")) result.params["engine"] = "sm";
-    result.params["bytes"] = kUsualBytes;
-    result.details["bytes_assumed"] = true;
-    result.unit = "B/s";
-    collector.add(kTool, result, cell.value * 1e9);
   }
 }
 
 void add_error(const std::string& test, Collector& collector) {
-  collector.add_failure(kTool, {holds(test, "host") ? "pcie" : "p2p", "gpu", {{"test", test}}}, Status::failed,
+  const char* benchmark = holds(test, "host") ? "pcie" : "p2p";
+  collector.add_failure(kTool, {benchmark, "gpu", {{"test", test}}}, Status::failed,
                         "nvbandwidth reports an error in " + test);
 }
 
@@ -94,19 +128,46 @@ void fields(auto& field, Output& output) {
   field("Driver Version", output.driver);
 }
 
+Matrix matrix_of(const Testcase& test) {
+  Matrix matrix{test.title};
+  for (size_t row = 0; row < test.rows.size(); ++row) {
+    for (size_t column = 0; column < test.rows[row].size(); ++column) {
+      if (const auto value = read_decimal(to_text(test.rows[row][column])))
+        matrix.cells.push_back({static_cast<double>(row), static_cast<double>(column), *value});
+    }
+  }
+  return matrix;
+}
+
 void read_as_json(const Output& output, Collector& collector) {
   for (const std::string& device : output.devices) read_device_line("Device " + device, collector);
   for (const Testcase& test : output.tests) {
     if (lower(test.status) == "error") add_error(test.name, collector);
-    Matrix matrix{test.title};
-    for (size_t row = 0; row < test.rows.size(); ++row) {
-      for (size_t column = 0; column < test.rows[row].size(); ++column) {
-        if (const auto value = number_in(to_text(test.rows[row][column])))
-          matrix.cells.push_back({static_cast<double>(row), static_cast<double>(column), *value});
-      }
-    }
+    const Matrix matrix = matrix_of(test);
     if (!matrix.cells.empty()) add_matrix(test.name, matrix, collector);
   }
+}
+
+/// The NAME of "Running NAME.".
+std::optional<std::string> test_started_by(const std::string& line) {
+  constexpr std::string_view kPrefix = "Running ";
+  if (!line.starts_with(kPrefix) || !line.ends_with('.') || !holds(line, "_")) return std::nullopt;
+  return line.substr(kPrefix.size(), line.size() - kPrefix.size() - 1);
+}
+
+/// The NAME of "SUM NAME 12.3", or "" if line `at` is anything else.
+std::string test_summed_at(const Lines& lines, size_t at) {
+  if (at >= lines.size()) return "";
+  const std::vector<std::string> words = words_in(lines[at]);
+  if (words.size() < 2 || words[0] != "SUM") return "";
+  return words[1];
+}
+
+bool is_error(const std::string& line) { return line.starts_with("ERROR") || holds(line, "CUDA_ERROR_"); }
+
+bool is_matrix_title(const std::string& line) {
+  return line.starts_with("memcpy ") || line.starts_with("memory latency ") ||
+         line.starts_with("Device to Device Latency");
 }
 
 /// Returns the driver's version.
@@ -117,16 +178,15 @@ std::optional<std::string> read_as_text(const Lines& lines, Collector& collector
     const std::string& line = lines[at];
     read_device_line(line, collector);
     if (line.starts_with("Driver Version:")) driver = trim(text_after(line, ":"));
-    if (line.starts_with("Running ") && line.ends_with('.') && holds(line, "_")) test = line.substr(8, line.size() - 9);
+    if (const auto started = test_started_by(line)) test = *started;
     if (line.starts_with("SUM ")) test.clear();
-    if (!test.empty() && (line.starts_with("ERROR") || holds(line, "CUDA_ERROR_"))) add_error(test, collector);
-    if (!line.starts_with("memcpy ") && !line.starts_with("memory latency ") &&
-        !line.starts_with("Device to Device Latency"))
-      continue;
-    const Matrix matrix{line, read_matrix(lines, ++at, collector)};
-    // An excerpt may lack the line that starts a test, and have the sum that ends it.
-    const std::vector<std::string> next = words_in(at + 1 < lines.size() ? lines[at + 1] : "");
-    add_matrix(test.empty() && next.size() > 1 && next[0] == "SUM" ? next[1] : test, matrix, collector);
+    if (!test.empty() && is_error(line)) add_error(test, collector);
+    if (!is_matrix_title(line)) continue;
+    ++at;
+    const Matrix matrix{line, read_matrix(lines, at, collector)};
+    // An excerpt may lack the line that starts a test, but still have the sum that ends it.
+    const std::string name = test.empty() ? test_summed_at(lines, at + 1) : test;
+    add_matrix(name, matrix, collector);
   }
   return driver;
 }

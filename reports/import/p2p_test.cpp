@@ -7,35 +7,66 @@ namespace reports {
 namespace {
 
 constexpr const char* kTool = "p2pBandwidthLatencyTest";
-// Its output does not give the size. This is its default, 40 million ints.
-constexpr int64_t kUsualBytes = 160'000'000;
+// The output does not give the size, so assume the tool's default of 40 million ints.
+constexpr int64_t kDefaultBytes = 160'000'000;
 
 using Pairs = std::set<std::pair<double, double>>;
 
-void add_cell(const std::string& title, const Cell& cell, const Pairs& without_access, Collector& collector) {
-  const bool latency = holds(title, "Latency");
-  Result result{latency ? "p2p_latency" : "p2p", collector.gpu(cell.row)};
-  result.unit = latency ? "s" : "B/s";
-  if (!latency) {
-    result.params["bytes"] = kUsualBytes;
-    result.details["bytes_assumed"] = true;
-  }
+const char* direction_in(const std::string& title) {
+  if (title.starts_with("Bidirectional")) return "both";
+  if (holds(title, "Reads")) return "read";
+  return "write";
+}
+
+/// For a cell off the diagonal, which is a copy between two cards.
+void add_peer_params(const std::string& title, const Cell& cell, const Pairs& without_access, Result& result,
+                     Collector& collector) {
+  // Without peer access the tool still prints "Enabled", but copies through the host.
+  const bool has_access = !without_access.contains({cell.row, cell.column});
+  const bool is_direct = has_access && holds(title, "P2P=Enabled");
+  if (!has_access) result.details["peer_access"] = false;
+  result.params["peer"] = collector.gpu(cell.column);
+  result.params["direction"] = direction_in(title);
+  result.params["method"] = is_direct ? "direct" : "staged";
+}
+
+void add_latency(const std::string& title, const Cell& cell, const Pairs& without_access, Collector& collector) {
+  Result result{.benchmark = "p2p_latency", .device = collector.gpu(cell.row), .unit = "s"};
+  if (cell.row == cell.column) return;
+  add_peer_params(title, cell, without_access, result, collector);
+  collector.add(kTool, result, cell.value / 1e6);
+}
+
+void add_bandwidth(const std::string& title, const Cell& cell, const Pairs& without_access, Collector& collector) {
+  Result result{.benchmark = "p2p", .device = collector.gpu(cell.row), .unit = "B/s"};
+  result.params["bytes"] = kDefaultBytes;
+  result.details["bytes_assumed"] = true;
   if (cell.row == cell.column) {
-    if (latency) return;
-    // The diagonal is a copy within the card, counted as read plus written.
+    // The diagonal is a copy within one card, counted as bytes read plus bytes written.
     result.benchmark = "memory";
     result.params["kernel"] = "copy";
-    return collector.add(kTool, result, cell.value * 1e9);
+  } else {
+    add_peer_params(title, cell, without_access, result, collector);
   }
-  // Without peer access it prints "Enabled" all the same, and copies through the host.
-  const bool lacks_access = without_access.contains({cell.row, cell.column});
-  if (lacks_access) result.details["peer_access"] = false;
-  result.params.insert({{"peer", collector.gpu(cell.column)},
-                        {"direction", title.starts_with("Bidirectional") ? "both"
-                                      : holds(title, "Reads")            ? "read"
-                                                                         : "write"},
-                        {"method", holds(title, "P2P=Enabled") && !lacks_access ? "direct" : "staged"}});
-  collector.add(kTool, result, latency ? cell.value / 1e6 : cell.value * 1e9);
+  collector.add(kTool, result, cell.value * 1e9);
+}
+
+void add_matrix(const std::string& title, const std::vector<Cell>& cells, const Pairs& without_access,
+                Collector& collector) {
+  if (holds(title, "Latency")) {
+    for (const Cell& cell : cells) add_latency(title, cell, without_access, collector);
+    collector.leave_out("p2pBandwidthLatencyTest's times to queue a copy");
+  } else {
+    for (const Cell& cell : cells) add_bandwidth(title, cell, without_access, collector);
+  }
+}
+
+/// "Device: 0, NAME, pciBusID: 1, ...".
+void read_gpu_name(const std::string& line, Collector& collector) {
+  const auto index = number_after(line, "Device:");
+  if (!index || !holds(line, "pciBusID")) return;
+  const std::string_view rest = text_after(line, ",");
+  collector.gpu(*index, trim(rest.substr(0, rest.find(','))));
 }
 
 }  // namespace
@@ -44,14 +75,16 @@ void read_p2p_test(const Lines& lines, Collector& collector) {
   Pairs without_access;
   for (size_t at = 0; at < lines.size(); ++at) {
     const std::string& line = lines[at];
-    if (const auto index = number_after(line, "Device:"); index && holds(line, "pciBusID"))
-      collector.gpu(*index, trim(split(line, ',').size() > 1 ? split(line, ',')[1] : ""));
-    if (holds(line, "CANNOT Access Peer"))
-      without_access.emplace(number_after(line, "Device=").value_or(-1),
-                             number_after(line, "Peer Device=").value_or(-1));
-    if (!holds(line, "P2P=") || !holds(line, "Matrix")) continue;
-    for (const Cell& cell : read_matrix(lines, ++at, collector)) add_cell(line, cell, without_access, collector);
-    if (holds(line, "Latency")) collector.leave_out("p2pBandwidthLatencyTest's times to queue a copy");
+    read_gpu_name(line, collector);
+    if (holds(line, "CANNOT Access Peer")) {
+      const double from = number_after(line, "Device=").value_or(-1);
+      const double to = number_after(line, "Peer Device=").value_or(-1);
+      without_access.emplace(from, to);
+    }
+    if (holds(line, "P2P=") && holds(line, "Matrix")) {
+      ++at;
+      add_matrix(line, read_matrix(lines, at, collector), without_access, collector);
+    }
   }
 }
 

@@ -8,16 +8,14 @@
 #include "reports/import/collector.h"
 #include "reports/support/json_fwd.h"
 
-// Picks figures out of programs' output.
+// Helpers for parsing the text that other tools print.
 namespace reports {
 
-/// Trimmed, without colour codes, and split at carriage returns too.
+/// Trimmed lines without colour codes. A carriage return ends a line too. Empty if there are over a million.
 Lines lines_of(std::string_view log);
 std::vector<std::string> words_in(std::string_view line);
 inline bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-/// As C prints it, and nothing else in the word.
-std::optional<double> number_in(std::string_view word);
 /// The number at the start of the text, after any spaces.
 std::optional<double> leading_number(std::string_view text);
 /// What follows the first `mark`. Empty if there is none.
@@ -26,7 +24,7 @@ inline std::optional<double> number_after(std::string_view line, std::string_vie
   return leading_number(text_after(line, mark));
 }
 
-/// A size or a count, for params.
+/// Rounds a size or a count for use in params, and clamps it to the integers that JSON keeps exactly.
 int64_t whole(double value);
 
 struct Cell {
@@ -35,14 +33,13 @@ struct Cell {
   double value = 0;
 };
 
-/// The cells of the matrix whose column numbers are on line `at`, but for those that say N/A. Leaves `at` on its last
-/// row.
+/// Reads the matrix whose column numbers are on line `at`, and leaves `at` on its last row. Skips cells that say N/A.
 std::vector<Cell> read_matrix(const Lines& lines, size_t& at, Collector& collector);
 
-/// The first JSON object that starts a line, if the lines have `mark`. Tools print warnings around it.
+/// The first JSON object that starts a line, if any line contains `mark`. Tools print warnings around it.
 std::optional<Json> json_among(const Lines& lines, std::string_view mark, const Collector& collector);
 
-/// Takes "Device 0: NAME", with or without a bus id in brackets. Nothing for another line.
+/// Records the GPU of a line "Device 0: NAME" or "Device 0: NAME (BUS ID)", and returns its index.
 std::optional<double> read_device_line(const std::string& line, Collector& collector);
 
 }  // namespace reports

@@ -10,24 +10,37 @@ namespace {
 
 constexpr size_t kMaxCards = 512;
 
+/// A variant with less VRAM also has a narrower memory bus, so the catalog's rates do not apply to it.
+bool is_smaller_variant(const Gpu& gpu, const GpuSpec& spec) {
+  const int64_t memory_bytes = gpu.memory_bytes.value_or(0);
+  if (memory_bytes <= 0 || spec.form == GpuForm::integrated) return false;
+  // ECC and the driver reserve less than a fifth of the VRAM.
+  return static_cast<double>(memory_bytes) < 0.8 * spec.vram_gb * kGiB;
+}
+
 const GpuSpec* reference_for(const Gpu& gpu) {
-  const GpuSpec* spec = gpu.mig == true ? nullptr : identify_gpu(gpu.name.value_or(""));
-  // A card of one name with less memory has a narrower bus too. ECC and the driver take under a fifth.
-  const bool cut_down = spec != nullptr && gpu.memory_bytes > 0 && spec->form != GpuForm::integrated &&
-                        static_cast<double>(gpu.memory_bytes.value_or(0)) < 0.8 * spec->vram_gb * kGiB;
-  return cut_down ? nullptr : spec;
+  if (gpu.mig == true) return nullptr;
+  const GpuSpec* spec = identify_gpu(gpu.name.value_or(""));
+  if (spec == nullptr || is_smaller_variant(gpu, *spec)) return nullptr;
+  return spec;
 }
 
 double l2_bytes_of(const Gpu& gpu) {
   if (gpu.l2_bytes) return static_cast<double>(*gpu.l2_bytes);
   const GpuSpec* chip = identify_gpu(gpu.name.value_or(""));
-  return chip != nullptr ? chip->l2_mb * kMiB : 0;
+  if (chip == nullptr) return 0;
+  return chip->l2_mb * kMiB;
 }
+
+/// True for "gpu3". Plain "gpu" stands for all cards together.
+bool is_single_gpu(const std::string& device) { return device != "gpu" && device_kind(device) == "gpu"; }
 
 }  // namespace
 
 std::string Card::model() const {
-  return spec != nullptr ? spec->name : gpu.name.value_or("") + (gpu.mig == true ? " (MIG slice)" : "");
+  if (spec != nullptr) return spec->name;
+  if (gpu.mig == true) return gpu.name.value_or("") + " (MIG slice)";
+  return gpu.name.value_or("");
 }
 
 bool Card::is_integrated() const {
@@ -35,9 +48,11 @@ bool Card::is_integrated() const {
 }
 
 double Card::power_share() const {
-  const double usual = gpu.default_power_limit_w.value_or(spec != nullptr ? spec->tdp_w : 0);
+  const double catalog_limit = spec != nullptr ? spec->tdp_w : 0;
+  const double default_limit = gpu.default_power_limit_w.value_or(catalog_limit);
   const double limit = gpu.power_limit_w.value_or(0);
-  return limit > 0 && limit < usual ? limit / usual : 1;
+  if (limit > 0 && limit < default_limit) return limit / default_limit;
+  return 1;
 }
 
 bool Card::was_busy() const {
@@ -47,22 +62,22 @@ bool Card::was_busy() const {
 
 std::vector<Card> cards_of(const Report& report) {
   std::vector<Card> cards;
-  std::map<std::string, size_t> places;
+  std::map<std::string, size_t> index_by_id;
   for (const Gpu& gpu : report.machine.gpus) {
-    places[gpu.id] = cards.size();
+    index_by_id[gpu.id] = cards.size();
     cards.push_back({{gpu.id, l2_bytes_of(gpu)}, &report, gpu, reference_for(gpu)});
   }
-  const auto card_named = [&](const std::string& device) -> Card* {
-    if (const auto found = places.find(device); found != places.end()) return &cards[found->second];
-    if (device == "gpu" || device_kind(device) != "gpu" || cards.size() >= kMaxCards) return nullptr;
-    places[device] = cards.size();
+  const auto find_or_add_card = [&](const std::string& device) -> Card* {
+    if (const auto found = index_by_id.find(device); found != index_by_id.end()) return &cards[found->second];
+    if (!is_single_gpu(device) || cards.size() >= kMaxCards) return nullptr;
+    index_by_id[device] = cards.size();
     return &cards.emplace_back(Card{{device}, &report, {device}});
   };
   for (const Result& result : report.results) {
-    if (Card* card = card_named(result.device)) card->results.push_back(&result);
+    if (Card* card = find_or_add_card(result.device)) card->results.push_back(&result);
   }
   for (const Timeline& timeline : report.soaks) {
-    if (Card* card = card_named(timeline.device)) card->soak = &timeline;
+    if (Card* card = find_or_add_card(timeline.device)) card->soak = &timeline;
   }
   return cards;
 }

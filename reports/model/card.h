@@ -15,7 +15,7 @@ struct Device {
   double cache_bytes = 0;
   std::vector<const Result*> results;
 
-  /// The fastest usable result that passes the test. Null if there is none.
+  /// The fastest usable result for which `wanted` is true. Null if there is none.
   template <class Test>
   const Result* best(Test wanted) const {
     const Result* found = nullptr;
@@ -27,7 +27,7 @@ struct Device {
   }
 };
 
-/// All that a report holds of one GPU.
+/// Everything that a report says about one GPU.
 struct Card : Device {
   const Report* report = nullptr;
   Gpu gpu;
@@ -35,15 +35,15 @@ struct Card : Device {
   const GpuSpec* spec = nullptr;
   const Timeline* soak = nullptr;
 
-  /// The catalog's name if it has one, so that two spellings of a model are one.
+  /// The catalog's name if it has one, so that different spellings of a model compare equal.
   std::string model() const;
   bool is_integrated() const;
-  /// Its power limit as a share of the default; 1 if that is not lowered or not known.
+  /// The power limit as a fraction of the default one. It is 1 if the limit is not lowered or is unknown.
   double power_share() const;
   bool was_busy() const;
 };
 
-/// The machine's GPUs, and then any other that a result names.
+/// The machine's GPUs, followed by any other GPU that a result names.
 std::vector<Card> cards_of(const Report& report);
 
 /// "cpu" or "disk".

@@ -9,7 +9,7 @@
 
 namespace reports {
 
-/// Bus bandwidth over bytes a second, as nccl-tests defines it. The bytes are those of the larger buffer.
+/// The ratio of bus bandwidth to algorithm bandwidth (busbw / algbw in nccl-tests). Sizes are of the larger buffer.
 /// Nothing for another collective.
 std::optional<double> bus_factor(std::string_view collective, double ranks);
 
@@ -26,8 +26,8 @@ struct SweepFit {
   std::optional<double> bus_rate;
 };
 
-/// The line goes through the quickest small size and the largest one. Caches bend the curve between them, and
-/// gradients are large.
+/// The line goes through the fastest small message and the largest message. Sizes in between are ignored, because
+/// caches distort them and gradients are large.
 std::vector<SweepFit> fit_sweeps(const Report& report);
 
 }  // namespace reports

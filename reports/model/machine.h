@@ -19,7 +19,7 @@ struct Cpu {
   std::optional<int> sockets;
   std::optional<int> cores;
   std::optional<int> threads;
-  /// Cores left to this process by its affinity and cgroup.
+  /// The cores that this process may use, given its CPU affinity and cgroup.
   std::optional<int> usable_cores;
   std::optional<int64_t> last_level_cache_bytes;
   std::vector<NumaNode> numa_nodes;
@@ -71,7 +71,7 @@ struct Gpu {
   PcieLink pcie;
 };
 
-/// An NVIDIA card as the PCI bus shows it, whatever the driver says.
+/// An NVIDIA card found on the PCI bus, whether or not the driver sees it.
 struct BusCard {
   std::string address;
   std::optional<int> numa_node;

@@ -7,7 +7,7 @@
 namespace reports {
 namespace {
 
-Result merged(const std::vector<Result>& runs) {
+Result merge_runs(const std::vector<Result>& runs) {
   if (const auto failure = std::ranges::find_if(runs, has_failed); failure != runs.end()) return *failure;
   const auto usable = std::ranges::find_if(runs, is_usable);
   if (usable == runs.end()) return runs.front();
@@ -18,7 +18,7 @@ Result merged(const std::vector<Result>& runs) {
     if (!is_usable(run)) continue;
     result.samples.push_back(run.value.value_or(0));
     if (const auto rate = number_of(run.details, "sustained")) sustained.push_back(*rate);
-    // The slowest run's readings are those that can explain a loss.
+    // Keep the telemetry of the slowest run, because it can explain a slowdown.
     if (speed_of(run) > speed_of(result)) continue;
     result.value = run.value;
     result.telemetry = run.telemetry;
@@ -33,14 +33,16 @@ Result merged(const std::vector<Result>& runs) {
 }  // namespace
 
 std::vector<Result> merge_repeats(const std::vector<Result>& results) {
-  std::map<std::tuple<std::string, std::string, Params>, size_t> places;
+  std::map<std::tuple<std::string, std::string, Params>, size_t> index_by_case;
   std::vector<std::vector<Result>> cases;
   for (const Result& result : results) {
-    const auto [place, is_new] = places.try_emplace({result.benchmark, result.device, result.params}, cases.size());
-    (is_new ? cases.emplace_back() : cases[place->second]).push_back(result);
+    const auto [entry, is_new] =
+        index_by_case.try_emplace({result.benchmark, result.device, result.params}, cases.size());
+    if (is_new) cases.emplace_back();
+    cases[entry->second].push_back(result);
   }
   std::vector<Result> all(cases.size());
-  std::ranges::transform(cases, all.begin(), merged);
+  std::ranges::transform(cases, all.begin(), merge_runs);
   return all;
 }
 

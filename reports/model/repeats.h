@@ -6,8 +6,8 @@
 
 namespace reports {
 
-/// Makes one result of each case that ran several times, with each run's value as a sample, and `runs` in its details.
-/// A failure in any run stands for the case.
+/// Merges the runs of each case into one result. Each run's value becomes a sample, and `details` gets their count as
+/// `runs`. If any run failed, the result is that failure.
 std::vector<Result> merge_repeats(const std::vector<Result>& results);
 
 }  // namespace reports

@@ -9,6 +9,18 @@
 #include "reports/support/units.h"
 
 namespace reports {
+namespace {
+
+std::string describe_param(const std::string& key, const Scalar& value) {
+  const auto* integer = std::get_if<int64_t>(&value);
+  if (integer != nullptr && key.ends_with("bytes")) return format_bytes(*integer);
+  if (key == "queue_depth") return "depth " + to_text(value);
+  if (key == "peer") return "to " + to_text(value);
+  if (key == "cards") return fmt::format("({} cards at once)", to_text(value));
+  return fmt::format("{}={}", key, to_text(value));
+}
+
+}  // namespace
 
 std::string describe_case(const Params& params) {
   Params rest = params;
@@ -21,20 +33,7 @@ std::string describe_case(const Params& params) {
     words.push_back(fmt::format("{}x{}x{}", text_of(rest, "m"), text_of(rest, "n"), text_of(rest, "k")));
     for (const char* key : {"m", "n", "k"}) rest.erase(key);
   }
-  for (const auto& [key, value] : rest) {
-    const auto* whole = std::get_if<int64_t>(&value);
-    if (whole != nullptr && key.ends_with("bytes")) {
-      words.push_back(format_bytes(*whole));
-    } else if (key == "queue_depth") {
-      words.push_back("depth " + to_text(value));
-    } else if (key == "peer") {
-      words.push_back("to " + to_text(value));
-    } else if (key == "cards") {
-      words.push_back(fmt::format("({} cards at once)", to_text(value)));
-    } else {
-      words.push_back(fmt::format("{}={}", key, to_text(value)));
-    }
-  }
+  for (const auto& [key, value] : rest) words.push_back(describe_param(key, value));
   return join(words, " ");
 }
 
@@ -64,15 +63,9 @@ std::string describe_gpus(const std::vector<std::string>& names) {
   std::set<std::string> seen;
   for (const std::string& name : names) {
     if (!seen.insert(name).second) continue;
-    groups.push_back(fmt::format("{}x {}", std::count(names.begin(), names.end(), name), short_gpu_name(name)));
+    groups.push_back(fmt::format("{}x {}", std::ranges::count(names, name), short_gpu_name(name)));
   }
   return join(groups);
-}
-
-const Gpu* find_gpu(const Machine& machine, const std::string& id) {
-  const auto found =
-      std::find_if(machine.gpus.begin(), machine.gpus.end(), [&](const Gpu& gpu) { return gpu.id == id; });
-  return found == machine.gpus.end() ? nullptr : &*found;
 }
 
 bool is_unproven(const Result& result) { return text_of(result.details, "source") == "unproven"; }

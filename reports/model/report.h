@@ -30,7 +30,7 @@ struct Telemetry {
   std::optional<Spread> memory_clock_mhz;
   std::optional<Spread> power_w;
   std::optional<Spread> temperature_c;
-  /// Unknown when the card does not say; empty when nothing held it back.
+  /// Unknown if the card does not report them, and empty if it did not throttle.
   std::optional<std::vector<std::string>> throttle_reasons;
 };
 
@@ -38,7 +38,7 @@ struct Telemetry {
 struct Result {
   std::string benchmark;
   std::string device;
-  /// What was asked. Results with equal params are comparable.
+  /// The parameters of the case. Results with equal params are comparable.
   Params params;
   Status status = Status::ok;
   std::string reason;
@@ -59,14 +59,14 @@ struct ClusterRank {
   std::optional<std::string> host_name;
   std::optional<std::string> gpu;
   std::optional<std::string> uuid;
-  /// How it is tied to CPUs, in words.
+  /// A description of its CPU affinity.
   std::string binding;
 };
 
 struct Cluster {
   int nodes = 1;
   std::string mpi_library;
-  /// Those of Open MPI's components for messages that it kept loaded.
+  /// The messaging components that Open MPI has loaded.
   std::string mpi_components;
   /// "nccl", "cuda-mpi", "staged" or "host".
   std::string transport;
@@ -85,7 +85,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<Result> results;
   std::vector<Timeline> soaks;
-  /// As it was when the report was written. `judge` works it out anew.
+  /// The verdict when the report was written. Readers compute it again from the results.
   std::string verdict;
   /// For a run under MPI, in which `machine` is that of rank 0.
   std::optional<Cluster> cluster;
@@ -94,13 +94,13 @@ struct Report {
 /// The case in a few words: "bf16 8192x8192x8192", "h2d pinned 64 MiB".
 std::string describe_case(const Params& params);
 
-/// Whether the result has a figure that nothing has shown to be wrong.
+/// Whether the case succeeded, has a value, and did not fail verification.
 bool is_usable(const Result& result);
 
 /// Whether the case gave wrong data, hung, crashed or failed.
 bool has_failed(const Result& result);
 
-/// A value as a rate, so that more is better also for a time.
+/// Turns a time into a rate, so that higher is always better.
 double speed_of(double value, std::string_view unit);
 double speed_of(const Result& result);
 
@@ -113,9 +113,7 @@ std::string short_gpu_name(std::string_view name);
 /// "2x RTX 4090, 1x RTX 3090".
 std::string describe_gpus(const std::vector<std::string>& names);
 
-const Gpu* find_gpu(const Machine& machine, const std::string& id);
-
-/// Whether reads were timed where nothing shows if a drive or a cache supplied them.
+/// Whether the timed reads may have come from a cache instead of the drive.
 bool is_unproven(const Result& result);
 
 }  // namespace reports

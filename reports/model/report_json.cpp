@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t kMaxGpus = 256;
 
-void complete_result(Result& result, const JsonPath& path) {
+/// Normalises the names, checks the numbers, and derives a missing value or interval from the samples.
+void normalise_result(Result& result, const JsonPath& path) {
   result.benchmark = lower(trim(result.benchmark));
   result.device = lower(trim(result.device));
   if (result.status != Status::ok) {
@@ -19,7 +20,7 @@ void complete_result(Result& result, const JsonPath& path) {
     result.interval.reset();
     return;
   }
-  if (!std::all_of(result.samples.begin(), result.samples.end(), is_plausible)) {
+  if (!std::ranges::all_of(result.samples, is_plausible)) {
     JsonPath{&path, "samples"}.fail("must each be above zero and below 1e30");
   }
   if (!result.value && result.samples.empty()) JsonPath{&path, "value"}.fail("is missing, though the status is ok");
@@ -28,13 +29,13 @@ void complete_result(Result& result, const JsonPath& path) {
   if (!result.interval) result.interval = median_interval(result.samples);
 }
 
-void complete_timeline(Timeline& timeline, const JsonPath& path) {
+void normalise_timeline(Timeline& timeline, const JsonPath& path) {
   timeline.device = lower(trim(timeline.device));
-  const auto is_sound = [](const SoakPoint& point) {
+  const auto is_valid = [](const SoakPoint& point) {
     return point.t_s >= 0 && point.t_s <= 1e9 && is_plausible(point.rate.value_or(1));
   };
-  if (!std::ranges::all_of(timeline.points, is_sound) || !std::ranges::is_sorted(timeline.points, {}, &SoakPoint::t_s))
-    JsonPath{&path, "points"}.fail("must be in the order of t_s, with rates above zero");
+  if (!std::ranges::all_of(timeline.points, is_valid) || !std::ranges::is_sorted(timeline.points, {}, &SoakPoint::t_s))
+    JsonPath{&path, "points"}.fail("must be sorted by t_s, with rates above zero");
 }
 
 void require_distinct_gpus(Machine& machine, const JsonPath& root) {
@@ -43,7 +44,7 @@ void require_distinct_gpus(Machine& machine, const JsonPath& root) {
   std::set<std::string> ids;
   for (Gpu& gpu : machine.gpus) {
     gpu.id = lower(trim(gpu.id));
-    if (!ids.insert(gpu.id).second) path.fail("holds the id " + in_quotes(gpu.id) + " twice");
+    if (!ids.insert(gpu.id).second) path.fail("has the id " + in_quotes(gpu.id) + " twice");
   }
 }
 
@@ -61,10 +62,10 @@ Report report_from_json(const Json& json, const std::string& file) {
   const JsonPath root{nullptr, file};
   const JsonPath results{&root, "results"};
   require_distinct_gpus(report.machine, root);
-  for (size_t i = 0; i < report.results.size(); ++i) complete_result(report.results[i], {&results, {}, i});
+  for (size_t i = 0; i < report.results.size(); ++i) normalise_result(report.results[i], {&results, {}, i});
   const JsonPath soaks{&root, "soaks"};
   if (report.soaks.size() > kMaxGpus) soaks.fail("is past the limit of 256 timelines");
-  for (size_t i = 0; i < report.soaks.size(); ++i) complete_timeline(report.soaks[i], {&soaks, {}, i});
+  for (size_t i = 0; i < report.soaks.size(); ++i) normalise_timeline(report.soaks[i], {&soaks, {}, i});
   return report;
 }
 

@@ -9,7 +9,7 @@ namespace reports {
 
 Json report_to_json(const Report& report);
 
-/// Throws InputError, naming `file` and the key at fault.
+/// Throws InputError, naming `file` and the invalid key.
 Report report_from_json(const Json& json, const std::string& file);
 Report read_report(const std::string& path);
 

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-// What a soak records on each card, and what follows from it.
+// What a soak test records on each card, and the statistics derived from that.
 namespace reports {
 
 struct SoakPoint {
-  /// The end of the stretch that it covers, on a clock that all cards share.
+  /// The end of the interval that it covers, on a clock that all cards share.
   double t_s = 0;
-  /// FLOP/s while working. Nothing while the card rests.
+  /// FLOP/s while working. Nothing while the card is idle.
   std::optional<double> rate;
   std::optional<double> sm_clock_mhz;
   std::optional<double> temperature_c;
@@ -20,7 +20,7 @@ struct SoakPoint {
   std::vector<std::string> throttle_reasons;
 };
 
-/// How far each counter rose. Unknown for a card that does not keep it.
+/// The increase of each counter during the test. Unknown if the card lacks that counter.
 struct ErrorCounts {
   std::optional<int64_t> ecc_corrected;
   std::optional<int64_t> ecc_uncorrected;
@@ -30,14 +30,14 @@ struct ErrorCounts {
 struct Timeline {
   std::string device;
   bool burst = false;
-  /// From here on the cards rest in turn. Nothing if they never do.
+  /// After this time the cards go idle one at a time, to show which heats which. Nothing if they never do.
   std::optional<double> together_until_s;
   std::optional<double> temperature_limit_c;
   ErrorCounts errors;
   std::vector<SoakPoint> points;
 };
 
-/// Of the time in which all cards worked.
+/// Covers the period in which all cards were under load.
 struct SoakSummary {
   double seconds = 0;
   /// The median of the first minute, or of the first third if that is shorter.
@@ -45,11 +45,11 @@ struct SoakSummary {
   /// The last quarter, and its median.
   std::vector<double> sustained_rates;
   double sustained_rate = 0;
-  /// From its first work to the first thermal limit.
+  /// The time from the start of the load to the first thermal throttling.
   std::optional<double> throttle_s;
   std::optional<double> fan_while_throttled;
   std::optional<double> hottest_c;
-  /// The higher of the first and the sustained draw.
+  /// The higher of the initial and the sustained power draw.
   std::optional<double> power_w;
 
   double slowdown() const { return 1 - sustained_rate / first_rate; }
@@ -58,7 +58,7 @@ struct SoakSummary {
 /// Nothing if the card did no work.
 std::optional<SoakSummary> summary_of(const Timeline& timeline);
 
-/// What one card gained while another rested.
+/// How much cooler and faster one card ran while the `source` card was idle.
 struct Heating {
   std::string source;
   std::string victim;
@@ -66,7 +66,7 @@ struct Heating {
   double faster_share = 0;
 };
 
-/// Only the gains that stand out from the noise.
+/// Returns only the effects that are larger than noise.
 std::vector<Heating> heatings_of(const std::vector<Timeline>& timelines);
 
 bool is_thermal(const std::string& throttle_reason);

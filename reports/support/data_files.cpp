@@ -11,7 +11,9 @@ namespace reports {
 
 namespace {
 
-std::optional<Json> users_file(const std::string& name) {
+Json parse_embedded_file(const std::string& name) { return parse_json(embedded_files().at(name), name); }
+
+std::optional<Json> read_user_file(const std::string& name) {
   namespace fs = std::filesystem;
   const char* folder = std::getenv("GPUBENCH_DATA_DIR");
   if (folder == nullptr || *folder == '\0') return std::nullopt;
@@ -28,14 +30,14 @@ std::optional<Json> users_file(const std::string& name) {
 }  // namespace
 
 Json load_data_file(const std::string& name) {
-  auto users = users_file(name);
-  return users ? std::move(*users) : parse_json(embedded_files().at(name), name);
+  if (auto user_file = read_user_file(name)) return std::move(*user_file);
+  return parse_embedded_file(name);
 }
 
 std::vector<Json> load_data_layers(const std::string& name) {
   std::vector<Json> layers;
-  layers.push_back(parse_json(embedded_files().at(name), name));
-  if (auto users = users_file(name)) layers.push_back(std::move(*users));
+  layers.push_back(parse_embedded_file(name));
+  if (auto user_file = read_user_file(name)) layers.push_back(std::move(*user_file));
   return layers;
 }
 

@@ -15,8 +15,8 @@ std::map<std::string_view, std::string_view> embedded_files();
 /// A file of data/: the one in $GPUBENCH_DATA_DIR if it is there, else the embedded one.
 Json load_data_file(const std::string& name);
 
-/// The embedded file, then the user's if there is one. Constants are read from both in turn, so that a file saved
-/// from an earlier release need not have the newer ones.
+/// The embedded file, followed by the user's if there is one. The user's values override the embedded ones, so a file
+/// saved from an earlier release may lack newer constants.
 std::vector<Json> load_data_layers(const std::string& name);
 
 }  // namespace reports

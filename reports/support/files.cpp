@@ -9,36 +9,56 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 #include "reports/support/encoding.h"
 #include "reports/support/errors.h"
-#include "reports/support/text.h"
 
 namespace reports {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kTemporaryName = ".gpubench-XXXXXX";
+
 [[noreturn]] void fail_to_write(const std::string& path, int error) {
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  throw InputError(fmt::format("cannot write {}: {}. {}", path, error_text(error),
-                               full ? "Free some space, or give --output a file on another disk."
-                                    : "Give --output a file in a folder that you can write to."));
+  const bool disk_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  const char* remedy = "Give --output a file in a folder that you can write to.";
+  if (disk_full) remedy = "Free some space, or give --output a file on another disk.";
+  throw InputError(fmt::format("cannot write {}: {}. {}", path, error_text(error), remedy));
 }
 
-/// Follows a link, so that the link survives and its target is replaced.
+[[noreturn]] void fail_to_read(const std::string& path, int error) {
+  const std::string shown_path = path.empty() ? "''" : path;
+  throw InputError(
+      fmt::format("cannot read {}: {}. Give the path of a file that you can read.", shown_path, error_text(error)));
+}
+
+Descriptor open_for_reading(const std::string& path) {
+  if (path == "-") return Descriptor(dup(STDIN_FILENO));
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+void wait_until_writable(int fd) {
+  pollfd request{fd, POLLOUT, 0};
+  poll(&request, 1, -1);
+}
+
+/// Follows symlinks, so that a write replaces the link's target and keeps the link.
 fs::path resolved(const std::string& path) {
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
   return error ? fs::path(path) : target;
 }
 
+/// A pipe, a terminal or another device, which a rename cannot replace.
 bool is_stream(const std::string& path) {
   std::error_code ignored;
   return fs::is_other(path, ignored);
 }
 
+/// The permissions of the existing file, or the default ones for a new file.
 mode_t mode_for(const fs::path& target) {
   struct stat existing{};
   if (stat(target.c_str(), &existing) == 0) return existing.st_mode & 0777U;
@@ -47,11 +67,39 @@ mode_t mode_for(const fs::path& target) {
   return 0666U & ~mask;
 }
 
-void replace(const std::string& draft, const fs::path& target, const std::string& shown_path, bool is_whole) {
-  if (is_whole && rename(draft.c_str(), target.c_str()) == 0) return;
+bool write_and_sync(const Descriptor& file, const fs::path& target, std::string_view text) {
+  // A failure is ignored, because some file systems have no permissions.
+  fchmod(file.get(), mode_for(target));
+  return write_all(file.get(), text) && fsync(file.get()) == 0;
+}
+
+[[noreturn]] void discard_and_fail(const std::string& temporary, const std::string& shown_path) {
   const int error = errno;
-  unlink(draft.c_str());
+  unlink(temporary.c_str());
   fail_to_write(shown_path, error);
+}
+
+/// The file has no name until it is complete, so a killed process leaves nothing behind.
+/// Returns its name, or nothing if the system does not support this.
+std::optional<std::string> write_unnamed_temporary(const fs::path& target, std::string_view text,
+                                                   const std::string& shown_path) {
+  const Descriptor file(open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
+  if (!file) return std::nullopt;
+  if (!write_and_sync(file, target, text)) fail_to_write(shown_path, errno);
+  const std::string handle = fmt::format("/proc/self/fd/{}", file.get());
+  std::string name = target.parent_path() / fmt::format("{}{}", kTemporaryName, getpid());
+  if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) return std::nullopt;
+  return name;
+}
+
+/// Writes the text to a new file next to `target`, and returns that file's name.
+std::string write_temporary(const fs::path& target, std::string_view text, const std::string& shown_path) {
+  if (auto linked = write_unnamed_temporary(target, text, shown_path)) return std::move(*linked);
+  std::string name = target.parent_path() / kTemporaryName;
+  const Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file) fail_to_write(shown_path, errno);
+  if (!write_and_sync(file, target, text)) discard_and_fail(name, shown_path);
+  return name;
 }
 
 }  // namespace
@@ -63,17 +111,13 @@ Descriptor::~Descriptor() {
 std::string error_text(int error) { return std::generic_category().message(error); }
 
 std::string read_text_file(const std::string& path, size_t limit_mib) {
-  const auto unreadable = [&path] {
-    return InputError(fmt::format("cannot read {}: {}. Give the path of a file that you can read.",
-                                  path.empty() ? "''" : path, error_text(errno)));
-  };
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw unreadable();
+  const Descriptor file = open_for_reading(path);
+  if (!file) fail_to_read(path, errno);
   std::string bytes;
   std::array<char, 65536> block{};
   while (const ssize_t count = read(file.get(), block.data(), block.size())) {
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) throw unreadable();
+    if (count < 0) fail_to_read(path, errno);
     bytes.append(block.data(), static_cast<size_t>(count));
     if (bytes.size() > limit_mib << 20U) {
       throw InputError(
@@ -88,7 +132,10 @@ bool write_all(int fd, std::string_view text) {
     const ssize_t count = write(fd, text.data(), text.size());
     if (count < 0 && errno == EINTR) continue;
     // A terminal or a pipe may have been left non-blocking by another program.
-    if (pollfd room{fd, POLLOUT, 0}; count < 0 && errno == EAGAIN && poll(&room, 1, -1) != 0) continue;
+    if (count < 0 && errno == EAGAIN) {
+      wait_until_writable(fd);
+      continue;
+    }
     if (count <= 0) return false;
     text.remove_prefix(static_cast<size_t>(count));
   }
@@ -100,9 +147,9 @@ void require_writable(const std::string& path) {
   const fs::path target = resolved(path);
   std::error_code ignored;
   if (fs::is_directory(target, ignored)) fail_to_write(path, EISDIR);
-  // Renaming would replace even a file that its owner has protected.
+  // A rename would replace even a read-only file, so check for that here.
   if (access(target.c_str(), W_OK) != 0 && errno == EACCES && fs::exists(target, ignored))
-    throw InputError(path + " is read-only, and is left as it is. Give --output another name.");
+    throw InputError(path + " is read-only, so it was not overwritten. Give --output another name.");
   if (access((target.parent_path() / ".").c_str(), W_OK) != 0) fail_to_write(path, errno);
 }
 
@@ -113,29 +160,16 @@ void write_atomically(const std::string& path, std::string_view text) {
     return;
   }
   const fs::path target = resolved(path);
-  std::string draft = target.parent_path() / ".gpubench-XXXXXX";
-  // Some file systems have no modes; the text matters more.
-  const auto fill = [&](const Descriptor& file) {
-    fchmod(file.get(), mode_for(target));
-    return write_all(file.get(), text) && fsync(file.get()) == 0;
-  };
-  // A draft that gets its name only when it is whole is not left behind by a kill.
-  if (const Descriptor nameless(open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)); nameless) {
-    if (!fill(nameless)) fail_to_write(path, errno);
-    const std::string handle = fmt::format("/proc/self/fd/{}", nameless.get());
-    const std::string named = fmt::format("{}{}", draft, getpid());
-    if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, named.c_str(), AT_SYMLINK_FOLLOW) == 0)
-      return replace(named, target, path, true);
-  }
-  const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
-  if (!file) fail_to_write(path, errno);
-  replace(draft, target, path, fill(file));
+  const std::string temporary = write_temporary(target, text, path);
+  if (rename(temporary.c_str(), target.c_str()) != 0) discard_and_fail(temporary, path);
 }
 
 void guard_standard_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // Opened the wrong way, so that using it still fails.
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    if (fcntl(fd, F_GETFD) >= 0) continue;
+    // It is opened in the wrong direction, so that reading or writing the stream still fails.
+    const int direction = fd == STDIN_FILENO ? O_WRONLY : O_RDONLY;
+    open("/dev/null", direction | O_CLOEXEC);
   }
 }
 

@@ -23,22 +23,22 @@ class Descriptor {
   int fd_;
 };
 
-/// The system's words for an errno value.
+/// The system's message for an errno value.
 std::string error_text(int error);
 
-/// Reads a user's file, or stdin for "-", as UTF-8. Throws InputError, also for a file past the limit.
+/// Reads a user's file, or stdin for "-", as UTF-8. Throws InputError, also for a file larger than the limit.
 std::string read_text_file(const std::string& path, size_t limit_mib = 32);
 
 /// Returns false, with errno set, unless every byte was written.
 bool write_all(int fd, std::string_view text);
 
-/// Throws InputError unless `write_atomically` is likely to succeed, so that long work is not lost at its end.
+/// Throws InputError unless `write_atomically` is likely to succeed, so that a long run does not lose its result.
 void require_writable(const std::string& path);
 
-/// Replaces the file whole or not at all. Throws InputError.
+/// Writes a temporary file and renames it, so that a failure leaves the old file intact. Throws InputError.
 void write_atomically(const std::string& path, std::string_view text);
 
-/// Takes the number of any standard stream that is closed, so that no file opened later gets what was meant for it.
+/// Opens /dev/null on any closed standard stream, so that a file opened later cannot get descriptor 0, 1 or 2.
 void guard_standard_streams();
 
 }  // namespace reports

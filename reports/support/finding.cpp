@@ -1,6 +1,7 @@
 #include "reports/support/finding.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace reports {
 
@@ -17,12 +18,11 @@ bool puts_card_out_of_use(const Finding& finding) {
 }
 
 bool has_severity(const std::vector<Finding>& findings, Severity severity) {
-  return std::any_of(findings.begin(), findings.end(), [&](const Finding& f) { return f.severity == severity; });
+  return std::ranges::find(findings, severity, &Finding::severity) != findings.end();
 }
 
 void sort_by_severity(std::vector<Finding>& findings) {
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const auto& a, const auto& b) { return a.severity > b.severity; });
+  std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
 }
 
 Exit exit_status(const std::vector<Finding>& findings, bool strict) {

@@ -22,10 +22,10 @@ struct Finding {
   std::optional<std::string> device;
   std::string message;
   std::string remedy;
-  /// Sentences, where they can be told: the likely cause, and what it costs real work.
+  /// The likely cause and the effect on real workloads, as sentences. Empty if unknown.
   std::string cause;
   std::string cost;
-  /// The figures that the message gives.
+  /// The numbers that the message quotes.
   std::optional<double> measured;
   std::optional<double> expected;
   std::string unit;
@@ -46,10 +46,10 @@ void fields(auto& field, Finding& finding) {
   field.if_known("unit", finding.unit);
 }
 
-/// What follows the message, in reading order: the cause, the cost and the remedy, as far as it has them.
+/// The lines to print after the message: the cause, the cost and the remedy. Empty ones are left out.
 std::vector<std::string> explanation_of(const Finding& finding);
 
-/// Whether it says that the driver can no longer use the card, which explains any failure there.
+/// Whether the finding means that the driver can no longer use the card. That explains any other failure on it.
 bool puts_card_out_of_use(const Finding& finding);
 
 bool has_severity(const std::vector<Finding>& findings, Severity severity);
@@ -57,7 +57,7 @@ bool has_severity(const std::vector<Finding>& findings, Severity severity);
 /// Errors first; otherwise the order is kept.
 void sort_by_severity(std::vector<Finding>& findings);
 
-/// A fault for any error, and under `strict` for any warning.
+/// `Exit::fault` if there is an error, or with `strict` a warning.
 Exit exit_status(const std::vector<Finding>& findings, bool strict);
 
 }  // namespace reports

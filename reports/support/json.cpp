@@ -16,13 +16,14 @@ namespace {
 
 constexpr size_t kMaxDepth = 64;
 constexpr size_t kMaxKeys = 2000;
+constexpr std::string_view kWhitespace = " \t\r\n";
 
 constexpr size_t kShortLine = 100;
 // Whole numbers are exact in a double up to here, and sums of a few cannot overflow.
 constexpr double kMaxExactInteger = 9e15;
 
-/// Copying and printing recurse, adding a key takes linear time, and a value takes twenty times its text in memory.
-/// So a first pass, which builds nothing, bounds all three.
+/// A first pass that builds nothing, and checks three limits. Depth is limited because copying and printing recurse,
+/// keys because adding one takes linear time, and values because each takes twenty times its text's size in memory.
 class ShapeLimits {
  public:
   ShapeLimits(const std::string& file, size_t max_values) : file_(file), max_values_(max_values) {}
@@ -40,7 +41,7 @@ class ShapeLimits {
   bool end_object() { return close(); }
   bool end_array() { return close(); }
   bool key(std::string& /*name*/) { return require_within(++keys_at_depth_.back(), kMaxKeys, "keys in one object"); }
-  /// The second pass meets the same error, and explains it.
+  /// The second pass hits the same error, and reports it.
   static bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) {
     return false;
   }
@@ -70,60 +71,111 @@ class ShapeLimits {
   std::vector<size_t> keys_at_depth_;
 };
 
-std::string spell(const JsonPath& path) {
+std::string path_text(const JsonPath& path) {
   if (path.parent == nullptr) return fmt::format("{}: ", path.key);
-  if (path.key.empty()) return fmt::format("{}[{}]", spell(*path.parent), path.index);
-  return fmt::format("{}{}{}", spell(*path.parent), path.parent->parent == nullptr ? "" : ".", path.key);
+  const std::string parent = path_text(*path.parent);
+  if (path.key.empty()) return fmt::format("{}[{}]", parent, path.index);
+  const bool is_top_level = path.parent->parent == nullptr;
+  if (is_top_level) return parent + std::string(path.key);
+  return fmt::format("{}.{}", parent, path.key);
 }
+
+std::string describe_value(const Json& json) {
+  if (json.is_array()) return "a list";
+  if (json.is_object()) return "an object";
+  if (json.is_string()) return "the text " + in_quotes(json.get<std::string>());
+  return compact_json(json);
+}
+
+bool is_integer(double number) { return number == std::floor(number); }
+
+bool prints_on_one_line(const Json& json) {
+  if (std::any_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); })) return false;
+  const bool is_number_list = json.is_array() && !json.empty() && json.front().is_number();
+  return is_number_list || compact_json(json).size() < kShortLine;
+}
+
+std::string indented_new_line(size_t depth) { return '\n' + std::string(2 * depth, ' '); }
 
 void append_pretty(const Json& json, size_t depth, std::string& out) {
   if (!json.is_structured()) {
     out += compact_json(json);
     return;
   }
-  const bool flat = std::none_of(json.begin(), json.end(), [](const Json& item) { return item.is_structured(); });
-  const bool one_line = flat && (json.empty() || json.front().is_number() || compact_json(json).size() < kShortLine) &&
-                        (json.is_array() || compact_json(json).size() < kShortLine);
-  out += json.is_array() ? '[' : '{';
+  const bool one_line = prints_on_one_line(json);
+  const std::string_view brackets = json.is_array() ? "[]" : "{}";
+  const std::string_view separator = one_line ? ", " : ",";
+  out += brackets.front();
   for (auto item = json.begin(); item != json.end(); ++item) {
-    if (item != json.begin()) out += one_line ? ", " : ",";
-    if (!one_line) out += '\n' + std::string(2 * (depth + 1), ' ');
+    if (item != json.begin()) out += separator;
+    if (!one_line) out += indented_new_line(depth + 1);
     if (json.is_object()) out += compact_json(item.key()) + ": ";
     append_pretty(*item, depth + 1, out);
   }
-  if (!one_line) out += '\n' + std::string(2 * depth, ' ');
-  out += json.is_array() ? ']' : '}';
+  if (!one_line) out += indented_new_line(depth);
+  out += brackets.back();
+}
+
+auto line_number_at(std::string_view text, size_t offset) {
+  return std::ranges::count(text.substr(0, offset), '\n') + 1;
+}
+
+/// The line that contains `offset`, from at most 40 characters before it.
+std::string excerpt_at(std::string_view text, size_t offset) {
+  const size_t line_start = text.substr(0, offset).rfind('\n') + 1;
+  const size_t start = std::max(line_start, offset - std::min<size_t>(offset, 40));
+  return trim(text.substr(start, text.find('\n', offset) - start));
+}
+
+/// The position of a comma that comes just before the closing bracket at `offset`.
+std::optional<size_t> trailing_comma_before(std::string_view text, size_t offset) {
+  if (std::strchr("]}", text[offset]) == nullptr) return std::nullopt;
+  const size_t previous = text.substr(0, offset).find_last_not_of(kWhitespace);
+  if (previous == std::string_view::npos || text[previous] != ',') return std::nullopt;
+  return previous;
+}
+
+std::string describe_syntax_error(std::string_view text, const Json::parse_error& error) {
+  if (error.byte > text.size()) return "the JSON ends early, so the file was cut short. Save or copy it again.";
+  const size_t offset = std::max<size_t>(error.byte, 1) - 1;
+  if (const auto comma = trailing_comma_before(text, offset)) {
+    return fmt::format("line {} ends a list or an object with a comma, which JSON does not allow. Remove the comma.",
+                       line_number_at(text, *comma));
+  }
+  return fmt::format("not valid JSON at line {}, near {}. Correct it there, or check that it is the right file.",
+                     line_number_at(text, offset), in_quotes(excerpt_at(text, offset)));
+}
+
+/// The N of "`family`/N", or 0 for any other text.
+int schema_version(const std::string& schema, std::string_view family) {
+  const std::vector<std::string> pieces = split(schema, '/');
+  if (pieces.size() != 2 || pieces[0] != family) return 0;
+  const char* end = pieces[1].data() + pieces[1].size();
+  int version = 0;
+  if (std::from_chars(pieces[1].data(), end, version).ptr != end) return 0;
+  return version;
+}
+
+Scalar scalar_of_number(double number) {
+  // Tools that rewrite JSON turn 8192 into 8192.0, and the two must still match.
+  if (is_integer(number) && std::abs(number) <= kMaxExactInteger) return static_cast<int64_t>(number);
+  return number;
 }
 
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& name, size_t most_values) {
-  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+  if (text.find_first_not_of(kWhitespace) == std::string_view::npos) {
     throw InputError(fmt::format("{}: the file is empty. Save it again.", name));
   }
   ShapeLimits limits(name, most_values);
   Json::sax_parse(text, &limits, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   try {
-    return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
+    return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::parse_error& error) {
-    if (error.byte > text.size()) {
-      throw InputError(fmt::format("{}: the JSON ends early, so the file was cut short. Save or copy it again.", name));
-    }
-    const std::string_view before = text.substr(0, std::max<size_t>(error.byte, 1) - 1);
-    if (const size_t last = before.find_last_not_of(" \t\r\n");
-        last != std::string_view::npos && before[last] == ',' && std::strchr("]}", text[before.size()]) != nullptr) {
-      throw InputError(
-          fmt::format("{}: line {} ends a list or an object with a comma, which JSON does not allow. Remove the comma.",
-                      name, std::count(before.begin(), before.begin() + last, '\n') + 1));
-    }
-    const size_t line_start = before.rfind('\n') + 1;
-    const size_t shown_from = std::max(line_start, before.size() - std::min<size_t>(before.size(), 40));
-    throw InputError(
-        fmt::format("{}: not valid JSON at line {}, near {}. Correct it there, or check that it is the right file.",
-                    name, std::count(before.begin(), before.end(), '\n') + 1,
-                    in_quotes(trim(text.substr(shown_from, text.find('\n', before.size()) - shown_from)))));
+    throw InputError(fmt::format("{}: {}", name, describe_syntax_error(text, error)));
   } catch (const Json::out_of_range&) {
-    throw InputError(fmt::format("{}: holds a number too large to read. Correct that number.", name));
+    throw InputError(fmt::format("{}: contains a number that is too large to read. Correct that number.", name));
   }
 }
 
@@ -144,12 +196,7 @@ void require_schema(const Json& json, const std::string& file, std::string_view 
         fmt::format("{}: has no \"schema\", where '{}' is expected. Check that it is the right file.", file, wanted));
   }
   const auto schema = json["schema"].get<std::string>();
-  const std::vector<std::string> pieces = split(schema, '/');
-  int version = 0;
-  if (pieces.size() == 2 && pieces[0] == family) {
-    const char* end = pieces[1].data() + pieces[1].size();
-    if (std::from_chars(pieces[1].data(), end, version).ptr != end) version = 0;
-  }
+  const int version = schema_version(schema, family);
   if (version > newest) {
     throw InputError(
         fmt::format("{}: schema {} is newer than this release, which reads up to '{}'. Upgrade to open it.", file,
@@ -162,16 +209,13 @@ void require_schema(const Json& json, const std::string& file, std::string_view 
 }
 
 void JsonPath::fail(std::string_view problem) const {
-  throw InputError(
-      fmt::format("{}{} {}. Correct it in the file.", spell(*this), parent == nullptr ? "the content" : "", problem));
+  std::string subject = path_text(*this);
+  if (parent == nullptr) subject += "the content";
+  throw InputError(fmt::format("{} {}. Correct it in the file.", subject, problem));
 }
 
 void JsonPath::expected(std::string_view kind, const Json& found) const {
-  const std::string seen = found.is_array()    ? "a list"
-                           : found.is_object() ? "an object"
-                           : found.is_string() ? "the text " + in_quotes(found.get<std::string>())
-                                               : compact_json(found);
-  fail(fmt::format("must be {}, not {}", kind, seen));
+  fail(fmt::format("must be {}, not {}", kind, describe_value(found)));
 }
 
 void read_value(const Json& json, const JsonPath& path, std::string& value) {
@@ -190,8 +234,8 @@ void read_value(const Json& json, const JsonPath& path, double& value) {
 }
 
 void read_value(const Json& json, const JsonPath& path, int64_t& value) {
-  const double number = json.is_number() ? json.get<double>() : 0.5;
-  if (number != std::floor(number)) path.expected("a whole number", json);
+  if (!json.is_number() || !is_integer(json.get<double>())) path.expected("a whole number", json);
+  const auto number = json.get<double>();
   if (std::abs(number) > kMaxExactInteger) path.fail("is too large");
   value = static_cast<int64_t>(number);
 }
@@ -205,20 +249,19 @@ void read_value(const Json& json, const JsonPath& path, int& value) {
 
 void read_value(const Json& json, const JsonPath& /*path*/, Scalar& value) {
   if (json.is_number()) {
-    // Tools that rewrite JSON turn 8192 into 8192.0, and the two must still match.
-    const auto number = json.get<double>();
-    const bool whole = number == std::floor(number) && std::abs(number) <= kMaxExactInteger;
-    value = whole ? Scalar(static_cast<int64_t>(number)) : Scalar(number);
+    value = scalar_of_number(json.get<double>());
   } else if (json.is_boolean()) {
     value = json.get<bool>();
+  } else if (json.is_string()) {
+    value = json.get<std::string>();
   } else {
-    value = json.is_string() ? json.get<std::string>() : compact_json(json);
+    value = compact_json(json);
   }
 }
 
 size_t read_choice(const Json& json, const JsonPath& path, const std::vector<std::string>& names) {
-  const auto found =
-      std::find(names.begin(), names.end(), json.is_string() ? lower(trim(json.get<std::string>())) : "");
+  const std::string text = json.is_string() ? json.get<std::string>() : "";
+  const auto found = std::ranges::find(names, lower(trim(text)));
   if (found == names.end()) path.expected("one of " + join(names), json);
   return static_cast<size_t>(found - names.begin());
 }

@@ -13,11 +13,11 @@
 #include "reports/support/json_fwd.h"
 #include "reports/support/scalar.h"
 
-// A struct joins in by having, in its own namespace,
+// To convert a struct to and from JSON, define this function in its namespace:
 //
 //   void fields(auto& field, Thing& thing) { field.required("id", thing.id); field("size", thing.size); }
 //
-// which serves reading and writing alike. An enum joins in through `std::vector<std::string> names_of(Enum)`.
+// It is used for both reading and writing. For an enum, define `std::vector<std::string> names_of(Enum)`.
 namespace reports {
 
 /// Parses text from the file `name`. Throws InputError that gives the line of a syntax error.
@@ -31,7 +31,7 @@ std::string compact_json(const Json& json);
 /// Throws InputError unless the file's "schema" is `family`/1 to `family`/`newest`.
 void require_schema(const Json& json, const std::string& file, std::string_view family, int newest);
 
-/// Where a value lies in a file, as in "results[3].value". Spelled out only when there is an error.
+/// The location of a value in a file, such as "results[3].value". It is turned into text only for an error.
 struct JsonPath {
   const JsonPath* parent = nullptr;
   std::string_view key;
@@ -68,7 +68,7 @@ struct FieldReader {
   /// A key that is absent or null leaves the default.
   template <class T>
   bool operator()(const char* key, T& value) const {
-    // Given a bare pointer, `find` would measure the key again for every member.
+    // With a `const char*`, `find` would call strlen again for every member.
     const auto found = object.find(std::string(key));
     if (found == object.end() || found->is_null()) return false;
     read_json(*found, {&path, key}, value);
@@ -87,12 +87,12 @@ struct FieldReader {
 struct FieldWriter {
   Json& object;
 
-  /// Unknown is written as null.
+  /// An empty optional is written as null.
   template <class T>
   void operator()(const char* key, const T& value) const {
     object[key] = write_json(value);
   }
-  /// Unknown or empty is left out.
+  /// An empty optional, string, list or object is left out.
   template <class T>
   void if_known(const char* key, const T& value) const {
     if constexpr (kIsA<T, std::optional>) {
@@ -154,7 +154,7 @@ Json write_json(const T& value) {
   } else {
     Json object = Json::object();
     FieldWriter writer{object};
-    // `fields` takes a mutable struct for the reader's sake; the writer only reads it.
+    // `fields` takes a mutable struct because the reader needs one. The writer does not change it.
     fields(writer, const_cast<T&>(value));
     return object;
   }
@@ -168,7 +168,7 @@ T read_key(const Json& json, std::string_view name, const char* key) {
   return value;
 }
 
-/// Reads a whole value from the file `name`. Throws InputError that names the key at fault.
+/// Reads a whole value from the file `name`. Throws InputError that names the invalid key.
 template <class T>
 T read_as(const Json& json, std::string_view name) {
   T value{};

@@ -16,7 +16,7 @@ std::string text_of(const Params& params, const std::string& key) {
 std::optional<double> number_of(const Params& params, const std::string& key) {
   const auto found = params.find(key);
   if (found == params.end()) return std::nullopt;
-  if (const auto* whole = std::get_if<int64_t>(&found->second)) return static_cast<double>(*whole);
+  if (const auto* integer = std::get_if<int64_t>(&found->second)) return static_cast<double>(*integer);
   if (const auto* real = std::get_if<double>(&found->second)) return *real;
   return std::nullopt;
 }

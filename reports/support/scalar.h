@@ -8,7 +8,7 @@
 
 namespace reports {
 
-/// A JSON value that is no list or object.
+/// A JSON value that is neither a list nor an object.
 using Scalar = std::variant<int64_t, double, bool, std::string>;
 using Params = std::map<std::string, Scalar>;
 

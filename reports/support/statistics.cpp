@@ -8,7 +8,8 @@ namespace reports {
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   const size_t middle = values.size() / 2;
-  return values.size() % 2 == 1 ? values.at(middle) : values.at(middle - 1) / 2 + values.at(middle) / 2;
+  if (values.size() % 2 == 1) return values.at(middle);
+  return values.at(middle - 1) / 2 + values.at(middle) / 2;
 }
 
 double robust_deviation(std::vector<double> values) {
@@ -22,7 +23,7 @@ std::optional<Interval> median_interval(std::vector<double> samples) {
   if (samples.size() < 2) return std::nullopt;
   std::sort(samples.begin(), samples.end());
   const auto count = static_cast<double>(samples.size());
-  // Drop samples from both ends while the binomial chance of passing the median stays within 2.5% a side.
+  // Drop samples from both ends while the binomial probability of missing the median is at most 2.5% on each side.
   double log_term = -count * std::log(2.0);
   double tail = std::exp(log_term);
   size_t dropped = 0;
@@ -33,7 +34,8 @@ std::optional<Interval> median_interval(std::vector<double> samples) {
     tail += std::exp(log_term);
     ++dropped;
   }
-  return Interval{samples[dropped], samples[samples.size() - 1 - dropped], std::floor((1 - 2 * tail) * 1000) / 1000};
+  const double confidence = std::floor((1 - 2 * tail) * 1000) / 1000;
+  return Interval{samples[dropped], samples[samples.size() - 1 - dropped], confidence};
 }
 
 }  // namespace reports

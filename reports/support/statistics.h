@@ -5,26 +5,26 @@
 
 namespace reports {
 
-/// A range that holds the true median with the given probability.
+/// A confidence interval for the median.
 struct Interval {
   double low = 0;
   double high = 0;
   double confidence = 0;
 };
 
-/// Whether a report may hold this time or rate. The range keeps ratios finite.
+/// Whether this time or rate is valid in a report. The limits keep the ratio of any two finite.
 inline bool is_plausible(double figure) { return figure >= 1e-30 && figure <= 1e30; }
 
 /// Needs at least one value.
 double median(std::vector<double> values);
 
-/// The standard deviation as the median distance from the median gives it, which a few wild values do not move.
+/// The standard deviation, estimated from the median absolute deviation (MAD) so that outliers do not affect it.
 double robust_deviation(std::vector<double> values);
 
-/// The fewest whose range holds the median with 95% confidence.
+/// The fewest samples that give a 95% confidence interval for the median.
 inline constexpr size_t kEnoughSamples = 6;
 
-/// From order statistics, so it assumes no distribution.
+/// Uses order statistics, so it assumes no distribution. Needs two samples or more.
 std::optional<Interval> median_interval(std::vector<double> samples);
 
 }  // namespace reports

@@ -41,7 +41,8 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 }
 
 std::string counted(long long count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  if (count == 1) return fmt::format("1 {}", noun);
+  return fmt::format("{} {}s", count, noun);
 }
 
 std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement) {
@@ -55,7 +56,9 @@ std::string replace_all(std::string_view text, std::string_view part, std::strin
 
 std::string in_quotes(std::string_view text) {
   constexpr size_t kMaxLength = 80;
-  return fmt::format("'{}{}'", printable(text.substr(0, kMaxLength)), text.size() > kMaxLength ? "..." : "");
+  std::string shown = printable(text.substr(0, kMaxLength));
+  if (text.size() > kMaxLength) shown += "...";
+  return fmt::format("'{}'", shown);
 }
 
 }  // namespace reports

@@ -20,7 +20,7 @@ std::string counted(long long count, std::string_view noun);
 /// `part` must not be empty.
 std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement);
 
-/// Printable, in single quotes, and cut short enough for an error message.
+/// Quotes user input for an error message: printable, in single quotes, and truncated if it is long.
 std::string in_quotes(std::string_view text);
 
 }  // namespace reports

@@ -4,14 +4,19 @@
 #include "reports/support/json.h"
 
 namespace reports {
+namespace {
+
+std::map<std::string, Sourced> load_thresholds() {
+  std::map<std::string, Sourced> thresholds;
+  for (const Json& layer : load_data_layers("thresholds.json"))
+    FieldReader{layer, {nullptr, "thresholds.json"}}.required("thresholds", thresholds);
+  return thresholds;
+}
+
+}  // namespace
 
 double threshold(const std::string& name) {
-  static const auto thresholds = [] {
-    std::map<std::string, Sourced> all;
-    for (const Json& layer : load_data_layers("thresholds.json"))
-      FieldReader{layer, {nullptr, "thresholds.json"}}.required("thresholds", all);
-    return all;
-  }();
+  static const std::map<std::string, Sourced> thresholds = load_thresholds();
   const auto found = thresholds.find(name);
   if (found == thresholds.end()) throw InputError("thresholds.json: " + name + " is missing. Add it to the file.");
   return found->second.value;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <map>
 
+#include "reports/support/decimal.h"
 #include "reports/support/errors.h"
 #include "reports/support/text.h"
 
@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kMaxNumberLength = 400;
 
-[[noreturn]] void refuse(std::string_view text, std::string_view origin, std::string_view wanted) {
+[[noreturn]] void reject(std::string_view text, std::string_view origin, std::string_view wanted) {
   throw InputError(fmt::format("{}: cannot use {}. Give {}.", origin, in_quotes(text), wanted));
 }
 
@@ -29,22 +29,52 @@ std::optional<double> read_scaled(std::string_view text, const std::map<std::str
   return *number * factor->second;
 }
 
-/// Whether the marks cut the digits into thousands (or the Indian lakhs and crores).
-bool is_grouped(const std::string& digits, char mark) {
+/// Whether `mark` is absent, or separates the digits into thousands (or the Indian lakhs and crores).
+bool has_valid_groups(const std::string& digits, char mark) {
   const std::vector<std::string> groups = split(digits, mark);
   if (groups.size() == 1) return true;
-  const size_t leading = groups.front().size() - (groups.front().starts_with('-') ? 1 : 0);
-  return leading >= 1 && leading <= 3 && groups.front() != "0" && groups.back().size() == 3 &&
-         std::all_of(groups.begin() + 1, groups.end(), [](const auto& g) { return g.size() == 2 || g.size() == 3; });
+  std::string_view first = groups.front();
+  if (first == "0") return false;
+  if (first.starts_with('-')) first.remove_prefix(1);
+  if (first.empty() || first.size() > 3 || groups.back().size() != 3) return false;
+  const auto has_group_length = [](const std::string& group) { return group.size() == 2 || group.size() == 3; };
+  return std::all_of(groups.begin() + 1, groups.end(), has_group_length);
+}
+
+/// The position of the point or comma that starts the fraction. Nothing if there is none, or if it separates thousands.
+std::optional<size_t> find_decimal_mark(const std::string& digits) {
+  const size_t last = digits.find_last_of(".,");
+  if (last == std::string::npos) return std::nullopt;
+  const bool is_repeated = digits.find(digits[last]) != last;
+  if (is_repeated) return std::nullopt;
+  const bool is_lone_comma = digits.find_first_of(". ") == std::string::npos;
+  if (is_lone_comma && has_valid_groups(digits, ',')) return std::nullopt;
+  return last;
+}
+
+/// The power of 1,000 that picks the SI prefix. Times use only the small prefixes, and other units only the large ones.
+int prefix_power(double value, std::string_view unit) {
+  if (!std::isnormal(value)) return 0;
+  const auto power = static_cast<int>(std::floor(std::log10(std::abs(value)) / 3));
+  if (unit == "s") return std::clamp(power, -3, 0);
+  return std::clamp(power, 0, 5);
+}
+
+int decimals_for_three_digits(double value) {
+  if (value >= 100) return 0;
+  if (value >= 10) return 1;
+  return 2;
 }
 
 }  // namespace
 
 std::string format_number(double value, int decimals) {
-  std::string text = fmt::format("{:.{}f}", std::abs(value), decimals);
   if (std::abs(value) >= 1e15) return fmt::format("{:.3g}", value);
+  std::string text = fmt::format("{:.{}f}", std::abs(value), decimals);
   for (size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
-  return value < 0 && text.find_first_of("123456789") != std::string::npos ? "-" + text : text;
+  const bool rounds_to_zero = text.find_first_of("123456789") == std::string::npos;
+  if (value < 0 && !rounds_to_zero) return "-" + text;
+  return text;
 }
 
 std::string format_short(double value, int decimals) {
@@ -70,12 +100,11 @@ std::string format_quantity(double value, std::string_view unit) {
   if (!std::isfinite(value)) return "unknown";
   // Rounding first keeps 999.7 from printing as "1000".
   const double rounded = std::strtod(fmt::format("{:.2e}", value).c_str(), nullptr);
-  const int thousands = !std::isnormal(rounded) ? 0 : static_cast<int>(std::floor(std::log10(std::abs(rounded)) / 3));
-  const int step = unit == "s" ? std::clamp(thousands, -3, 0) : std::clamp(thousands, 0, 5);
-  const double scaled = rounded / std::pow(1000.0, step);
-  const int decimals = scaled >= 100 ? 0 : scaled >= 10 ? 1 : 2;
-  const int prefix = step + 3;
-  return fmt::format("{} {}{}", format_number(scaled, decimals), kPrefixes.at(static_cast<size_t>(prefix)), unit);
+  const int power = prefix_power(rounded, unit);
+  const double scaled = rounded / std::pow(1000.0, power);
+  const int prefix_index = power + 3;
+  const char* prefix = kPrefixes.at(static_cast<size_t>(prefix_index));
+  return fmt::format("{} {}{}", format_number(scaled, decimals_for_three_digits(scaled)), prefix, unit);
 }
 
 std::string format_percent(double share, int decimals) { return format_short(share * 100, decimals) + "%"; }
@@ -86,32 +115,22 @@ std::optional<double> read_number(std::string_view text) {
   // The Swiss group thousands with an apostrophe.
   digits = replace_all(replace_all(digits, "’", " "), "'", " ");
   digits = trim(with_plain_spaces(digits));
-  const size_t last = digits.find_last_of(".,");
   std::string fraction;
-  if (last != std::string::npos) {
-    const char mark = digits[last];
-    const bool only_comma = mark == ',' && digits.find_first_of(". ") == std::string::npos;
-    const bool groups = digits.find(mark) != last || (only_comma && is_grouped(digits, ','));
-    if (!groups) {
-      fraction = "." + digits.substr(last + 1);
-      digits.erase(last);
-    }
+  if (const auto position = find_decimal_mark(digits)) {
+    fraction = "." + digits.substr(*position + 1);
+    digits.erase(*position);
   }
   for (const char mark : {',', '.', ' '}) {
-    if (!is_grouped(digits, mark)) return std::nullopt;
+    if (!has_valid_groups(digits, mark)) return std::nullopt;
     std::erase(digits, mark);
   }
-  digits += fraction;
-  double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  return read_decimal(digits + fraction);
 }
 
 double parse_number(std::string_view text, std::string_view origin, double least, double most) {
   const auto value = read_number(text);
   if (!value || *value < least || *value > most) {
-    refuse(text, origin, fmt::format("a number from {} to {}", format_short(least, 6), format_short(most, 6)));
+    reject(text, origin, fmt::format("a number from {} to {}", format_short(least, 6), format_short(most, 6)));
   }
   return *value;
 }
@@ -119,14 +138,14 @@ double parse_number(std::string_view text, std::string_view origin, double least
 int parse_count(std::string_view text, std::string_view origin, int least, int most) {
   const auto value = read_number(text);
   if (!value || *value < least || *value > most || *value != std::floor(*value)) {
-    refuse(text, origin, fmt::format("a whole number from {} to {}", least, most));
+    reject(text, origin, fmt::format("a whole number from {} to {}", least, most));
   }
   return static_cast<int>(*value);
 }
 
 size_t parse_choice(std::string_view text, std::string_view origin, const std::vector<std::string>& names) {
-  const auto found = std::find(names.begin(), names.end(), lower(trim(text)));
-  if (found == names.end()) refuse(text, origin, "one of: " + join(names));
+  const auto found = std::ranges::find(names, lower(trim(text)));
+  if (found == names.end()) reject(text, origin, "one of: " + join(names));
   return static_cast<size_t>(found - names.begin());
 }
 
@@ -135,10 +154,11 @@ int64_t parse_bytes(std::string_view text, std::string_view origin) {
   int power = 1;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     factors[prefix] = factors[prefix + "i"] = factors[prefix + "ib"] = std::pow(1024.0, power);
-    factors[prefix + "b"] = std::pow(1000.0, power++);
+    factors[prefix + "b"] = std::pow(1000.0, power);
+    ++power;
   }
   const auto bytes = read_scaled(text, factors);
-  if (!bytes || *bytes < 1 || *bytes > 1e15) refuse(text, origin, "a size such as 512M or 20 GiB");
+  if (!bytes || *bytes < 1 || *bytes > 1e15) reject(text, origin, "a size such as 512M or 20 GiB");
   return static_cast<int64_t>(*bytes);
 }
 
@@ -146,14 +166,14 @@ double parse_seconds(std::string_view text, std::string_view origin) {
   const auto seconds = read_scaled(
       text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}});
   if (!seconds || *seconds <= 0 || *seconds > 366 * 86400.0) {
-    refuse(text, origin, "a duration above zero and within a year, such as 90, 90s or 30m");
+    reject(text, origin, "a duration above zero and within a year, such as 90, 90s or 30m");
   }
   return *seconds;
 }
 
 double parse_share(std::string_view text, std::string_view origin) {
   const auto share = read_scaled(text, {{"", 1}, {"%", 0.01}});
-  if (!share || *share < 0 || *share > 1) refuse(text, origin, "a share from 0% to 100%, such as 15% or 0.15");
+  if (!share || *share < 0 || *share > 1) reject(text, origin, "a percentage from 0% to 100%, such as 15% or 0.15");
   return *share;
 }
 

@@ -18,14 +18,15 @@ std::string format_number(double value, int decimals = 0);
 std::string format_short(double value, int decimals = 2);
 /// "64 KiB", "23.6 GiB".
 std::string format_bytes(int64_t bytes);
-/// As `format_bytes`, for a modelled size, which can be past any integer.
+/// As `format_bytes`, for an estimated size, which may not fit in an integer.
 std::string format_size(double bytes);
-/// Three significant digits under an SI prefix: "166 TFLOP/s", "2.41 us".
+/// Three significant digits with an SI prefix: "166 TFLOP/s", "2.41 us".
 std::string format_quantity(double value, std::string_view unit);
 /// "15%" for 0.15.
 std::string format_percent(double share, int decimals = 0);
 
-/// A number as people write it: "1,299.99", "1.299,99", "1 299", "0,30". A lone comma before three digits groups them.
+/// A number as people write it: "1,299.99", "1.299,99", "1 299", "0,30".
+/// A single comma before three digits is read as a thousands separator.
 std::optional<double> read_number(std::string_view text);
 
 // Each parser takes the flag or cell that the text came from, to name it in an InputError.

@@ -66,7 +66,7 @@ def test_gpu_names_cards_that_the_log_does_not():
 
 
 def test_other_files_are_refused():
-    assert "holds no figure" in refusal(GPUBENCH, "import", write("notes.txt", "12 34\n"))
+    assert "contains no results" in refusal(GPUBENCH, "import", write("notes.txt", "12 34\n"))
     other = write("other.txt", NCCL.replace("4090", "3090"))
     assert "each machine on its own" in refusal(GPUBENCH, "import", write("log.txt", NCCL), other)
 

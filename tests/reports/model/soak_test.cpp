@@ -17,9 +17,11 @@ Timeline timeline_of(const std::string& device, int seconds, const std::function
   return timeline;
 }
 
-TEST(Soak, HoldsTheLastQuarterAgainstTheFirstMinute) {
+TEST(Soak, ComparesTheLastQuarterWithTheFirstMinute) {
   const Timeline timeline = timeline_of("gpu0", 600, [](int t) {
-    return t <= 200 ? SoakPoint{0, 100, 2500, 70, 440, 40} : SoakPoint{0, 75, 1900, 88, 350, 60, {"sw_thermal"}};
+    if (t <= 200) return SoakPoint{.rate = 100, .temperature_c = 70, .power_w = 440, .fan_percent = 40};
+    return SoakPoint{
+        .rate = 75, .temperature_c = 88, .power_w = 350, .fan_percent = 60, .throttle_reasons = {"sw_thermal"}};
   });
   const SoakSummary summary = summary_of(timeline).value_or(SoakSummary{});
   EXPECT_DOUBLE_EQ(summary.slowdown(), 0.25);
@@ -30,12 +32,22 @@ TEST(Soak, HoldsTheLastQuarterAgainstTheFirstMinute) {
 }
 
 TEST(Soak, TellsWhichCardHeatsWhichFromADrift) {
-  const auto rests = [](int t) { return t > 100 && t <= 130; };
-  std::vector<Timeline> cards{
-      timeline_of("gpu0", 200, [&](int t) { return rests(t) ? SoakPoint{} : SoakPoint{0, 100, 2500, 70}; }),
-      timeline_of("gpu1", 200, [&](int t) { return SoakPoint{0, 100, 2500, rests(t) ? 74 : 80}; }),
-      timeline_of("gpu2", 200, [&](int t) { return SoakPoint{0, rests(t) ? 90 : 80, 2000, 83}; }),
-      timeline_of("gpu3", 200, [](int t) { return SoakPoint{0, 100, 2500, 90 - 0.2 * t}; })};
+  const auto gpu0_is_idle = [](int t) { return t > 100 && t <= 130; };
+  const auto goes_idle = [&](int t) {
+    if (gpu0_is_idle(t)) return SoakPoint{};
+    return SoakPoint{.rate = 100, .temperature_c = 70};
+  };
+  const auto cools_down = [&](int t) {
+    const double temperature_c = gpu0_is_idle(t) ? 74 : 80;
+    return SoakPoint{.rate = 100, .temperature_c = temperature_c};
+  };
+  const auto speeds_up = [&](int t) {
+    const double rate = gpu0_is_idle(t) ? 90 : 80;
+    return SoakPoint{.rate = rate, .temperature_c = 83};
+  };
+  const auto drifts = [](int t) { return SoakPoint{.rate = 100, .temperature_c = 90 - 0.2 * t}; };
+  std::vector<Timeline> cards{timeline_of("gpu0", 200, goes_idle), timeline_of("gpu1", 200, cools_down),
+                              timeline_of("gpu2", 200, speeds_up), timeline_of("gpu3", 200, drifts)};
   for (Timeline& card : cards) card.together_until_s = 100;
   const std::vector<Heating> heatings = heatings_of(cards);
   ASSERT_EQ(heatings.size(), 2);
