@@ -5,7 +5,7 @@ list(REMOVE_ITEM sources ${cli_sources})
 add_library(planner STATIC ${sources})
 expose_folder(planner planner)
 # The search's inner loops.
-find_sources(hot_sources hardware/cooling.cpp hardware/power.cpp hardware/setup.cpp hardware/slots.cpp
+find_sources(hot_sources hardware/cooling.cpp hardware/power.cpp hardware/machine_model.cpp hardware/slots.cpp
   hardware/*_rules.cpp search/search.cpp)
 optimize_sources(${hot_sources})
 target_link_libraries(planner PUBLIC reports)

@@ -102,7 +102,7 @@ Exit cluster(const Arguments& arguments) {
     if (launch.rank == 0) return run_first_rank(arguments, launch);
     return run_other_rank(arguments, launch);
   } catch (const CannotRun& error) {
-    say(error.what());
+    print_notice(error.what());
     return Exit::not_tested;
   }
 }

@@ -21,7 +21,7 @@ using namespace reports;
 /// Gives a user at a terminal time to stop it.
 void announce(const std::string& hazard) {
   if (hazard.empty()) return;
-  say(hazard);
+  print_notice(hazard);
   if (isatty(STDERR_FILENO) == 0) return;
   write_all(STDERR_FILENO, "It starts in 5 s. Ctrl-C cancels.\n");
   sleep(5);

@@ -29,7 +29,7 @@ bool is_stdout_a_broken_pipe() {
 /// Falls back to stdout or stderr, so that minutes of measuring are not lost if the output cannot be written.
 void save(const Document& document, const Output& output) {
   if (!output.file && is_stdout_a_broken_pipe()) {
-    say("nothing reads stdout any more, so the report follows here.");
+    print_notice("nothing reads stdout any more, so the report follows here.");
     write_all(STDERR_FILENO, document.json);
     return;
   }
@@ -97,7 +97,7 @@ std::optional<std::string> parse_label(const Arguments& arguments) {
 void write_partial_report(const Report& report, Output output) {
   if (std::error_code ignored; output.file && std::filesystem::is_regular_file(*output.file, ignored))
     output = {Format::json};
-  say("the run was killed. Its results so far go to " + output.file.value_or("stdout") + ".");
+  print_notice("the run was killed. Its results so far go to " + output.file.value_or("stdout") + ".");
   save(report_view(report), output);
 }
 

@@ -47,7 +47,7 @@ void send_pids(const World& world) {
   const int own = world.node_of(world.rank) == 0 ? getpid() : 0;
   std::vector<int> pids(static_cast<size_t>(world.size));
   MPI_Gather(&own, 1, MPI_INT, pids.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
-  send({.news = ClusterNews{.pids = pids}});
+  send({.cluster_update = ClusterUpdate{.pids = pids}});
 }
 
 void send_cluster_description(const Job& job, const World& world, const Placement& placement) {
@@ -60,13 +60,13 @@ void send_cluster_description(const Job& job, const World& world, const Placemen
                            .mpi_components = loaded_components(),
                            .transport = reports::name_of(placement.transport),
                            .nccl = placement.nccl};
-  const Message own{.news = ClusterNews{.cluster = reports::Cluster{.ranks = {member}}}};
+  const Message own{.cluster_update = ClusterUpdate{.cluster = reports::Cluster{.ranks = {member}}}};
   for (const std::string& line : World::gather_text(encode(own))) {
     const auto message = decode_message(reports::trim(line));
-    if (message && message->news && message->news->cluster)
-      cluster.ranks.push_back(message->news->cluster->ranks.at(0));
+    if (message && message->cluster_update && message->cluster_update->cluster)
+      cluster.ranks.push_back(message->cluster_update->cluster->ranks.at(0));
   }
-  send({.news = ClusterNews{.cluster = cluster}});
+  send({.cluster_update = ClusterUpdate{.cluster = cluster}});
 }
 
 Placement place(const Job& job, const World& world) {
@@ -124,7 +124,7 @@ int serve(const std::string& encoded_job) {
   if (job.place == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Only this thread calls MPI. Asking for any level of threads would turn on locks in what is measured.
   MPI_Init(nullptr, nullptr);
-  ClusterNews last{.finished = true};
+  ClusterUpdate last{.finished = true};
   try {
     run(job);
   } catch (const StartupError& error) {
@@ -137,7 +137,7 @@ int serve(const std::string& encoded_job) {
   }
   MPI_Barrier(MPI_COMM_WORLD);
   stop_watchdog();
-  send({.news = last});
+  send({.cluster_update = last});
   MPI_Finalize();
   // Only rank 0's gpubench gives the exit status. A failure here would make mpirun kill it before it writes the report.
   return 0;

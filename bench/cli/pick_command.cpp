@@ -117,7 +117,7 @@ int exec_error(const std::string& program) {
 }
 
 Exit cannot_start(const std::string& program, int error) {
-  say(fmt::format("cannot run {}: {}. Check the command after `--`.", in_quotes(program), error_text(error)));
+  print_notice(fmt::format("cannot run {}: {}. Check the command after `--`.", in_quotes(program), error_text(error)));
   return error == ENOENT ? Exit::not_found : Exit::cannot_run;
 }
 
@@ -154,7 +154,7 @@ void warn_of_no_lease(bool indices) {
   if (isatty(STDERR_FILENO) == 0) return;
   std::string text = "no lease was taken: give a command after `--` to hold one.";
   if (indices) text += " The indices are valid under CUDA_DEVICE_ORDER=PCI_BUS_ID.";
-  say(text);
+  print_notice(text);
 }
 
 /// Starting NVML hangs if the driver does.
@@ -184,7 +184,7 @@ Exit pick(const Arguments& arguments) {
     warn_of_no_lease(options.indices);
     return Exit::done;
   } catch (const leases::Unavailable& error) {
-    say(error.what());
+    print_notice(error.what());
     for (const std::string& line : picker.explanation()) write_all(STDERR_FILENO, "  " + printable(line) + '\n');
     return Exit::not_tested;
   }

@@ -70,10 +70,10 @@ Exit check(const Arguments& arguments) {
   if (plan) inputs.operands.push_back(*plan);
   const Output output = inputs.output();
   const Report report = read_report(arguments.operands.front());
-  Delivery acceptance;
-  if (plan) check_delivery(read_plan(*plan), report, acceptance);
+  AcceptanceResult acceptance;
+  if (plan) check_acceptance(read_plan(*plan), report, acceptance);
   if (const auto cards = arguments.get("--expect"))
-    check_delivery(parse_expectation(*cards, report.machine), report, acceptance);
+    check_acceptance(parse_expectation(*cards, report.machine), report, acceptance);
   emit(check_view(report, acceptance), output);
   return exit_status(judge(report, acceptance.findings).verdict, arguments.has("--strict"));
 }
@@ -161,12 +161,12 @@ Exit compare_reports(const Arguments& arguments) {
   std::optional<double> max_loss;
   if (const auto text = arguments.get("--fail-on-regression")) max_loss = parse_share(*text, "--fail-on-regression");
   Comparison comparison = compare_files(arguments.operands, output);
-  for (const UnreadableFile& file : comparison.unreadable) say("warning: " + file.reason);
+  for (const UnreadableFile& file : comparison.unreadable) print_notice("warning: " + file.reason);
   if (max_loss) comparison.regressions = regressions_of(comparison, *max_loss);
   emit(comparison_view(comparison, output.format), output);
   if (max_loss) {
     const GateResult gate = regression_gate(comparison, *max_loss);
-    if (gate.status == Exit::not_tested) say("--fail-on-regression could not tell: " + gate.reason);
+    if (gate.status == Exit::not_tested) print_notice("--fail-on-regression could not tell: " + gate.reason);
     if (gate.status != Exit::done) return gate.status;
   }
   const bool has_warnings = !comparison.unreadable.empty() || !comparison.outliers.empty();

@@ -66,7 +66,7 @@ class Log {
     std::string text = render(document, output_.format, style_for(STDOUT_FILENO));
     // Only the first reading keeps the CSV header.
     if (output_.format == Format::csv && !first_) text.erase(0, text.find('\n') + 1);
-    if (output_.format == Format::text && takes_escape_codes(STDOUT_FILENO)) return as_frame(text, first_);
+    if (output_.format == Format::text && supports_ansi_codes(STDOUT_FILENO)) return as_frame(text, first_);
     if (!is_data()) text += '\n';
     return text;
   }

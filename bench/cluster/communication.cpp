@@ -44,7 +44,7 @@ std::vector<double> time_ping_pong(const Context& context, int peer, size_t floa
 Result measure_link(const Context& context, int peer, size_t floats, MPI_Comm pair) {
   context.backend.poison_output(floats);
   const std::vector<double> seconds = time_ping_pong(context, peer, floats, pair);
-  const bool corrupted = !kernels::holds_input(context.backend.output(floats), static_cast<size_t>(peer));
+  const bool corrupted = !kernels::matches_input(context.backend.output(floats), static_cast<size_t>(peer));
   std::string problem;
   if (max_over_ranks(static_cast<double>(corrupted), pair) > 0)
     problem = "bytes changed on the way to or from " + rank_id(peer);
@@ -129,7 +129,7 @@ void measure_collective(const Context& context, const kernels::CollectiveOp& op)
   };
   const std::vector<double> seconds = time_on_all_ranks(repeat, context.sample_seconds());
   std::string problem;
-  if (!kernels::holds_output(backend.output(op.output()), op, static_cast<size_t>(world.rank)))
+  if (!kernels::matches_output(backend.output(op.output()), op, static_cast<size_t>(world.rank)))
     problem = "its result was wrong, which any rank may have caused";
   send({.result = with_samples(name, rates_of(seconds, bus_bytes(op)), world.first_problem(problem))});
 }

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "bench/cluster/watchdog.h"
-#include "bench/cuda/product.h"
+#include "bench/cuda/device_gemm.h"
 #include "bench/worker/collective_sweep.h"
 #include "kernels/cuda/nccl.h"
 
@@ -74,7 +74,7 @@ class GpuBackend : public Backend {
 
   /// A second stream, which from now on waits for the GEMMs queued so far.
   const Stream& overlap_stream() const {
-    overlap_stream_.follow(gemms_done_);
+    overlap_stream_.wait_for_event(gemms_done_);
     return overlap_stream_;
   }
 
@@ -85,7 +85,7 @@ class GpuBackend : public Backend {
   Stream overlap_stream_;
   Event gemms_done_;
   BlasLt library_{card_->facts().compute_capability.value_or(0)};
-  gpu::Product gemm_{*card_, library_, gpu::precision_named("fp16"), kGemmShape, 1};
+  gpu::DeviceGemm gemm_{*card_, library_, gpu::precision_named("fp16"), kGemmShape, 1};
 };
 
 kernels::nccl::UniqueId shared_id(const World& world) {
@@ -156,7 +156,7 @@ class MpiBackend : public GpuBackend {
         const LocalWork local;
         events_[started].wait();
       }
-      if (started < allreduces_.size() && events_[started].has_happened()) {
+      if (started < allreduces_.size() && events_[started].is_complete()) {
         Allreduce& allreduce = allreduces_[started++];
         MPI_Iallreduce(part(outbound_, allreduce.first, allreduce.floats).data(),
                        part(inbound_, allreduce.first, allreduce.floats).data(), static_cast<int>(allreduce.floats),

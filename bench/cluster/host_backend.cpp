@@ -62,7 +62,7 @@ class HostBackend : public Backend {
   }
   double flop_per_gemm() const override { return gemm_flop(kGemmShape); }
   std::string check_gemm() override {
-    std::string problem = check_host_product(kGemmShape, a_.data(), b_.data(), c_.data());
+    std::string problem = check_host_gemm(kGemmShape, a_.data(), b_.data(), c_.data());
     std::ranges::fill(c_, NAN);
     return problem;
   }

@@ -77,7 +77,7 @@ class LivenessCheck {
     if (replies_[last_pinged_] != kNoReply) return;
     static const int kPing = 1;
     const auto rank = static_cast<int>(last_pinged_);
-    send({.news = ClusterNews{.called_rank = rank}});
+    send({.cluster_update = ClusterUpdate{.contacted_rank = rank}});
     MPI_Isend(&kPing, 1, MPI_INT, rank, kPingTag, state.communicator, &pings_[last_pinged_]);
     since_ping_.lap();
   }
@@ -142,7 +142,7 @@ bool was_pinged() { return state.pinged != 0; }
 void run_liveness_check(const AbortState& own) {
   const int reply = own.stuck_in_local_work ? kStuckInLocalWork : kAlive;
   if (state.rank != 0) return reply_to_rank0(reply);
-  send({.news = ClusterNews{.lost_ranks = lost_ranks(own, reply)}});
+  send({.cluster_update = ClusterUpdate{.lost_ranks = lost_ranks(own, reply)}});
   usleep(static_cast<useconds_t>(kCheckSeconds * 1e6));
 }
 

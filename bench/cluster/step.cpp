@@ -58,7 +58,7 @@ class Step {
   std::string check(const Strategy& strategy) const {
     const bool gradients_correct =
         strategy.method == Method::none ||
-        kernels::holds_output(backend_.output(floats()), {Collective::allreduce, floats(), ranks_}, 0);
+        kernels::matches_output(backend_.output(floats()), {Collective::allreduce, floats(), ranks_}, 0);
     std::string gemm_problem = backend_.check_gemm();
     if (!gradients_correct) return "its gradients were summed wrongly";
     return gemm_problem;

@@ -42,7 +42,7 @@ Card::Card(int device, const Target& target)
 
 Card::~Card() {
   if (sensor_ == nullptr) return;
-  if (const auto result = nvml_.refusal(sensor_)) send({.finding = trouble_of(facts_.id, *result).fault});
+  if (const auto result = nvml_.fatal_error(sensor_)) send({.finding = card_problem_of(facts_.id, *result).fault});
 }
 
 void Card::make_current() const { kernels::cuda::check(cudaSetDevice(device_), "cudaSetDevice"); }

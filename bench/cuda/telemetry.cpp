@@ -26,9 +26,9 @@ reports::Telemetry summarize(std::span<const GpuReading> readings) {
   if (!telemetry.power_w) telemetry.power_w = spread_of(readings, &GpuReading::power_mw, 1000);
   std::optional<nvml::Bits> seen;
   for (const GpuReading& reading : readings) {
-    if (reading.clock_reasons) seen = seen.value_or(0) | reasons_of(reading);
+    if (reading.clock_reasons) seen = seen.value_or(0) | throttle_reasons_of(reading);
   }
-  if (seen) telemetry.throttle_reasons = reason_names(*seen);
+  if (seen) telemetry.throttle_reasons = throttle_reason_names(*seen);
   return telemetry;
 }
 

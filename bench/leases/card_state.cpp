@@ -23,7 +23,7 @@ constexpr double kRecheckSeconds = 0.4;
 
 void mark_unusable(CardState& card, int nvml_result) {
   card.error = nvml_result;
-  card.unusable = trouble_of(card.gpu.id, nvml_result).reason;
+  card.unusable = card_problem_of(card.gpu.id, nvml_result).reason;
   card.use = {};
 }
 
@@ -52,7 +52,7 @@ void watch_use(const Nvml& nvml, const std::vector<CardState*>& cards, double se
   }
   for (size_t i = 0; i < cards.size(); ++i) {
     cards[i]->use = combined(samples[i]);
-    if (const auto result = nvml.refusal(cards[i]->handle)) mark_unusable(*cards[i], *result);
+    if (const auto result = nvml.fatal_error(cards[i]->handle)) mark_unusable(*cards[i], *result);
   }
 }
 
@@ -91,7 +91,7 @@ CardState read_card(const Nvml& nvml, unsigned index) {
   std::optional<int> error = result;
   if (card.handle != nullptr) {
     card.gpu = nvml.identify(card.handle);
-    error = nvml.refusal(card.handle);
+    error = nvml.fatal_error(card.handle);
   }
   card.gpu.id = fmt::format("gpu{}", index);
   if (error) {
@@ -120,7 +120,7 @@ void append_slices(const Nvml& nvml, const CardState& card, std::vector<CardStat
 
 std::optional<reports::Finding> CardState::fault() const {
   if (!error) return std::nullopt;
-  return trouble_of(gpu.id, *error).fault;
+  return card_problem_of(gpu.id, *error).fault;
 }
 
 DriverDeadline::DriverDeadline(double extra_seconds) {

@@ -40,7 +40,7 @@ std::string none_or_only(size_t count) { return count == 0 ? "none" : fmt::forma
 Picker::Picker(PickOptions options)
     : options_(std::move(options)), policy_(read_policy()), simulated_(nvml_.is_simulated()) {
   options_.request.inherited = inherited_tokens();
-  for (const std::string& key : policy_.unknown_keys) say("warning: " + unknown_key_warning(key));
+  for (const std::string& key : policy_.unknown_keys) print_notice("warning: " + unknown_key_warning(key));
 }
 
 /// Why the card cannot serve this job, however long it waits; empty if it can.
@@ -159,8 +159,8 @@ bool Picker::try_round(LeaseFolder& folder, double window_s) {
 
 void Picker::announce_wait(const LeaseFolder& folder) {
   select(folder, Queue::respect);
-  say(fmt::format("waiting for {}, with {} ahead in the queue. `gpubench status` shows it.",
-                  counted(options_.request.count, "card"), jobs_ahead_));
+  print_notice(fmt::format("waiting for {}, with {} ahead in the queue. `gpubench status` shows it.",
+                           counted(options_.request.count, "card"), jobs_ahead_));
 }
 
 std::string Picker::describe_shortage() const {

@@ -23,7 +23,7 @@ std::optional<double> watts_of(const GpuReading& reading) {
 
 std::optional<std::vector<std::string>> throttle_reasons(const GpuReading& reading) {
   if (!reading.clock_reasons) return std::nullopt;
-  return reason_names(reasons_of(reading));
+  return throttle_reason_names(throttle_reasons_of(reading));
 }
 
 std::vector<std::string> users_of(const CardStatus& entry) {

@@ -37,7 +37,7 @@ std::filesystem::path mpi_worker() {
 }
 
 [[noreturn]] void throw_start_failure(const std::optional<int>& status) {
-  if (status && lacked_library(*status))
+  if (status && missing_shared_library(*status))
     throw CannotRun("the MPI worker cannot load its libraries. Install openmpi-bin, or build gpubench again.");
   throw CannotRun(
       "MPI did not start. Every rank must run the same `gpubench cluster`, and the nodes must reach each other.");
@@ -82,7 +82,7 @@ class ClusterRun {
     for (Stopwatch since_saved; !finished_ && !has_ended();) {
       pollfd output{child_.output(), POLLIN, 0};
       poll(&output, 1, 50);
-      clock_.turn();
+      clock_.tick();
       read_messages();
       if (report_.results.size() == saved || since_saved.seconds() < 1) continue;
       saved = report_.results.size();
@@ -117,7 +117,7 @@ class ClusterRun {
       report_.simulated = message.probe->simulated;
       for (const ProbedGpu& probed : message.probe->gpus) report_.machine.gpus.push_back(probed.gpu);
     }
-    if (message.news) record_update(*message.news);
+    if (message.cluster_update) record_update(*message.cluster_update);
   }
 
   void record_result(const Result& result) {
@@ -126,11 +126,11 @@ class ClusterRun {
     pending_.reset();
   }
 
-  void record_update(const ClusterNews& update) {
+  void record_update(const ClusterUpdate& update) {
     if (update.cluster) report_.cluster = update.cluster;
     if (!update.pids.empty()) pids_ = update.pids;
     if (update.lost_ranks) unresponsive_ranks_ = update.lost_ranks;
-    if (update.called_rank) last_pinged_rank_ = update.called_rank;
+    if (update.contacted_rank) last_pinged_rank_ = update.contacted_rank;
     finished_ = update.finished;
     startup_error_ = update.refusal;
     bad_usage_ = update.bad_usage;

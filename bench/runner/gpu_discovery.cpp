@@ -31,7 +31,7 @@ void add_pcie_topology(reports::Gpu& gpu) {
 FoundGpu from_probe(const ProbedGpu& probed) {
   FoundGpu found{.gpu = probed.gpu, .cuda_id = probed.gpu.uuid.value_or(""), .busy = probed.busy};
   if (probed.error) {
-    const CardTrouble trouble = trouble_of(probed.gpu.id, *probed.error);
+    const CardProblem trouble = card_problem_of(probed.gpu.id, *probed.error);
     found.unusable = trouble.reason;
     found.fault = trouble.fault;
     found.hidden = !trouble.fault;

@@ -17,7 +17,7 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress() : on_terminal_(reports::takes_escape_codes(STDERR_FILENO)) {}
+Progress::Progress() : on_terminal_(reports::supports_ansi_codes(STDERR_FILENO)) {}
 
 Progress::~Progress() {
   if (on_terminal_) reports::write_all(STDERR_FILENO, kClearLine);

@@ -160,7 +160,7 @@ class Run {
       return run_ended_first(stop->code);
     }
     for (const Finding& finding : report_.findings) {
-      if (finding.device == target.id && reports::puts_card_out_of_use(finding))
+      if (finding.device == target.id && reports::makes_card_unusable(finding))
         return "the card is out of use: " + finding.code;
     }
     if (files_.uses_scratch(stage.benchmark) && !files_.scratch.file) return record_missing_scratch();

@@ -48,7 +48,7 @@ void StandbyProcess::wait_for_parent_death(const std::function<void()>& on_kill)
   try {
     if (eventfd_t count = 0; eventfd_read(kTokenFd, &count) == 0) on_kill();
   } catch (const std::exception& error) {
-    say(error.what());
+    print_notice(error.what());
   }
   _exit(EXIT_SUCCESS);
 }

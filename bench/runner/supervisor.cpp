@@ -115,10 +115,10 @@ void Supervisor::check(WorkerProcess& worker) {
   if (!worker.is_active()) return;
   // The status is read before the messages, so that nothing printed before the exit is missed.
   const std::optional<int> status = worker.exit_status();
-  clock_.turn();
+  clock_.tick();
   worker.read_messages(progress_);
   const std::string overdue = why_overdue(worker);
-  if (status && lacked_library(*status)) {
+  if (status && missing_shared_library(*status)) {
     worker.skip_remaining_cases(missing_library_finding(worker.job()), "the worker could not load its libraries");
   } else if (status && !worker.has_cases_left()) {
     close_finished(worker, *status);

@@ -13,7 +13,7 @@ class AwakeClock {
   /// Call it before the loop, so that slow setup does not count as a suspension.
   void begin() { since_tick_.lap(); }
   /// Call it in every iteration of the loop.
-  void turn() {
+  void tick() {
     if (const double gap = since_tick_.lap(); gap > max_gap_s_) suspended_s_ += gap;
   }
 

@@ -51,7 +51,7 @@ Finding driver_finding(const std::string& code, const std::string& message, cons
   return {code, Severity::error, std::nullopt, message, remedy};
 }
 
-CardTrouble trouble_of(const std::string& id, int nvml_result) {
+CardProblem card_problem_of(const std::string& id, int nvml_result) {
   switch (nvml_result) {
     case nvml::kNoPermission:
       return {"this user has no permission for it"};

@@ -12,7 +12,7 @@ reports::Finding driver_finding(const std::string& code, const std::string& mess
 /// Why the driver lists no card, from what starting NVML returned. Nothing on a machine that simply has none.
 std::optional<reports::Finding> why_no_gpus(std::optional<int> nvml_result);
 
-struct CardTrouble {
+struct CardProblem {
   /// Why no job can run on the card.
   std::string reason;
   /// Nothing if the card is healthy, and this process just has no access to it.
@@ -20,6 +20,6 @@ struct CardTrouble {
 };
 
 /// What a result other than success means for the card that gave it.
-CardTrouble trouble_of(const std::string& id, int nvml_result);
+CardProblem card_problem_of(const std::string& id, int nvml_result);
 
 }  // namespace bench

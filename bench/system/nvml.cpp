@@ -94,7 +94,7 @@ nvml::Device Nvml::by_uuid(const std::string& uuid) const {
   return nullptr;
 }
 
-std::optional<int> Nvml::refusal(nvml::Device device) const {
+std::optional<int> Nvml::fatal_error(nvml::Device device) const {
   unsigned clock = 0;
   nvml::Utilization load{};
   // A card that lacks one of the readings still answers the other.
@@ -265,7 +265,7 @@ std::optional<int> Nvml::slowdown_temperature_c(nvml::Device device) const {
   const auto given = query<int>("nvmlDeviceGetTemperatureThreshold", device, nvml::kThresholdSlowdown);
   if (plausible(given)) return given;
   // From Ada on, each limit is the margin that is left when the card reaches it.
-  nvml::Margin margin{nvml::kMarginV1};
+  nvml::MarginTemperature margin{nvml::kMarginV1};
   const auto now = temperature_c(device);
   const auto margin_at_slowdown = field(device, nvml::kFieldSlowdownMargin);
   if (now && margin_at_slowdown && call("nvmlDeviceGetMarginTemperature", device, &margin) == nvml::kSuccess) {

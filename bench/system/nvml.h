@@ -23,8 +23,8 @@ struct GpuReading {
 };
 
 /// Why the card is throttling, as NVML's bits.
-nvml::Bits reasons_of(const GpuReading& reading);
-std::vector<std::string> reason_names(nvml::Bits reasons);
+nvml::Bits throttle_reasons_of(const GpuReading& reading);
+std::vector<std::string> throttle_reason_names(nvml::Bits reasons);
 
 /// Healthy cards throttle for a moment now and then. This keeps only the throttle reasons that appear in at least three
 /// of a card's last eight readings.
@@ -84,7 +84,7 @@ class Nvml {
   nvml::Device by_uuid(const std::string& uuid) const;
 
   /// NVML's error code if the card is lost, needs a reset or lacks power. Nothing if it can be used.
-  std::optional<int> refusal(nvml::Device device) const;
+  std::optional<int> fatal_error(nvml::Device device) const;
   /// The name, UUID, address, memory and MIG mode: the part of `describe` that is quick to read.
   reports::Gpu identify(nvml::Device device) const;
   reports::Gpu describe(nvml::Device device) const;

@@ -83,11 +83,11 @@ struct Temperature {
 };
 constexpr unsigned kTemperatureV1 = sizeof(Temperature) | 1U << 24U;
 
-struct Margin {
+struct MarginTemperature {
   unsigned version;
   int celsius;
 };
-constexpr unsigned kMarginV1 = sizeof(Margin) | 1U << 24U;
+constexpr unsigned kMarginV1 = sizeof(MarginTemperature) | 1U << 24U;
 
 struct FieldValue {
   unsigned id, scope;

@@ -10,7 +10,9 @@
 
 namespace bench {
 
-void say(const std::string& text) { reports::write_all(STDERR_FILENO, "gpubench: " + reports::printable(text) + '\n'); }
+void print_notice(const std::string& text) {
+  reports::write_all(STDERR_FILENO, "gpubench: " + reports::printable(text) + '\n');
+}
 
 void forbid_core_files() {
   const rlimit none{0, 0};

@@ -7,7 +7,7 @@
 namespace bench {
 
 /// Prints a line on stderr, after "gpubench: ".
-void say(const std::string& text);
+void print_notice(const std::string& text);
 
 /// A core file of a crashed worker would be gigabytes left in the user's folder.
 void forbid_core_files();

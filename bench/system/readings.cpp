@@ -44,13 +44,13 @@ double idle_bytes(const GpuUse& use) {
 
 }  // namespace
 
-nvml::Bits reasons_of(const GpuReading& reading) {
+nvml::Bits throttle_reasons_of(const GpuReading& reading) {
   const nvml::Bits bits = reading.clock_reasons.value_or(0);
   // Some drivers report a thermal limit whenever the card is idle.
   return (bits & nvml::kReasonIdle) != 0 ? bits & ~(nvml::kReasonSoftwareThermal | nvml::kReasonIdle) : bits;
 }
 
-std::vector<std::string> reason_names(nvml::Bits reasons) {
+std::vector<std::string> throttle_reason_names(nvml::Bits reasons) {
   std::vector<std::string> names;
   for (const auto& [bit, name] : kReasons) {
     if ((reasons & bit) != 0) names.emplace_back(name);
@@ -60,7 +60,7 @@ std::vector<std::string> reason_names(nvml::Bits reasons) {
 
 GpuReading ThrottleReasonFilter::filter(GpuReading reading) {
   if (!reading.clock_reasons) return reading;
-  const nvml::Bits now = recent_.at(count_++ % recent_.size()) = reasons_of(reading);
+  const nvml::Bits now = recent_.at(count_++ % recent_.size()) = throttle_reasons_of(reading);
   nvml::Bits persistent = 0;
   for (const auto& reason : kReasons) {
     const nvml::Bits bit = reason.first;

@@ -106,7 +106,7 @@ void Child::signal(int number) {
   if (!status()) kill(pid_, number);
 }
 
-bool lacked_library(int status) { return WIFEXITED(status) && WEXITSTATUS(status) == 127; }
+bool missing_shared_library(int status) { return WIFEXITED(status) && WEXITSTATUS(status) == 127; }
 
 std::string describe_status(int status) {
   if (WIFEXITED(status)) return fmt::format("the worker ended with status {}", WEXITSTATUS(status));

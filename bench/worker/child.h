@@ -44,6 +44,6 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts);
 std::string describe_status(int status);
 
 /// Whether the dynamic loader could not find a library that the program needs.
-bool lacked_library(int status);
+bool missing_shared_library(int status);
 
 }  // namespace bench

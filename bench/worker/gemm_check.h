@@ -42,7 +42,7 @@ double summation_tolerance(double epsilon, int64_t k);
 
 /// Compares sampled elements of the row-major C with A B. Returns the problem, or "".
 template <class T>
-std::string check_host_product(const Shape& shape, const T* a, const T* b, const T* c) {
+std::string check_host_gemm(const Shape& shape, const T* a, const T* b, const T* c) {
   const Tolerance tolerance{std::numeric_limits<T>::epsilon(),
                             summation_tolerance(std::numeric_limits<T>::epsilon(), shape.k)};
   for (const Position& at : sample_positions(shape)) {

@@ -37,14 +37,14 @@ void fields(auto& field, ClusterOptions& options) {
   field("suite_arguments", options.suite_arguments);
 }
 
-void fields(auto& field, ClusterNews& news) {
-  field("cluster", news.cluster);
-  field("pids", news.pids);
-  field("refusal", news.refusal);
-  field("bad_usage", news.bad_usage);
-  field("lost_ranks", news.lost_ranks);
-  field("called_rank", news.called_rank);
-  field("finished", news.finished);
+void fields(auto& field, ClusterUpdate& cluster_update) {
+  field("cluster", cluster_update.cluster);
+  field("pids", cluster_update.pids);
+  field("refusal", cluster_update.refusal);
+  field("bad_usage", cluster_update.bad_usage);
+  field("lost_ranks", cluster_update.lost_ranks);
+  field("contacted_rank", cluster_update.contacted_rank);
+  field("finished", cluster_update.finished);
 }
 
 void fields(auto& field, Job& job) {
@@ -90,7 +90,7 @@ void fields(auto& field, Message& message) {
   field("incomplete", message.incomplete);
   field.if_known("soak", message.soak);
   field("stop_all", message.stop_all);
-  field.if_known("news", message.news);
+  field.if_known("cluster_update", message.cluster_update);
   field.if_known("starting", message.starting);
 }
 

@@ -74,7 +74,7 @@ struct ClusterOptions {
 inline constexpr int kUnknownRank = -1;
 
 /// The progress and state of a run under MPI, apart from its results.
-struct ClusterNews {
+struct ClusterUpdate {
   std::optional<reports::Cluster> cluster;
   /// By rank, the pid of each on rank 0's node, and otherwise 0.
   std::vector<int> pids;
@@ -84,7 +84,7 @@ struct ClusterNews {
   /// After a timeout: the ranks that the others were waiting for.
   std::optional<std::vector<int>> lost_ranks;
   /// While looking for those: the rank that rank 0 is about to contact.
-  std::optional<int> called_rank;
+  std::optional<int> contacted_rank;
   bool finished = false;
 };
 
@@ -154,7 +154,7 @@ struct Message {
   bool incomplete = false;
   /// The work on every other card must end too.
   bool stop_all = false;
-  std::optional<ClusterNews> news;
+  std::optional<ClusterUpdate> cluster_update;
   /// In a job on several cards: the card being started, or kStartingNccl. A crash or hang before the next cases are
   /// announced is blamed on it.
   std::string starting;

@@ -80,7 +80,8 @@ std::vector<double> sample_rates(const Sampling& sampling, const Step& step,
   while (samples.size() < kMaxSamples) {
     samples.push_back(run_steps(step, steps_per_sample, 0).rate);
     const double spent = watch.seconds() / sampling.budget;
-    if (samples.size() >= reports::kEnoughSamples && (spent >= 1 || has_converged(samples, sampling.tolerance))) break;
+    if (samples.size() >= reports::kSamplesForInterval && (spent >= 1 || has_converged(samples, sampling.tolerance)))
+      break;
     // Very slow steps settle for a wider interval.
     if (samples.size() >= kMinSamples && spent >= 2) break;
   }

@@ -21,18 +21,18 @@ void write_input(std::span<float> input, size_t rank) {
   for (size_t i = 0; i < input.size(); ++i) input[i] = noise(i) + static_cast<float>(rank + 1);
 }
 
-bool holds_input(std::span<const float> found, size_t rank) {
+bool matches_input(std::span<const float> found, size_t rank) {
   return matches_noise(found, 0, 1, static_cast<float>(rank + 1));
 }
 
-bool holds_output(std::span<const float> found, const CollectiveOp& op, size_t rank) {
+bool matches_output(std::span<const float> found, const CollectiveOp& op, size_t rank) {
   const auto ranks = static_cast<float>(op.ranks);
   if (op.kind != Collective::allgather) {
     const size_t first = op.kind == Collective::reduce_scatter ? rank * op.output() : 0;
     return matches_noise(found.first(op.output()), first, ranks, ranks * (ranks + 1) / 2);
   }
   for (size_t source = 0; source < op.ranks; ++source) {
-    if (!holds_input(found.subspan(source * op.input(), op.input()), source)) return false;
+    if (!matches_input(found.subspan(source * op.input(), op.input()), source)) return false;
   }
   return true;
 }

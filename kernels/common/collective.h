@@ -27,8 +27,8 @@ struct CollectiveOp {
 
 /// Test data that differs by rank and by position.
 void write_input(std::span<float> input, size_t rank);
-bool holds_input(std::span<const float> found, size_t rank);
+bool matches_input(std::span<const float> found, size_t rank);
 /// Whether `found` is exactly what this rank should get when the collective runs on those inputs.
-bool holds_output(std::span<const float> found, const CollectiveOp& op, size_t rank);
+bool matches_output(std::span<const float> found, const CollectiveOp& op, size_t rank);
 
 }  // namespace kernels

@@ -22,7 +22,7 @@ void write_pattern(std::span<std::byte> bytes, uint64_t seed, uint64_t offset) {
   }
 }
 
-bool holds_pattern(std::span<const std::byte> bytes, uint64_t seed, uint64_t offset, size_t stride) {
+bool matches_pattern(std::span<const std::byte> bytes, uint64_t seed, uint64_t offset, size_t stride) {
   uint64_t differences = 0;
   for (size_t at = 0; at + kWord <= bytes.size(); at += stride) {
     differences |= load(&bytes[at]) ^ pattern_word((offset + at) / kWord, seed);

@@ -18,7 +18,7 @@ inline uint64_t pattern_word(uint64_t index, uint64_t seed) {
 void write_pattern(std::span<std::byte> bytes, uint64_t seed, uint64_t offset = 0);
 
 /// Checks one word in every `stride` bytes.
-bool holds_pattern(std::span<const std::byte> bytes, uint64_t seed, uint64_t offset = 0, size_t stride = 8);
+bool matches_pattern(std::span<const std::byte> bytes, uint64_t seed, uint64_t offset = 0, size_t stride = 8);
 
 /// Checksums of consecutive pieces add up to that of the whole. `offset` is a multiple of 8.
 uint64_t checksum(std::span<const std::byte> bytes, uint64_t offset);

@@ -19,19 +19,19 @@ constexpr int kChannelsFirst = 0;
 constexpr int kChannelsLast = 1;
 constexpr int kCrossCorrelation = 1;
 constexpr int kDefaultMath = 0;
-constexpr int kTensorMath = 1;
-constexpr int kConvertingMath = 2;
-constexpr int kPlainMath = 3;
+constexpr int kTensorOpMath = 1;
+constexpr int kTensorOpMathAllowConversion = 2;
+constexpr int kFmaMath = 3;
 constexpr int kMaxPooling = 0;
 constexpr int kMeanPooling = 1;
 constexpr int kPropagateNan = 1;
 
 constexpr int kSpatialNorm = 1;
 constexpr int kPersistentNorm = 2;
-constexpr int kNormAlone = 0;
+constexpr int kBatchNormOnly = 0;
 
 /// The timing of one algorithm, as in cudnnConvolutionFwdAlgoPerf_t.
-struct Trial {
+struct AlgorithmPerf {
   int algorithm;
   int status;
   float milliseconds;
@@ -41,7 +41,7 @@ struct Trial {
   std::array<int, 3> reserved;
 };
 
-using Find = int(Object, Object, In, Object, In, Object, Object, Out, int, int*, Trial*, Out, size_t);
+using Find = int(Object, Object, In, Object, In, Object, Object, Out, int, int*, AlgorithmPerf*, Out, size_t);
 using Convolve = int(Object, In, Object, In, Object, In, Object, int, Out, size_t, In, Object, Out);
 using Create = int(Object*);
 using Destroy = int(Object);

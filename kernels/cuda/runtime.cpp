@@ -55,7 +55,7 @@ double Event::seconds_since(const Event& start) const {
   return milliseconds / 1e3;
 }
 
-bool Event::has_happened() const {
+bool Event::is_complete() const {
   const cudaError_t state = cudaEventQuery(get());
   // "Not ready" must not linger as the last error.
   state == cudaErrorNotReady ? static_cast<void>(cudaGetLastError()) : check(state, "cudaEventQuery");
@@ -86,7 +86,7 @@ void Stream::poison(std::byte* device, size_t bytes) const {
 
 void Stream::record(const Event& event) const { check(cudaEventRecord(event.get(), get()), "cudaEventRecord"); }
 
-void Stream::follow(const Event& event) const {
+void Stream::wait_for_event(const Event& event) const {
   check(cudaStreamWaitEvent(get(), event.get(), 0), "cudaStreamWaitEvent");
 }
 

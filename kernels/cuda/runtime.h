@@ -65,7 +65,7 @@ class Event {
   void wait() const;
   /// Waits for this event.
   double seconds_since(const Event& start) const;
-  bool has_happened() const;
+  bool is_complete() const;
 
  private:
   std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_{nullptr, cudaEventDestroy};
@@ -84,7 +84,7 @@ class Stream {
   void poison(std::byte* device, size_t bytes) const;
   void record(const Event& event) const;
   /// Makes later work on this stream wait until the event is complete.
-  void follow(const Event& event) const;
+  void wait_for_event(const Event& event) const;
   void wait() const;
 
  private:

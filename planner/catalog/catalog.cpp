@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <functional>
 
-#include "planner/catalog/name_facts.h"
+#include "planner/catalog/name_specs.h"
 #include "reports/gpu/names.h"
 #include "reports/support/data_files.h"
 #include "reports/support/files.h"
@@ -96,7 +96,7 @@ NameSearch search_names(const Catalog& catalog, Kind kind, PartSource source, co
 }
 
 /// A failed lookup, whose message lists the closest of `names`.
-Lookup not_found(const std::string& name, const std::vector<reports::Names>& names, const std::string& origin) {
+PartLookup not_found(const std::string& name, const std::vector<reports::Names>& names, const std::string& origin) {
   try {
     reports::require_name(name, names, origin);
   } catch (const reports::InputError& error) {
@@ -105,7 +105,7 @@ Lookup not_found(const std::string& name, const std::vector<reports::Names>& nam
   return {};
 }
 
-Lookup approximate_match(const Part& part) { return {.part = part, .loose = true}; }
+PartLookup approximate_match(const Part& part) { return {.part = part, .approximate = true}; }
 
 /// Whether a partial name can identify a product. "Xeon" and "1600W Gold" cannot.
 bool is_specific(Kind kind, const std::string& name) {
@@ -128,16 +128,16 @@ void prefer_whole_model_number(const std::string& name, NameSearch& search) {
 
 /// A partner card that the catalog lacks, but whose name contains a known chip.
 std::optional<Part> unlisted_card(const Catalog& catalog, const std::string& name) {
-  const reports::GpuSpec* chip = reports::gpu_within(name);
+  const reports::GpuSpec* chip = reports::find_gpu_in_product_name(name);
   if (chip == nullptr) return std::nullopt;
   Part card = catalog.card_of_chip(*chip);
   card.name = name;
-  read_facts_from_name(card);
+  read_specs_from_name(card);
   return card;
 }
 
-Lookup find_approximately(const Catalog& catalog, Kind kind, const std::string& name, const std::string& origin,
-                          const NameSearch& curated, const NameSearch& imported) {
+PartLookup find_approximately(const Catalog& catalog, Kind kind, const std::string& name, const std::string& origin,
+                              const NameSearch& curated, const NameSearch& imported) {
   if (curated.match_count() == 1) return approximate_match(curated.first_match());
   if (curated.match_count() > 1) return not_found(name, curated.names, origin);
   if (imported.match_count() == 1) return approximate_match(imported.first_match());
@@ -176,12 +176,12 @@ Part Catalog::card_of_chip(const reports::GpuSpec& spec) const {
   return card;
 }
 
-Lookup Catalog::find(Kind kind, const std::string& name, const std::string& origin) const {
+PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& origin) const {
   if (kind == Kind::gpu) {
     const reports::NameMatch chip = reports::match_name(name, reports::gpu_names());
     if (chip.entries.size() > 1) return not_found(name, reports::gpu_names(), origin);
     if (chip.entries.size() == 1)
-      return {.part = card_of_chip(reports::gpu_specs()[chip.entries.front()]), .loose = !chip.exact};
+      return {.part = card_of_chip(reports::gpu_specs()[chip.entries.front()]), .approximate = !chip.exact};
   }
 
   NameSearch curated = search_names(*this, kind, PartSource::curated, name);

@@ -46,10 +46,10 @@ void fields(auto& field, CloudOffer& offer) {
   field.if_known("units_per_hour", offer.units_per_hour);
 }
 
-struct Lookup {
+struct PartLookup {
   std::optional<Part> part;
   /// The name matched only approximately, so the user should be shown which part was picked.
-  bool loose = false;
+  bool approximate = false;
   /// If no part was found: an error message that lists similar names.
   std::string problem;
 };
@@ -61,7 +61,7 @@ struct Catalog {
   std::vector<CloudOffer> offers;
 
   /// Prefers a GPU chip's own name to partner cards, and curated parts to imported ones. `origin` starts any message.
-  Lookup find(Kind kind, const std::string& name, const std::string& origin) const;
+  PartLookup find(Kind kind, const std::string& name, const std::string& origin) const;
 
   /// The chip's reference card. Its price is the lowest for a new card, else for a used one, else the launch price.
   Part card_of_chip(const reports::GpuSpec& spec) const;

@@ -26,7 +26,7 @@ namespace {
 
 Constants load() {
   Constants values{};
-  std::map<std::string, reports::Sourced> assumptions;
+  std::map<std::string, reports::SourcedValue> assumptions;
   for (const reports::Json& layer : reports::load_data_layers("assumptions.json"))
     reports::FieldReader{layer, {nullptr, "assumptions.json"}}.required("assumptions", assumptions);
 #define GPUPLAN_READ(name) values.name = assumptions.at(#name).value;

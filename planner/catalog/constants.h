@@ -8,7 +8,7 @@ namespace planner {
 
 /// The minimum efficiency of an 80 PLUS tier at 20%, 50% and 100% load.
 struct TierCurve {
-  Tier tier = Tier::standard;
+  PsuTier tier = PsuTier::standard;
   bool high_voltage = false;
   double at_20 = 0, at_50 = 0, at_100 = 0;
 };

@@ -25,7 +25,7 @@ struct Overheads {
 };
 
 /// Inputs for the break-even date, the CO2 figure and the sensitivity analysis. They do not change the costs.
-struct Outlook {
+struct ForecastSettings {
   std::optional<std::chrono::sys_days> start;
   std::optional<double> g_co2_per_kwh;
   /// The relative uncertainty of prices and of utilization, in either direction.
@@ -34,13 +34,13 @@ struct Outlook {
 };
 
 /// The kind of cloud offer that buying is compared with.
-enum class Against { on_demand, large_cloud, marketplace, spot, colab, api, any };
-inline std::vector<std::string> names_of(Against /*tag*/) {
+enum class RentalBaseline { on_demand, large_cloud, marketplace, spot, colab, api, any };
+inline std::vector<std::string> names_of(RentalBaseline /*tag*/) {
   return {"on-demand", "large-cloud", "marketplace", "spot", "colab", "api", "any"};
 }
 
-struct Renting {
-  Against against = Against::on_demand;
+struct RentalSettings {
+  RentalBaseline baseline = RentalBaseline::on_demand;
   /// The user's own quote for renting one hour of the planned machine's work.
   std::optional<double> per_hour;
   std::optional<double> api_per_million;
@@ -51,7 +51,7 @@ struct Renting {
   double egress_gb = 0;
   std::optional<double> per_egress_gb;
   /// Whether the user gave storage or egress. If not, `per_hour` is assumed to include them.
-  bool standing_costs_given = false;
+  bool fixed_costs_given = false;
 
   /// How long one job takes on the planned machine.
   std::optional<double> run_hours;

@@ -106,7 +106,7 @@ Amount parse_amount(std::string_view text, std::string_view origin) {
   return amount;
 }
 
-bool has_three_places(std::string_view text) {
+bool has_three_decimals(std::string_view text) {
   const size_t point = text.find('.');
   if (point == std::string_view::npos) return false;
   const bool has_other_separator = point != text.rfind('.') || text.find(',') != std::string_view::npos;
@@ -116,7 +116,7 @@ bool has_three_places(std::string_view text) {
 
 Amount parse_price(std::string_view text, std::string_view origin) {
   const Amount amount = parse_amount(text, origin);
-  if (has_three_places(text) && amount.value >= 1 && amount.value < 1000) {
+  if (has_three_decimals(text) && amount.value >= 1 && amount.value < 1000) {
     throw reports::InputError(fmt::format("{}: {} could mean {:g} or {:g}. Write it without a point.", origin,
                                           reports::in_quotes(text), amount.value, amount.value * 1000));
   }

@@ -45,6 +45,6 @@ Amount parse_amount(std::string_view text, std::string_view origin);
 Amount parse_price(std::string_view text, std::string_view origin);
 
 /// Whether the number's only separator is a point that exactly three digits follow, as in "5.000".
-bool has_three_places(std::string_view text);
+bool has_three_decimals(std::string_view text);
 
 }  // namespace planner

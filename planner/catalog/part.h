@@ -27,11 +27,11 @@ std::string title_of(Kind kind);
 enum class CaseStyle { tower, open_frame, server };
 inline std::vector<std::string> names_of(CaseStyle /*tag*/) { return {"tower", "open-frame", "server"}; }
 
-enum class Medium { ssd, hdd };
-inline std::vector<std::string> names_of(Medium /*tag*/) { return {"ssd", "hdd"}; }
+enum class DriveType { ssd, hdd };
+inline std::vector<std::string> names_of(DriveType /*tag*/) { return {"ssd", "hdd"}; }
 
-enum class Tier { standard, bronze, silver, gold, platinum, titanium };
-inline std::vector<std::string> names_of(Tier /*tag*/) {
+enum class PsuTier { standard, bronze, silver, gold, platinum, titanium };
+inline std::vector<std::string> names_of(PsuTier /*tag*/) {
   return {"standard", "bronze", "silver", "gold", "platinum", "titanium"};
 }
 
@@ -104,7 +104,7 @@ struct Part {
   std::optional<int> speed_mts;
   std::optional<int> ram_slots;
   std::optional<double> max_ram_gb;
-  std::optional<Medium> medium;
+  std::optional<DriveType> medium;
 
   std::optional<std::string> form_factor;
   std::vector<std::string> form_factors;
@@ -112,7 +112,7 @@ struct Part {
   std::optional<int> max_dual_slot_gpus;
 
   std::optional<double> efficiency;
-  std::optional<Tier> tier;
+  std::optional<PsuTier> tier;
   std::optional<double> atx;
   std::optional<double> min_volts;
   std::optional<double> watts_below_115v;

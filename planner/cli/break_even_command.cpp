@@ -19,7 +19,7 @@ double read_amount(const Arguments& arguments, const std::string& flag, const Cu
   return given.in(currency);
 }
 
-std::vector<std::string> describe_omissions(const Conditions& conditions) {
+std::vector<std::string> describe_omissions(const OperatingConditions& conditions) {
   std::vector<std::string> lines{
       "The rented machine is as fast as the bought one, and any cost that is not given is zero"};
   if (conditions.busy_watts > 0.0 && conditions.per_kwh == 0)
@@ -36,7 +36,7 @@ Exit run_break_even(const Arguments& arguments) {
   if (arguments.has("--cloud-per-hour") == arguments.has("--cloud-per-day"))
     throw InputError("breakeven needs a cloud price. Give either --cloud-per-hour or --cloud-per-day.");
   const Currency& currency = read_currency(arguments, parse_price(*price, "--price").currency);
-  Conditions conditions{.currency = &currency};
+  OperatingConditions conditions{.currency = &currency};
   std::vector<std::string> assumptions = read_costs(arguments, CostMode::breakeven, conditions);
 
   const Ownership ownership{.price = read_amount(arguments, "--price", currency, assumptions),
@@ -46,11 +46,11 @@ Exit run_break_even(const Arguments& arguments) {
                             .per_kwh = conditions.per_kwh,
                             .years = conditions.years,
                             .overheads = conditions.overheads};
-  double per_hour = conditions.renting.per_hour.value_or(0);
+  double per_hour = conditions.rental_settings.per_hour.value_or(0);
   if (arguments.has("--cloud-per-day"))
     per_hour = read_amount(arguments, "--cloud-per-day", currency, assumptions) / 24;
-  Cost cost{ownership, conditions.outlook};
-  cost.weigh({per_hour, standing_cost(conditions.renting, 0)});
+  CostComparison cost{ownership, conditions.forecast};
+  cost.compare_with_rent({per_hour, fixed_cost_per_day(conditions.rental_settings, 0)});
   append(assumptions, describe_omissions(conditions));
   emit(break_even_view(cost, currency, assumptions), output);
   return Exit::done;

@@ -27,6 +27,7 @@ enum class CostMode { plan, breakeven };
 
 /// Fills in the costs of `conditions`, whose currency must be set. Returns the assumptions, each with the flag that
 /// changes it. Throws InputError.
-std::vector<std::string> read_costs(const reports::Arguments& arguments, CostMode mode, Conditions& conditions);
+std::vector<std::string> read_costs(const reports::Arguments& arguments, CostMode mode,
+                                    OperatingConditions& conditions);
 
 }  // namespace planner

@@ -15,7 +15,7 @@ namespace {
 
 using namespace reports;
 
-std::string describe_draw(const Conditions& conditions) {
+std::string describe_draw(const OperatingConditions& conditions) {
   const char* busy = conditions.busy_watts ? "as given" : "the full load";
   std::string idle = "as given";
   if (!conditions.idle_watts) {
@@ -25,33 +25,34 @@ std::string describe_draw(const Conditions& conditions) {
   return fmt::format("Power draw while busy is {} (--watts), and while idle {} (--idle-watts)", busy, idle);
 }
 
-std::string describe_rental_choice(const Renting& renting) {
-  if (!renting.per_hour) {
+std::string describe_rental_choice(const RentalSettings& rental_settings) {
+  if (!rental_settings.per_hour) {
     return fmt::format(
         "Buying is compared with the cheapest offer of this kind: {} (--rent). Rented GPUs are assumed to be "
         "available, well cooled and never waiting for data",
-        name_of(renting.against));
+        name_of(rental_settings.baseline));
   }
-  const char* relation = renting.standing_costs_given ? "plus" : "which is assumed to include";
+  const char* relation = rental_settings.fixed_costs_given ? "plus" : "which is assumed to include";
   return fmt::format("Buying is compared with your cloud price (--cloud-per-hour), {} storage and egress", relation);
 }
 
-std::string describe_interruptions(const Renting& renting) {
+std::string describe_interruptions(const RentalSettings& rental_settings) {
   std::string duration = "is shorter than any session limit";
-  if (renting.run_hours) duration = fmt::format("takes {} h on this machine", format_short(*renting.run_hours));
-  const char* can = renting.can_resume ? "can" : "cannot";
+  if (rental_settings.run_hours)
+    duration = fmt::format("takes {} h on this machine", format_short(*rental_settings.run_hours));
+  const char* can = rental_settings.can_resume ? "can" : "cannot";
   return fmt::format(
       "A job {} (--run-hours) and {} resume from a checkpoint (--no-resume). Colab ends a session after {} h "
       "(--colab-limit). Estimates: a restart takes {} minutes (--restart-time), free Colab gives {} h per day "
       "(--colab-free-hours), and spot instances lose {} of their work (--spot-loss)",
-      duration, can, format_short(renting.colab_run_hours), format_short(renting.restart_minutes),
-      format_short(renting.colab_free_hours), format_percent(renting.spot_loss, 1));
+      duration, can, format_short(rental_settings.colab_run_hours), format_short(rental_settings.restart_minutes),
+      format_short(rental_settings.colab_free_hours), format_percent(rental_settings.spot_loss, 1));
 }
 
 /// Reads the cost flags into the conditions, and collects the assumptions that they amount to.
 class CostReader {
  public:
-  CostReader(const Arguments& arguments, CostMode mode, Conditions& conditions)
+  CostReader(const Arguments& arguments, CostMode mode, OperatingConditions& conditions)
       : arguments_(arguments), for_plan_(mode == CostMode::plan), conditions_(conditions) {}
 
   std::vector<std::string> read() {
@@ -65,7 +66,7 @@ class CostReader {
       read_rental_choice();
       read_interruptions();
     } else {
-      conditions_.renting.per_hour = amount("--cloud-per-hour");
+      conditions_.rental_settings.per_hour = amount("--cloud-per-hour");
     }
     read_date_and_uncertainty();
     for (const Currency* currency : rates_used_)
@@ -149,7 +150,7 @@ class CostReader {
   }
 
   void read_carbon(const Region& region) {
-    std::optional<double>& grams = conditions_.outlook.g_co2_per_kwh;
+    std::optional<double>& grams = conditions_.forecast.g_co2_per_kwh;
     std::string source;
     if (const auto text = arguments_.get("--carbon")) {
       grams = parse_number(*text, "--carbon", 0, 5000);
@@ -189,70 +190,73 @@ class CostReader {
   }
 
   void read_storage_and_egress() {
-    Renting& renting = conditions_.renting;
-    renting.storage_gb = gb_flag(arguments_, "--cloud-storage").value_or(typical_or_zero(defaults_.cloud_storage_gb));
-    renting.egress_gb = gb_flag(arguments_, "--egress").value_or(typical_or_zero(defaults_.cloud_egress_gb));
+    RentalSettings& rental_settings = conditions_.rental_settings;
+    rental_settings.storage_gb =
+        gb_flag(arguments_, "--cloud-storage").value_or(typical_or_zero(defaults_.cloud_storage_gb));
+    rental_settings.egress_gb = gb_flag(arguments_, "--egress").value_or(typical_or_zero(defaults_.cloud_egress_gb));
     const auto storage_price = amount("--storage-price");
-    renting.per_egress_gb = amount("--egress-price");
-    renting.standing_costs_given = arguments_.has("--cloud-storage") || arguments_.has("--egress");
-    if (renting.storage_gb == 0 && renting.egress_gb == 0) {
+    rental_settings.per_egress_gb = amount("--egress-price");
+    rental_settings.fixed_costs_given = arguments_.has("--cloud-storage") || arguments_.has("--egress");
+    if (rental_settings.storage_gb == 0 && rental_settings.egress_gb == 0) {
       assumptions_.emplace_back("Cloud costs: no storage (--cloud-storage) and no egress (--egress)");
       return;
     }
-    renting.per_gb_month = storage_price.value_or(converted(defaults_.storage_usd_per_gb_month, us_dollar()));
-    const double egress_price = renting.per_egress_gb.value_or(converted(defaults_.egress_usd_per_gb, us_dollar()));
+    rental_settings.per_gb_month = storage_price.value_or(converted(defaults_.storage_usd_per_gb_month, us_dollar()));
+    const double egress_price =
+        rental_settings.per_egress_gb.value_or(converted(defaults_.egress_usd_per_gb, us_dollar()));
     // In a plan, the default price applies only to the offers of large clouds.
-    if (!for_plan_) renting.per_egress_gb = egress_price;
-    const char* scope = renting.per_egress_gb ? "" : " on large clouds, and free elsewhere";
+    if (!for_plan_) rental_settings.per_egress_gb = egress_price;
+    const char* scope = rental_settings.per_egress_gb ? "" : " on large clouds, and free elsewhere";
     assumptions_.push_back(fmt::format(
         "Cloud costs, before tax: {:g} GB of storage (--cloud-storage) at {} per GB per month (--storage-price); {:g} "
         "GB "
         "of egress per month (--egress) at {} per GB{} (--egress-price)",
-        renting.storage_gb, money(renting.per_gb_month, 3), renting.egress_gb, money(egress_price, 3), scope));
+        rental_settings.storage_gb, money(rental_settings.per_gb_month, 3), rental_settings.egress_gb,
+        money(egress_price, 3), scope));
   }
 
   void read_rental_choice() {
-    Renting& renting = conditions_.renting;
-    renting.against = static_cast<Against>(
-        parse_choice(arguments_.get("--rent").value_or("on-demand"), "--rent", names_of(Against{})));
-    renting.per_hour = amount("--cloud-per-hour");
-    renting.api_per_million = amount("--api-price");
-    if (renting.per_hour && arguments_.has("--rent"))
+    RentalSettings& rental_settings = conditions_.rental_settings;
+    rental_settings.baseline = static_cast<RentalBaseline>(
+        parse_choice(arguments_.get("--rent").value_or("on-demand"), "--rent", names_of(RentalBaseline{})));
+    rental_settings.per_hour = amount("--cloud-per-hour");
+    rental_settings.api_per_million = amount("--api-price");
+    if (rental_settings.per_hour && arguments_.has("--rent"))
       throw InputError("--rent and --cloud-per-hour cannot be used together. Give one.");
-    if (renting.against == Against::api && !renting.api_per_million)
+    if (rental_settings.baseline == RentalBaseline::api && !rental_settings.api_per_million)
       throw InputError("--rent api needs a price. Give --api-price.");
-    if (renting.api_per_million && conditions_.work.network.family != Family::decoder)
+    if (rental_settings.api_per_million && conditions_.workload.architecture.family != ModelFamily::decoder)
       throw InputError("--api-price applies only to a language model. Give one with --model.");
-    assumptions_.push_back(describe_rental_choice(renting));
+    assumptions_.push_back(describe_rental_choice(rental_settings));
   }
 
   void read_interruptions() {
-    Renting& renting = conditions_.renting;
-    renting.run_hours = hours("--run-hours");
-    renting.can_resume = !arguments_.has("--no-resume");
-    renting.restart_minutes = 60 * hours("--restart-time").value_or(defaults_.restart_minutes / 60);
-    renting.spot_loss = share("--spot-loss", defaults_.spot_loss);
-    renting.colab_run_hours = hours("--colab-limit").value_or(defaults_.colab_run_hours);
-    renting.colab_free_hours = std::min(24.0, hours("--colab-free-hours").value_or(defaults_.colab_free_hours));
-    assumptions_.push_back(describe_interruptions(renting));
+    RentalSettings& rental_settings = conditions_.rental_settings;
+    rental_settings.run_hours = hours("--run-hours");
+    rental_settings.can_resume = !arguments_.has("--no-resume");
+    rental_settings.restart_minutes = 60 * hours("--restart-time").value_or(defaults_.restart_minutes / 60);
+    rental_settings.spot_loss = share("--spot-loss", defaults_.spot_loss);
+    rental_settings.colab_run_hours = hours("--colab-limit").value_or(defaults_.colab_run_hours);
+    rental_settings.colab_free_hours = std::min(24.0, hours("--colab-free-hours").value_or(defaults_.colab_free_hours));
+    assumptions_.push_back(describe_interruptions(rental_settings));
   }
 
   void read_date_and_uncertainty() {
-    Outlook& outlook = conditions_.outlook;
-    outlook.start = current_date();
-    if (const auto text = arguments_.get("--start")) outlook.start = parse_date(*text, "--start");
-    outlook.price_doubt = share("--price-doubt", defaults_.price_doubt);
-    outlook.use_doubt = share("--use-doubt", defaults_.use_doubt);
+    ForecastSettings& forecast = conditions_.forecast;
+    forecast.start = current_date();
+    if (const auto text = arguments_.get("--start")) forecast.start = parse_date(*text, "--start");
+    forecast.price_doubt = share("--price-doubt", defaults_.price_doubt);
+    forecast.use_doubt = share("--use-doubt", defaults_.use_doubt);
     assumptions_.push_back(fmt::format(
         "The machine is bought on {} (--start), and prices stay constant. The sensitivity analysis varies prices by {} "
         "(--price-doubt) and utilization by {} (--use-doubt)",
-        format_date(*outlook.start), format_percent(outlook.price_doubt), format_percent(outlook.use_doubt)));
+        format_date(*forecast.start), format_percent(forecast.price_doubt), format_percent(forecast.use_doubt)));
   }
 
   const Arguments& arguments_;
   const Constants& defaults_ = constants();
   bool for_plan_;
-  Conditions& conditions_;
+  OperatingConditions& conditions_;
   std::vector<std::string> assumptions_;
   /// The currencies whose exchange rates the assumptions must state.
   std::set<const Currency*> rates_used_;
@@ -260,7 +264,7 @@ class CostReader {
 
 }  // namespace
 
-std::vector<std::string> read_costs(const Arguments& arguments, CostMode mode, Conditions& conditions) {
+std::vector<std::string> read_costs(const Arguments& arguments, CostMode mode, OperatingConditions& conditions) {
   return CostReader(arguments, mode, conditions).read();
 }
 

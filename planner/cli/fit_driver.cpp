@@ -8,7 +8,7 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/cli/work_flags.h"
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "planner/workload/fitted.h"
 #include "reports/support/json.h"
 
@@ -19,7 +19,7 @@ using reports::Json;
 
 struct Case {
   Part card;
-  Work work;
+  Workload workload;
 };
 
 Case read_case(const Json& json) {
@@ -31,9 +31,9 @@ Case read_case(const Json& json) {
 }
 
 Json predict_case(const Case& input) {
-  const Setup setup = setup_of(input.card, input.card.count);
-  const Fit fit = fit_of(input.work, setup);
-  return {predict(input.work, setup, fit.parallel).throughput(), fit.footprint.total(),
+  const MachineModel machine_model = machine_model_of(input.card, input.card.count);
+  const MemoryFit fit = fit_of(input.workload, machine_model);
+  return {predict(input.workload, machine_model, fit.parallel).throughput(), fit.footprint.total(),
           constants().cuda_context_mb * 1e6};
 }
 

@@ -54,7 +54,7 @@ Output read_output(const Arguments& arguments) {
 std::optional<Part> named_card(const Arguments& arguments, const Catalog& catalog) {
   const auto name = arguments.get("--gpu");
   if (!name) return std::nullopt;
-  const Lookup found = catalog.find(Kind::gpu, *name, "--gpu");
+  const PartLookup found = catalog.find(Kind::gpu, *name, "--gpu");
   if (!found.part) throw InputError(found.problem);
   return found.part;
 }

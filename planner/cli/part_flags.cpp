@@ -25,7 +25,7 @@ constexpr std::array<std::pair<const char*, Kind>, 5> kPinFlags{{{"--cpu", Kind:
                                                                  {"--cooler", Kind::cooler},
                                                                  {"--case", Kind::computer_case}}};
 
-void read_storage(const Arguments& arguments, Wishes& requirements) {
+void read_storage(const Arguments& arguments, Requirements& requirements) {
   if (const auto gb = gb_flag(arguments, "--ssd")) requirements.ssd_gb = gb;
   if (const auto gb = gb_flag(arguments, "--bulk")) requirements.bulk_gb = gb;
   if (std::max(requirements.ssd_gb, requirements.bulk_gb) > kMaxStorageGb)
@@ -60,7 +60,7 @@ Part extra_part(const std::string& text, const Currency& currency) {
 }
 
 /// The parts of --own replace those of the same kind that the report showed.
-void add_owned_parts(std::vector<Part> owned, Wishes& requirements) {
+void add_owned_parts(std::vector<Part> owned, Requirements& requirements) {
   for (Part& part : owned) part.owned = true;
   std::erase_if(requirements.fixed, [&](const Part& old) {
     return old.owned && old.kind != Kind::other && std::ranges::count(owned, old.kind, &Part::kind) > 0;
@@ -68,7 +68,7 @@ void add_owned_parts(std::vector<Part> owned, Wishes& requirements) {
   append(requirements.fixed, owned);
 }
 
-void read_given_parts(const Arguments& arguments, const Catalog& catalog, Wishes& requirements,
+void read_given_parts(const Arguments& arguments, const Catalog& catalog, Requirements& requirements,
                       std::vector<Finding>& findings) {
   if (const auto path = arguments.get("--own")) {
     const Build owned = resolve(read_build_file(*path), catalog);
@@ -95,7 +95,7 @@ int count_owned_gpus(const std::vector<Part>& parts) {
   return count;
 }
 
-void read_gpu_count(const Arguments& arguments, const MeasuredMachine& machine, Wishes& requirements) {
+void read_gpu_count(const Arguments& arguments, const MeasuredMachine& machine, Requirements& requirements) {
   const int owned = count_owned_gpus(requirements.fixed);
   const int default_count = std::max({1, owned, std::min(machine.cards, kMaxCards)});
   requirements.gpus = count_flag(arguments, "--gpus", 1, kMaxCards).value_or(default_count);
@@ -103,7 +103,7 @@ void read_gpu_count(const Arguments& arguments, const MeasuredMachine& machine, 
   requirements.later_gpus = count_flag(arguments, "--room-for", 0, kMaxCards - 1).value_or(0);
 
   const bool count_is_given = arguments.has("--gpus") || is_upgrade(arguments) || machine.cards != 0;
-  if (!count_is_given && specifies_workload(arguments)) requirements.most_gpus = kMaxCards - requirements.later_gpus;
+  if (!count_is_given && specifies_workload(arguments)) requirements.max_gpus = kMaxCards - requirements.later_gpus;
   if (requirements.gpus < owned)
     throw InputError(
         fmt::format("--gpus: {0} is fewer than the {1} GPUs of --own. Give {1} or more.", requirements.gpus, owned));
@@ -128,7 +128,7 @@ bool allows_any_maker(const Part& card) {
   return card.owned || (card.name == card.spec->name && card.gb == card.spec->vram_gb);
 }
 
-void require_card(Part card, Wishes& requirements) {
+void require_card(Part card, Requirements& requirements) {
   if (allows_any_maker(card)) {
     requirements.chip = card.spec;
     return;
@@ -158,9 +158,9 @@ std::vector<Flag> part_flags() {
 
 bool is_upgrade(const Arguments& arguments) { return arguments.has("--add-gpus"); }
 
-Wishes read_requirements(const Arguments& arguments, const MeasuredMachine& machine, const Catalog& catalog,
-                         std::vector<Finding>& findings) {
-  Wishes requirements{.allow_used = arguments.has("--used")};
+Requirements read_requirements(const Arguments& arguments, const MeasuredMachine& machine, const Catalog& catalog,
+                               std::vector<Finding>& findings) {
+  Requirements requirements{.allow_used = arguments.has("--used")};
   if (is_upgrade(arguments)) {
     requirements.fixed = machine.parts;
     requirements.ssd_gb = 0;

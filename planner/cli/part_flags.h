@@ -15,7 +15,7 @@ std::vector<reports::Flag> part_flags();
 bool is_upgrade(const reports::Arguments& arguments);
 
 /// `machine` is that of --from, if any. Remarks on the named parts go to `findings`. Throws InputError.
-Wishes read_requirements(const reports::Arguments& arguments, const MeasuredMachine& machine, const Catalog& catalog,
-                         std::vector<reports::Finding>& findings);
+Requirements read_requirements(const reports::Arguments& arguments, const MeasuredMachine& machine,
+                               const Catalog& catalog, std::vector<reports::Finding>& findings);
 
 }  // namespace planner

@@ -29,7 +29,7 @@ MeasuredMachine load_measurements(const Arguments& arguments, const GpuSpec* wan
   MeasuredMachine machine = read_machine(report, wanted, catalog);
   inputs.simulated = report.simulated;
   inputs.conditions.measured = machine.rates;
-  if (!inputs.conditions.work.chosen_fabric) inputs.conditions.work.chosen_fabric = machine.fabric;
+  if (!inputs.conditions.workload.chosen_fabric) inputs.conditions.workload.chosen_fabric = machine.fabric;
   append(inputs.assumptions, machine.assumptions);
   return machine;
 }
@@ -39,7 +39,7 @@ Exit emit_plan(Plan& plan, const PlanInputs& inputs, const Catalog& catalog, con
                const Output& output) {
   plan.simulated = inputs.simulated;
   plan.assumptions = inputs.assumptions;
-  plan.shows_scaling = asks_for_scaling(arguments, plan.conditions.work);
+  plan.shows_scaling = asks_for_scaling(arguments, plan.conditions.workload);
   add_advice(catalog, plan);
   append(plan.findings, price_findings(plan.build, current_date()));
   sort_by_severity(plan.findings);
@@ -84,32 +84,32 @@ MeasuredMachine load_design_measurements(const Arguments& arguments, Catalog& ca
 
 /// The budget covers all machines and their network, but the search designs one machine.
 void divide_budget(PlanInputs& inputs) {
-  Conditions& conditions = inputs.conditions;
-  const int nodes = conditions.work.nodes;
+  OperatingConditions& conditions = inputs.conditions;
+  const int nodes = conditions.workload.nodes;
   if (!conditions.budget || nodes == 1) return;
-  const double network = network_price(conditions.work, *conditions.currency).value_or(0);
-  conditions.budget = std::max(*conditions.budget - network, 0.0) / nodes;
+  const double network_cost = network_price(conditions.workload, *conditions.currency).value_or(0);
+  conditions.budget = std::max(*conditions.budget - network_cost, 0.0) / nodes;
   inputs.assumptions.push_back(fmt::format("After {} for the network, the budget leaves {} per machine",
-                                           format_money(network, *conditions.currency),
+                                           format_money(network_cost, *conditions.currency),
                                            format_money(*conditions.budget, *conditions.currency)));
 }
 
-Plan search_for_plan(const Arguments& arguments, const Wishes& requirements, const Conditions& conditions,
-                     const Catalog& catalog) {
+Plan search_for_plan(const Arguments& arguments, const Requirements& requirements,
+                     const OperatingConditions& conditions, const Catalog& catalog) {
   if (is_upgrade(arguments)) {
     Plan plan = upgrade(requirements, conditions, catalog);
-    plan.title = "gpuplan: an upgrade to " + counted(plan.estimate.setup.cards, "GPU");
+    plan.title = "gpuplan: an upgrade to " + counted(plan.estimate.machine_model.cards, "GPU");
     return plan;
   }
   Plan plan = design(requirements, conditions, catalog);
-  if (arguments.has("--nodes")) plan.layouts = layouts_of(plan, requirements, catalog);
-  plan.title = "gpuplan: a build with " + counted(plan.estimate.setup.cards, "GPU");
+  if (arguments.has("--nodes")) plan.layouts = cluster_layouts(plan, requirements, catalog);
+  plan.title = "gpuplan: a build with " + counted(plan.estimate.machine_model.cards, "GPU");
   return plan;
 }
 
-std::string describe_requirements(const Wishes& requirements, int gpus) {
+std::string describe_requirements(const Requirements& requirements, int gpus) {
   std::string count = counted(gpus, "GPU");
-  if (requirements.most_gpus > 0) count += ", chosen for the workload";
+  if (requirements.max_gpus > 0) count += ", chosen for the workload";
   const char* condition = requirements.allow_used ? "new or used parts" : "new parts where available";
   return fmt::format("{} (--gpus) and {} (--used)", count, condition);
 }
@@ -123,13 +123,13 @@ Exit run_design(const Arguments& arguments) {
   if (const auto quotes = arguments.get("--prices")) findings = apply_quotes(*quotes, catalog, nullptr);
   PlanInputs inputs = read_plan_inputs(arguments, *catalog.currency, std::nullopt);
   const MeasuredMachine machine = load_design_measurements(arguments, catalog, inputs);
-  const Wishes requirements = read_requirements(arguments, machine, catalog, findings);
-  const bool search_picks_count = requirements.most_gpus != 0;
-  if (!search_picks_count) check_parallelism(inputs.conditions.work, requirements.gpus);
+  const Requirements requirements = read_requirements(arguments, machine, catalog, findings);
+  const bool search_picks_count = requirements.max_gpus != 0;
+  if (!search_picks_count) check_parallelism(inputs.conditions.workload, requirements.gpus);
   divide_budget(inputs);
 
   Plan plan = search_for_plan(arguments, requirements, inputs.conditions, catalog);
-  inputs.assumptions.push_back(describe_requirements(requirements, plan.estimate.setup.cards));
+  inputs.assumptions.push_back(describe_requirements(requirements, plan.estimate.machine_model.cards));
   append(plan.findings, findings);
   append(plan.findings, machine.findings);
   return emit_plan(plan, inputs, catalog, arguments, output);
@@ -165,7 +165,7 @@ Exit run_check(const Arguments& given) {
   PlanInputs inputs = read_plan_inputs(arguments, *catalog.currency, saved_circuit);
   append(inputs.assumptions, describe_build_file(file, arguments, *catalog.currency));
 
-  const BuildRig parts(build);
+  const BuildHardware parts(build);
   const GpuSpec* wanted = nullptr;
   if (const Part* card = parts.one(Kind::gpu)) wanted = card->spec;
   const MeasuredMachine machine = load_measurements(arguments, wanted, catalog, inputs);

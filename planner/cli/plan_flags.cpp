@@ -15,11 +15,11 @@ namespace {
 
 using namespace reports;
 
-void read_memory_needs(const Arguments& arguments, Conditions& conditions) {
+void read_memory_needs(const Arguments& arguments, OperatingConditions& conditions) {
   if (const auto name = arguments.get("--use")) {
     const std::array vram_gb{constants().vram_kaggle_gb, constants().vram_prototyping_gb, constants().vram_research_gb};
-    const size_t index = parse_choice(*name, "--use", names_of(Use{}));
-    conditions.use = static_cast<Use>(index);
+    const size_t index = parse_choice(*name, "--use", names_of(UseCase{}));
+    conditions.use = static_cast<UseCase>(index);
     conditions.min_vram_gb = vram_gb.at(index);
   }
   if (const auto gb = gb_flag(arguments, "--min-vram")) conditions.min_vram_gb = gb;
@@ -33,7 +33,7 @@ std::string describe_circuit(const Circuit& circuit, const Region& region, bool 
   return fmt::format("{}, which is {} for {}", text, basis, region.name);
 }
 
-std::vector<std::string> describe_conditions(const Conditions& conditions) {
+std::vector<std::string> describe_conditions(const OperatingConditions& conditions) {
   const Currency& currency = *conditions.currency;
   std::string prices = "Catalog prices are in US dollars before tax and shipping (--prices)";
   if (&currency != &us_dollar()) prices += "; " + describe_rate(currency);
@@ -109,7 +109,7 @@ std::vector<Flag> plan_flags() {
       {"--min-vram", "SIZE", "Minimum VRAM per GPU"},
       with_choices({"--use", "USE",
                     "kaggle, prototyping or research; implies --min-vram 12G, 8G or 24G, and affects the RAM size"},
-                   names_of(Use{})),
+                   names_of(UseCase{})),
       {"--ram", "SIZE", "RAM that the workload needs, instead of the recommended size"},
       {"--open-frame", "", "Consider an open frame with PCIe risers as good as a closed case"},
       {"--room-temp", "CELSIUS", "Room temperature (default: 22)"}};
@@ -120,11 +120,11 @@ std::vector<Flag> plan_flags() {
 PlanInputs read_plan_inputs(const Arguments& arguments, const Currency& currency,
                             const std::optional<Circuit>& saved_circuit) {
   const Region region = require_region(arguments.get("--region").value_or("US"));
-  Conditions conditions{.circuit = saved_circuit.value_or(parse_circuit(region.circuit, "regions.json")),
-                        .room_c = constants().room_c,
-                        .work = read_work(arguments),
-                        .accepts_risers = arguments.has("--open-frame"),
-                        .currency = &currency};
+  OperatingConditions conditions{.circuit = saved_circuit.value_or(parse_circuit(region.circuit, "regions.json")),
+                                 .room_c = constants().room_c,
+                                 .workload = read_work(arguments),
+                                 .accepts_risers = arguments.has("--open-frame"),
+                                 .currency = &currency};
   read_memory_needs(arguments, conditions);
   if (const auto text = arguments.get("--circuit")) conditions.circuit = parse_circuit(*text, "--circuit");
   if (const auto text = arguments.get("--room-temp"))
@@ -132,20 +132,20 @@ PlanInputs read_plan_inputs(const Arguments& arguments, const Currency& currency
   if (const auto text = arguments.get("--budget")) conditions.budget = parse_price(*text, "--budget").in(currency);
 
   const bool circuit_given = saved_circuit || arguments.has("--circuit");
-  std::vector<std::string> assumptions = describe_work(conditions.work);
+  std::vector<std::string> assumptions = describe_work(conditions.workload);
   assumptions.push_back(describe_circuit(conditions.circuit, region, circuit_given));
   append(assumptions, describe_conditions(conditions));
   append(assumptions, read_costs(arguments, CostMode::plan, conditions));
   return {conditions, assumptions};
 }
 
-SavedFlags flags_to_save(const Arguments& arguments, const Conditions& conditions) {
+SavedFlags flags_to_save(const Arguments& arguments, const OperatingConditions& conditions) {
   SavedFlags saved;
   for (const Flag& flag : plan_flags()) {
     if (is_saved(flag) && arguments.has(flag.name))
       saved[without_dashes(flag.name)] = value_to_save(arguments, flag, *conditions.currency);
   }
-  if (const Network& model = conditions.work.network; !model.config.empty()) {
+  if (const ModelArchitecture& model = conditions.workload.architecture; !model.config.empty()) {
     saved["model"] = model.name;
     saved[without_dashes(kSavedConfig)] = model.config;
   }

@@ -15,7 +15,7 @@ namespace planner {
 std::vector<reports::Flag> plan_flags();
 
 struct PlanInputs {
-  Conditions conditions;
+  OperatingConditions conditions;
   /// Each with the flag that changes it.
   std::vector<std::string> assumptions;
   /// The measurements of --from came from the simulator.
@@ -26,7 +26,7 @@ struct PlanInputs {
 PlanInputs read_plan_inputs(const reports::Arguments& arguments, const Currency& currency,
                             const std::optional<Circuit>& saved_circuit);
 
-SavedFlags flags_to_save(const reports::Arguments& arguments, const Conditions& conditions);
+SavedFlags flags_to_save(const reports::Arguments& arguments, const OperatingConditions& conditions);
 /// Adds the saved flags, except those that the user's new flags replace or make obsolete.
 reports::Arguments with_saved_flags(reports::Arguments arguments, const SavedFlags& saved);
 

@@ -53,146 +53,146 @@ void read_on_off(const Arguments& arguments, const std::string& flag, bool& sett
 
 std::vector<std::string> fabric_names() {
   std::vector<std::string> names(fabrics().size());
-  std::ranges::transform(fabrics(), names.begin(), &Fabric::name);
+  std::ranges::transform(fabrics(), names.begin(), &NetworkFabric::name);
   return names;
 }
 
-Network find_model(const Arguments& arguments) {
+ModelArchitecture find_model(const Arguments& arguments) {
   const auto name = arguments.get("--model");
   if (const auto config = arguments.get(kSavedConfig)) {
-    Network model = read_model_config(parse_json(*config, "The plan's model"), "The plan's model");
+    ModelArchitecture model = read_model_config(parse_json(*config, "The plan's model"), "The plan's model");
     model.name = name.value_or("config.json");
     return model;
   }
   if (name) return require_network(*name);
-  return default_work().network;
+  return default_workload().architecture;
 }
 
-Network read_model(const Arguments& arguments) {
-  Network model = find_model(arguments);
+ModelArchitecture read_model(const Arguments& arguments) {
+  ModelArchitecture model = find_model(arguments);
   const auto text = arguments.get("--image-size");
   if (!text) return model;
   if (model.image_size == 0)
     throw InputError(fmt::format("--image-size: {} is a text model. Give --context.", model.name));
   const int size = parse_count(*text, "--image-size", std::max(32, model.patch_size), 8192);
-  if (model.family == Family::convolutional) return resnet(model.name, model.stages, size);
+  if (model.family == ModelFamily::convolutional) return resnet(model.name, model.stages, size);
   model.image_size = size;
   return model;
 }
 
 /// Refuses a flag that would be ignored, so that nobody trusts a figure that the flag had no effect on.
-void reject_ignored_flags(const Arguments& arguments, const Work& work) {
+void reject_ignored_flags(const Arguments& arguments, const Workload& workload) {
   const auto only_for = [&](const char* purpose, bool applies, std::initializer_list<const char*> flags) {
     for (const char* flag : flags) {
       if (!applies && arguments.has(flag)) {
         throw InputError(fmt::format(
             "{} is only for {}, but the workload is --task {} with {}. Leave it out, or change the workload.", flag,
-            purpose, name_of(work.task), work.network.name));
+            purpose, name_of(workload.task), workload.architecture.name));
       }
     }
   };
-  only_for("training", work.is_training(),
+  only_for("training", workload.is_training(),
            {"--checkpointing", "--optimizer", "--accumulate", "--offload", "--nodes", "--network", "--scaling"});
-  only_for("lora and qlora", work.task == Task::lora || work.task == Task::qlora, {"--lora-rank"});
-  only_for("a language model's prefill and generation", work.is_serving(), {"--users"});
-  only_for("generation", work.task == Task::generate, {"--prompt"});
-  only_for("text models", work.network.image_size <= 0, {"--context"});
-  only_for("transformers", work.network.family != Family::convolutional, {"--flash-attention"});
-  only_for("workloads that read a data set", !work.is_serving(), {"--input", "--item-bytes"});
+  only_for("lora and qlora", workload.task == Task::lora || workload.task == Task::qlora, {"--lora-rank"});
+  only_for("a language model's prefill and generation", workload.is_serving(), {"--users"});
+  only_for("generation", workload.task == Task::generate, {"--prompt"});
+  only_for("text models", workload.architecture.image_size <= 0, {"--context"});
+  only_for("transformers", workload.architecture.family != ModelFamily::convolutional, {"--flash-attention"});
+  only_for("workloads that read a data set", !workload.is_serving(), {"--input", "--item-bytes"});
 }
 
 /// The model, the task, and the batch size or number of users. All else has its default.
-Work read_base_work(const Arguments& arguments) {
-  Network model = read_model(arguments);
-  const bool is_language_model = model.family == Family::decoder;
+Workload read_base_work(const Arguments& arguments) {
+  ModelArchitecture model = read_model(arguments);
+  const bool is_language_model = model.family == ModelFamily::decoder;
   const Task default_task = is_language_model ? Task::generate : Task::train;
   const Task task = choice_flag<Task>(arguments, "--task").value_or(default_task);
   const auto batch = count_flag(arguments, "--batch", 1, kMaxSequences);
   const auto users = count_flag(arguments, "--users", 1, kMaxSequences);
   const bool serving = is_language_model && task >= Task::prefill;
   if (!serving) {
-    Work work = usual_work(std::move(model), task);
-    work.batch = batch.value_or(work.batch);
-    return work;
+    Workload workload = typical_workload(std::move(model), task);
+    workload.batch = batch.value_or(workload.batch);
+    return workload;
   }
   // In serving, the batch size is the number of users.
   if (batch > 1 && users && batch != users)
     throw InputError("--batch and --users both set the number of concurrent sequences. Give only --users.");
-  return usual_work(std::move(model), task, users.value_or(batch.value_or(1)));
+  return typical_workload(std::move(model), task, users.value_or(batch.value_or(1)));
 }
 
-void read_model_options(const Arguments& arguments, Work& work) {
-  if (const auto stack = choice_flag<Stack>(arguments, "--stack")) work = with_stack(work, *stack);
-  work.precision = choice_flag<Precision>(arguments, "--precision").value_or(work.precision);
-  work.parallel = choice_flag<Parallel>(arguments, "--parallel");
-  if (const auto text = arguments.get("--context")) work.context = parse_tokens(*text, "--context", 1);
-  if (const auto text = arguments.get("--prompt")) work.prompt = parse_tokens(*text, "--prompt", 0);
-  read_on_off(arguments, "--flash-attention", work.flash_attention);
+void read_model_options(const Arguments& arguments, Workload& workload) {
+  if (const auto stack = choice_flag<SoftwareStack>(arguments, "--stack")) workload = with_stack(workload, *stack);
+  workload.precision = choice_flag<Precision>(arguments, "--precision").value_or(workload.precision);
+  workload.parallel = choice_flag<Parallelism>(arguments, "--parallel");
+  if (const auto text = arguments.get("--context")) workload.context = parse_tokens(*text, "--context", 1);
+  if (const auto text = arguments.get("--prompt")) workload.prompt = parse_tokens(*text, "--prompt", 0);
+  read_on_off(arguments, "--flash-attention", workload.flash_attention);
 }
 
-void read_training_options(const Arguments& arguments, Work& work) {
-  read_on_off(arguments, "--checkpointing", work.checkpointing);
-  work.optimizer = choice_flag<Optimizer>(arguments, "--optimizer").value_or(work.optimizer);
-  work.lora_rank = count_flag(arguments, "--lora-rank", 1, 1024).value_or(work.lora_rank);
-  work.accumulation = count_flag(arguments, "--accumulate", 1, 65536).value_or(work.accumulation);
-  work.offload = arguments.has("--offload");
-  work.nodes = count_flag(arguments, "--nodes", 1, kMaxNodes).value_or(work.nodes);
+void read_training_options(const Arguments& arguments, Workload& workload) {
+  read_on_off(arguments, "--checkpointing", workload.checkpointing);
+  workload.optimizer = choice_flag<Optimizer>(arguments, "--optimizer").value_or(workload.optimizer);
+  workload.lora_rank = count_flag(arguments, "--lora-rank", 1, 1024).value_or(workload.lora_rank);
+  workload.accumulation = count_flag(arguments, "--accumulate", 1, 65536).value_or(workload.accumulation);
+  workload.offload = arguments.has("--offload");
+  workload.nodes = count_flag(arguments, "--nodes", 1, kMaxNodes).value_or(workload.nodes);
   if (const auto name = arguments.get("--network"))
-    work.chosen_fabric = fabrics().at(parse_choice(*name, "--network", fabric_names()));
+    workload.chosen_fabric = fabrics().at(parse_choice(*name, "--network", fabric_names()));
 }
 
-void read_data_loading(const Arguments& arguments, Work& work) {
+void read_data_loading(const Arguments& arguments, Workload& workload) {
   if (const auto text = arguments.get("--input"))
-    work.prefetch = parse_choice(*text, "--input", {"blocking", "prefetched"}) == 1;
-  work.preprocessing = !arguments.has("--preprocessed");
+    workload.prefetch = parse_choice(*text, "--input", {"blocking", "prefetched"}) == 1;
+  workload.preprocessing = !arguments.has("--preprocessed");
   if (const auto text = arguments.get("--item-bytes"))
-    work.item_bytes = static_cast<double>(parse_bytes(*text, "--item-bytes"));
+    workload.item_bytes = static_cast<double>(parse_bytes(*text, "--item-bytes"));
 }
 
-std::string describe_batch(const Work& work) {
-  std::string text = fmt::format("batch size {} (--batch)", work.batch);
-  if (work.is_serving()) text = counted(work.users, "user") + " (--users)";
-  if (work.network.image_size > 0)
-    return text + fmt::format(", {0} x {0} images (--image-size)", work.network.image_size);
-  return text + fmt::format(", a context of {} tokens (--context)", format_number(work.context));
+std::string describe_batch(const Workload& workload) {
+  std::string text = fmt::format("batch size {} (--batch)", workload.batch);
+  if (workload.is_serving()) text = counted(workload.users, "user") + " (--users)";
+  if (workload.architecture.image_size > 0)
+    return text + fmt::format(", {0} x {0} images (--image-size)", workload.architecture.image_size);
+  return text + fmt::format(", a context of {} tokens (--context)", format_number(workload.context));
 }
 
 const char* with_or_without(bool enabled) { return enabled ? "with" : "without"; }
 
-std::string describe_training(const Work& work) {
+std::string describe_training(const Workload& workload) {
   std::string interval = "batch";
-  if (work.accumulation != 1) interval = fmt::format("{} batches", work.accumulation);
+  if (workload.accumulation != 1) interval = fmt::format("{} batches", workload.accumulation);
   std::string text =
-      fmt::format("{} (--optimizer), with a step after every {} (--accumulate)", name_of(work.optimizer), interval);
-  if (work.task != Task::train)
-    text += fmt::format("; LoRA rank {} on every dense matrix (--lora-rank)", work.lora_rank);
-  if (work.offload) text += "; weights and optimizer state offloaded to host RAM (--offload)";
+      fmt::format("{} (--optimizer), with a step after every {} (--accumulate)", name_of(workload.optimizer), interval);
+  if (workload.task != Task::train)
+    text += fmt::format("; LoRA rank {} on every dense matrix (--lora-rank)", workload.lora_rank);
+  if (workload.offload) text += "; weights and optimizer state offloaded to host RAM (--offload)";
   return text;
 }
 
-std::string describe_software(const Work& work) {
+std::string describe_software(const Workload& workload) {
   constexpr std::array kTitles{"plain PyTorch", "Transformers", "torchtune, compiled, with a chunked loss", "llama.cpp",
                                "vLLM"};
-  const bool is_transformer = work.network.family != Family::convolutional;
-  std::string text = fmt::format("Software: {}", kTitles.at(static_cast<size_t>(work.stack)));
-  if (work.stack == Stack::transformers && work.is_training()) text += " and PEFT";
+  const bool is_transformer = workload.architecture.family != ModelFamily::convolutional;
+  std::string text = fmt::format("Software: {}", kTitles.at(static_cast<size_t>(workload.stack)));
+  if (workload.stack == SoftwareStack::transformers && workload.is_training()) text += " and PEFT";
   text += " (--stack)";
   if (is_transformer)
-    text += fmt::format(", {} FlashAttention (--flash-attention)", with_or_without(work.flash_attention));
-  if (!work.is_training()) return text;
+    text += fmt::format(", {} FlashAttention (--flash-attention)", with_or_without(workload.flash_attention));
+  if (!workload.is_training()) return text;
   if (is_transformer)
-    text += fmt::format(", {} gradient checkpointing (--checkpointing)", with_or_without(work.checkpointing));
-  return text + "; " + describe_training(work);
+    text += fmt::format(", {} gradient checkpointing (--checkpointing)", with_or_without(workload.checkpointing));
+  return text + "; " + describe_training(workload);
 }
 
-std::string describe_data_loading(const Work& work) {
-  const Demand per_batch = demand_of(work, 1);
-  const char* mode = work.prefetch ? "prefetched" : "blocking";
+std::string describe_data_loading(const Workload& workload) {
+  const InputDemand per_batch = input_demand_of(workload, 1);
+  const char* mode = workload.prefetch ? "prefetched" : "blocking";
   return fmt::format(
       "Data loading is {} (--input). An image takes an estimated {} on disk (--item-bytes) and {} of CPU time "
       "(--preprocessed)",
-      mode, format_quantity(per_batch.disk_bytes / work.batch, "B"),
-      format_quantity(per_batch.core_seconds / work.batch, "s"));
+      mode, format_quantity(per_batch.disk_bytes / workload.batch, "B"),
+      format_quantity(per_batch.core_seconds / workload.batch, "s"));
 }
 
 }  // namespace
@@ -213,9 +213,9 @@ std::vector<Flag> work_flags() {
        {"--prompt", "TOKENS", "Prompt length; it is part of the context, and its prefill time counts (default: 0)"},
        with_choices(
            {"--parallel", "HOW", "data (DDP), layer, tensor or sharded (FSDP) (default: the fastest that fits)"},
-           names_of(Parallel{})),
+           names_of(Parallelism{})),
        with_choices({"--stack", "NAME", "Software: transformers, torchtune, pytorch, llama.cpp or vllm"},
-                    names_of(Stack{})),
+                    names_of(SoftwareStack{})),
        {"--checkpointing", "on|off", "Gradient checkpointing: recompute activations in the backward pass"},
        {"--flash-attention", "on|off", "FlashAttention: do not store the attention scores in VRAM"},
        {"--optimizer", "NAME", "adamw, adamw-8bit or sgd"},
@@ -240,37 +240,37 @@ bool specifies_workload(const Arguments& arguments) {
   });
 }
 
-bool asks_for_scaling(const Arguments& arguments, const Work& work) {
-  return arguments.has("--scaling") || arguments.has("--nodes") || work.chosen_fabric.has_value();
+bool asks_for_scaling(const Arguments& arguments, const Workload& workload) {
+  return arguments.has("--scaling") || arguments.has("--nodes") || workload.chosen_fabric.has_value();
 }
 
-Work read_work(const Arguments& arguments) {
-  Work work = read_base_work(arguments);
-  reject_ignored_flags(arguments, work);
-  read_model_options(arguments, work);
-  read_training_options(arguments, work);
-  read_data_loading(arguments, work);
-  if (const std::string conflict = conflict_in(work); !conflict.empty()) throw InputError(conflict);
-  check_parallelism(work, 1);
-  return work;
+Workload read_work(const Arguments& arguments) {
+  Workload workload = read_base_work(arguments);
+  reject_ignored_flags(arguments, workload);
+  read_model_options(arguments, workload);
+  read_training_options(arguments, workload);
+  read_data_loading(arguments, workload);
+  if (const std::string conflict = find_conflict(workload); !conflict.empty()) throw InputError(conflict);
+  check_parallelism(workload, 1);
+  return workload;
 }
 
-void check_parallelism(const Work& work, int gpus) {
-  const std::string conflict = conflict_in(work, work.parallel.value_or(Parallel::data), gpus);
+void check_parallelism(const Workload& workload, int gpus) {
+  const std::string conflict = find_conflict(workload, workload.parallel.value_or(Parallelism::data), gpus);
   if (!conflict.empty()) throw InputError(conflict);
 }
 
-std::vector<std::string> describe_work(const Work& work) {
+std::vector<std::string> describe_work(const Workload& workload) {
   std::vector<std::string> lines{
-      fmt::format("Workload: {} (--model), {} (--task) in {} (--precision), {}", work.network.name, name_of(work.task),
-                  name_of(work.precision), describe_batch(work)),
-      describe_software(work)};
-  if (work.task == Task::generate) {
+      fmt::format("Workload: {} (--model), {} (--task) in {} (--precision), {}", workload.architecture.name,
+                  name_of(workload.task), name_of(workload.precision), describe_batch(workload)),
+      describe_software(workload)};
+  if (workload.task == Task::generate) {
     lines.push_back(fmt::format(
         "Throughput is averaged over generating until the context is full, after a prompt of {} tokens (--prompt)",
-        format_number(work.prompt)));
+        format_number(workload.prompt)));
   }
-  if (work.network.image_size > 0) lines.push_back(describe_data_loading(work));
+  if (workload.architecture.image_size > 0) lines.push_back(describe_data_loading(workload));
   return lines;
 }
 

@@ -16,15 +16,15 @@ std::vector<reports::Flag> work_flags();
 /// Whether any flag chooses the model, the task or their settings.
 bool specifies_workload(const reports::Arguments& arguments);
 
-bool asks_for_scaling(const reports::Arguments& arguments, const Work& work);
+bool asks_for_scaling(const reports::Arguments& arguments, const Workload& workload);
 
 /// Throws InputError.
-Work read_work(const reports::Arguments& arguments);
+Workload read_work(const reports::Arguments& arguments);
 
 /// Throws InputError if the workload's kind of parallelism cannot use this many GPUs.
-void check_parallelism(const Work& work, int gpus);
+void check_parallelism(const Workload& workload, int gpus);
 
 /// The workload's assumptions, each with the flag that changes it.
-std::vector<std::string> describe_work(const Work& work);
+std::vector<std::string> describe_work(const Workload& workload);
 
 }  // namespace planner

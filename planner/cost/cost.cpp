@@ -19,7 +19,7 @@ std::optional<double> payback_day(const Ownership& ownership, double saving_per_
 
 double gain_from_buying(Ownership ownership, const Rent& rent, double utilization) {
   ownership.utilization = utilization;
-  return rent.per_day(utilization) * ownership.worth_of_days(ownership.days()) - ownership.total();
+  return rent.per_day(utilization) * ownership.present_value_of_days(ownership.days()) - ownership.total();
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ double Ownership::resale() const {
   return proceeds * std::pow(1 + overheads.discount_rate, -years);
 }
 
-double Ownership::worth_of_days(double day) const {
+double Ownership::present_value_of_days(double day) const {
   if (overheads.discount_rate == 0) return day;
   const double rate = daily_rate(overheads);
   return -std::expm1(-rate * day) / rate;
@@ -41,7 +41,7 @@ double Ownership::worth_of_days(double day) const {
 BreakEven break_even(const Ownership& ownership, const Rent& rent) {
   BreakEven result{rent.per_day(ownership.utilization)};
   result.saving_per_day = result.rent_per_day - ownership.per_day();
-  result.rent_total = result.rent_per_day * ownership.worth_of_days(ownership.days());
+  result.rent_total = result.rent_per_day * ownership.present_value_of_days(ownership.days());
   // Rent that equals the running cost must not break even through a rounding error.
   if (result.saving_per_day > result.rent_per_day * 1e-9) result.days = payback_day(ownership, result.saving_per_day);
   const bool repaid_too_late = result.days.value_or(INFINITY) > ownership.days();
@@ -50,8 +50,8 @@ BreakEven break_even(const Ownership& ownership, const Rent& rent) {
   result.buy = result.days && *result.days <= ownership.days();
   // Both totals are linear in utilization, so two points give the crossing.
   const double idle = gain_from_buying(ownership, rent, 0);
-  const double busy = gain_from_buying(ownership, rent, rent.most_utilization);
-  if (idle * busy < 0) result.flip_utilization = rent.most_utilization * idle / (idle - busy);
+  const double busy = gain_from_buying(ownership, rent, rent.max_utilization);
+  if (idle * busy < 0) result.flip_utilization = rent.max_utilization * idle / (idle - busy);
   result.buy_above_flip = busy > idle;
   return result;
 }

@@ -29,9 +29,9 @@ struct Ownership {
   double resale() const;
 
   /// The present value of paying one unit of money every day until `day`.
-  double worth_of_days(double day) const;
+  double present_value_of_days(double day) const;
   /// The cumulative cost until `day`, without resale.
-  double paid_by(double day) const { return upfront() + per_day() * worth_of_days(day); }
+  double paid_by(double day) const { return upfront() + per_day() * present_value_of_days(day); }
   double total() const { return paid_by(days()) - resale(); }
 };
 
@@ -40,11 +40,11 @@ struct Rent {
   /// For each hour that the machine would be busy.
   double per_hour = 0;
   /// Storage and egress, which do not depend on utilization.
-  double standing_per_day = 0;
+  double fixed_per_day = 0;
   /// The highest utilization of the planned machine that the offer can keep up with.
-  double most_utilization = 1;
+  double max_utilization = 1;
 
-  double per_day(double utilization) const { return per_hour * 24 * utilization + standing_per_day; }
+  double per_day(double utilization) const { return per_hour * 24 * utilization + fixed_per_day; }
 };
 
 struct BreakEven {

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "planner/catalog/constants.h"
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "reports/support/units.h"
 
 namespace planner {
@@ -28,75 +28,77 @@ std::string kind_of(const CloudOffer& offer) {
 /// Predicts and caches the throughput of rented machines, assuming no thermal throttling and no input bottleneck.
 class CloudThroughput {
  public:
-  explicit CloudThroughput(const Conditions& conditions)
-      : work_(conditions.work), min_vram_gb_(conditions.min_vram_gb.value_or(0)) {
-    work_.parallel.reset();
+  explicit CloudThroughput(const OperatingConditions& conditions)
+      : workload_(conditions.workload), min_vram_gb_(conditions.min_vram_gb.value_or(0)) {
+    workload_.parallel.reset();
     // The offers do not say how much host RAM they have.
-    work_.offload = false;
+    workload_.offload = false;
   }
 
   /// Empty if the workload does not fit.
   std::optional<double> of(const reports::GpuSpec& spec, int gpus) {
     const auto [entry, is_new] = cache_.try_emplace({&spec, gpus});
     if (!is_new || spec.vram_gb < min_vram_gb_) return entry->second;
-    const Setup machine = setup_of(reference_card(spec), gpus);
-    if (const Fit fit = fit_of(work_, machine); machine.rates && fit.fits == true)
-      entry->second = predict(work_, machine, fit.parallel).throughput();
+    const MachineModel machine = machine_model_of(reference_card(spec), gpus);
+    if (const MemoryFit fit = fit_of(workload_, machine); machine.rates && fit.fits == true)
+      entry->second = predict(workload_, machine, fit.parallel).throughput();
     return entry->second;
   }
 
  private:
-  Work work_;
+  Workload workload_;
   double min_vram_gb_;
   std::map<std::pair<const reports::GpuSpec*, int>, std::optional<double>> cache_;
 };
 
 /// Colab ends a session after some hours, so a long job pays for restarts. Returns false if the job cannot finish.
-bool split_into_sessions(const Renting& renting, Rental& rental) {
-  const double job_hours = renting.run_hours.value_or(0) * rental.hours;
-  const double session_hours = renting.colab_run_hours;
-  const double restart_hours = renting.restart_minutes / 60;
+bool split_into_sessions(const RentalSettings& rental_settings, Rental& rental) {
+  const double job_hours = rental_settings.run_hours.value_or(0) * rental.hours;
+  const double session_hours = rental_settings.colab_run_hours;
+  const double restart_hours = rental_settings.restart_minutes / 60;
   if (job_hours <= session_hours) return true;
-  if (!renting.can_resume || restart_hours >= session_hours) {
+  if (!rental_settings.can_resume || restart_hours >= session_hours) {
     rental.ruled_out = fmt::format("a job takes {} h there, and a run ends after {} h",
                                    reports::format_short(job_hours, 1), reports::format_short(session_hours));
     return false;
   }
   const double restarts = std::ceil((job_hours - session_hours) / (session_hours - restart_hours));
-  rental.pieces = 1 + static_cast<int>(std::min(restarts, 1e9));
+  rental.sessions = 1 + static_cast<int>(std::min(restarts, 1e9));
   rental.hours *= 1 + restarts * restart_hours / job_hours;
   return true;
 }
 
 /// Colab gives one runtime at a time, so a day's work must fit in the hours that it offers in a day.
-void apply_daily_limit(const Conditions& conditions, Rental& rental) {
+void apply_daily_limit(const OperatingConditions& conditions, Rental& rental) {
   const double needed = rental.hours * 24 * conditions.utilization;
-  const double offered = rental.offer->market == Market::colab_free ? conditions.renting.colab_free_hours : 24;
-  rental.rent.most_utilization = std::min(1.0, offered / (rental.hours * 24));
+  const double offered = rental.offer->market == Market::colab_free ? conditions.rental_settings.colab_free_hours : 24;
+  rental.rent.max_utilization = std::min(1.0, offered / (rental.hours * 24));
   if (needed > offered) {
     rental.ruled_out = fmt::format("a day's work takes {} h there, and it gives {} h", reports::format_short(needed, 1),
                                    reports::format_short(offered));
   }
 }
 
-void apply_colab_limits(const Conditions& conditions, Rental& rental) {
-  if (conditions.work.is_serving() && conditions.work.users > 1) {
+void apply_colab_limits(const OperatingConditions& conditions, Rental& rental) {
+  if (conditions.workload.is_serving() && conditions.workload.users > 1) {
     rental.ruled_out = "a notebook cannot serve several users";
     return;
   }
-  if (split_into_sessions(conditions.renting, rental)) apply_daily_limit(conditions, rental);
+  if (split_into_sessions(conditions.rental_settings, rental)) apply_daily_limit(conditions, rental);
 }
 
-double from_usd(double usd, const Conditions& conditions) { return convert(usd, us_dollar(), *conditions.currency); }
+double from_usd(double usd, const OperatingConditions& conditions) {
+  return convert(usd, us_dollar(), *conditions.currency);
+}
 
-double fixed_cost_of_offer(const CloudOffer& offer, const Conditions& conditions) {
+double fixed_cost_of_offer(const CloudOffer& offer, const OperatingConditions& conditions) {
   if (is_colab(offer)) return 0;
-  if (offer.market != Market::large_cloud) return standing_cost(conditions.renting, 0);
-  return standing_cost(conditions.renting, from_usd(constants().egress_usd_per_gb, conditions));
+  if (offer.market != Market::large_cloud) return fixed_cost_per_day(conditions.rental_settings, 0);
+  return fixed_cost_per_day(conditions.rental_settings, from_usd(constants().egress_usd_per_gb, conditions));
 }
 
 Rental rental_of(const CloudOffer& offer, int gpus, std::optional<double> cloud_throughput, double own_throughput,
-                 const Conditions& conditions) {
+                 const OperatingConditions& conditions) {
   Rental rental{.kind = kind_of(offer),
                 .offer = offer,
                 .gpus = gpus,
@@ -108,22 +110,22 @@ Rental rental_of(const CloudOffer& offer, int gpus, std::optional<double> cloud_
   rental.throughput = *cloud_throughput;
   rental.hours = own_throughput / *cloud_throughput;
   if (offer.spot) {
-    rental.hours *= 1 + conditions.renting.spot_loss;
-    if (!conditions.renting.can_resume) rental.ruled_out = "it can be interrupted, and the job cannot resume";
+    rental.hours *= 1 + conditions.rental_settings.spot_loss;
+    if (!conditions.rental_settings.can_resume) rental.ruled_out = "it can be interrupted, and the job cannot resume";
   }
   if (is_colab(offer)) apply_colab_limits(conditions, rental);
   rental.rent.per_hour = rental.per_gpu_hour * rental.gpu_hours();
-  rental.rent.standing_per_day = fixed_cost_of_offer(offer, conditions);
+  rental.rent.fixed_per_day = fixed_cost_of_offer(offer, conditions);
   return rental;
 }
 
 /// Adds the per-token API and the user's own quote, if their prices were given.
-void add_user_prices(double throughput, const Renting& renting, std::vector<Rental>& rentals) {
-  if (renting.api_per_million)
-    rentals.push_back({.kind = kApi, .rent = {.per_hour = throughput * 3600 / 1e6 * *renting.api_per_million}});
-  if (renting.per_hour) {
-    Rent rent{.per_hour = *renting.per_hour};
-    if (renting.standing_costs_given) rent.standing_per_day = standing_cost(renting, 0);
+void add_user_prices(double throughput, const RentalSettings& rental_settings, std::vector<Rental>& rentals) {
+  if (rental_settings.api_per_million)
+    rentals.push_back({.kind = kApi, .rent = {.per_hour = throughput * 3600 / 1e6 * *rental_settings.api_per_million}});
+  if (rental_settings.per_hour) {
+    Rent rent{.per_hour = *rental_settings.per_hour};
+    if (rental_settings.fixed_costs_given) rent.fixed_per_day = fixed_cost_per_day(rental_settings, 0);
     rentals.push_back({.kind = kQuote, .rent = rent});
   }
 }
@@ -134,40 +136,40 @@ std::pair<bool, double> rank_of(const Rental& rental, double utilization) {
   return {false, rental.rent.per_day(std::max(utilization, 1e-9))};
 }
 
-bool offer_matches(const CloudOffer& offer, Against wanted) {
+bool offer_matches(const CloudOffer& offer, RentalBaseline wanted) {
   switch (wanted) {
-    case Against::on_demand:
+    case RentalBaseline::on_demand:
       return !offer.spot && offer.market <= Market::gpu_cloud;
-    case Against::large_cloud:
+    case RentalBaseline::large_cloud:
       return !offer.spot && offer.market == Market::large_cloud;
-    case Against::marketplace:
+    case RentalBaseline::marketplace:
       return !offer.spot && offer.market == Market::marketplace;
-    case Against::spot:
+    case RentalBaseline::spot:
       return offer.spot;
-    case Against::colab:
+    case RentalBaseline::colab:
       return is_colab(offer);
     default:
       return false;
   }
 }
 
-bool can_be_baseline(const Rental& rental, const Renting& renting) {
-  if (renting.per_hour) return rental.kind == kQuote;
+bool can_be_baseline(const Rental& rental, const RentalSettings& rental_settings) {
+  if (rental_settings.per_hour) return rental.kind == kQuote;
   if (!rental.ruled_out.empty()) return false;
-  if (renting.against == Against::any) return true;
-  if (renting.against == Against::api) return rental.kind == kApi;
-  return rental.offer && offer_matches(*rental.offer, renting.against);
+  if (rental_settings.baseline == RentalBaseline::any) return true;
+  if (rental_settings.baseline == RentalBaseline::api) return rental.kind == kApi;
+  return rental.offer && offer_matches(*rental.offer, rental_settings.baseline);
 }
 
 }  // namespace
 
-double standing_cost(const Renting& renting, double per_egress_gb) {
-  const double monthly =
-      renting.storage_gb * renting.per_gb_month + renting.egress_gb * renting.per_egress_gb.value_or(per_egress_gb);
+double fixed_cost_per_day(const RentalSettings& rental_settings, double per_egress_gb) {
+  const double monthly = rental_settings.storage_gb * rental_settings.per_gb_month +
+                         rental_settings.egress_gb * rental_settings.per_egress_gb.value_or(per_egress_gb);
   return monthly * 12 / kDaysPerYear;
 }
 
-std::vector<Rental> rentals_for(double throughput, const Conditions& conditions, const Catalog& catalog) {
+std::vector<Rental> rentals_for(double throughput, const OperatingConditions& conditions, const Catalog& catalog) {
   const auto rank = [&conditions](const Rental& rental) { return rank_of(rental, conditions.utilization); };
   CloudThroughput cloud_throughput(conditions);
   std::vector<Rental> rentals;
@@ -185,14 +187,14 @@ std::vector<Rental> rentals_for(double throughput, const Conditions& conditions,
       }
     }
   }
-  add_user_prices(throughput, conditions.renting, rentals);
+  add_user_prices(throughput, conditions.rental_settings, rentals);
   std::ranges::stable_sort(rentals, {}, rank);
   return rentals;
 }
 
-const Rental* chosen_rental(const std::vector<Rental>& rentals, const Renting& renting) {
+const Rental* chosen_rental(const std::vector<Rental>& rentals, const RentalSettings& rental_settings) {
   for (const Rental& rental : rentals) {
-    if (can_be_baseline(rental, renting)) return &rental;
+    if (can_be_baseline(rental, rental_settings)) return &rental;
   }
   return nullptr;
 }

@@ -23,7 +23,7 @@ struct Rental {
   /// The rented hours that replace one hour on the planned machine, including restarts and lost progress.
   double hours = 0;
   /// How many sessions one job takes, if the provider limits their length.
-  int pieces = 1;
+  int sessions = 1;
   Rent rent;
   /// Why it cannot run the workload. Empty if it can.
   std::string ruled_out;
@@ -33,12 +33,12 @@ struct Rental {
 
 /// The best rental of each kind, given the planned machine's `throughput`. The cheapest come first, and those that are
 /// ruled out come last.
-std::vector<Rental> rentals_for(double throughput, const Conditions& conditions, const Catalog& catalog);
+std::vector<Rental> rentals_for(double throughput, const OperatingConditions& conditions, const Catalog& catalog);
 
 /// The rental that buying is compared with. Null if none of the requested kind can run the workload.
-const Rental* chosen_rental(const std::vector<Rental>& rentals, const Renting& renting);
+const Rental* chosen_rental(const std::vector<Rental>& rentals, const RentalSettings& rental_settings);
 
 /// The daily cost of storage and egress. `per_egress_gb` applies unless the user gave a price.
-double standing_cost(const Renting& renting, double per_egress_gb);
+double fixed_cost_per_day(const RentalSettings& rental_settings, double per_egress_gb);
 
 }  // namespace planner

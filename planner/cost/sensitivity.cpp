@@ -25,12 +25,13 @@ void vary_utilization(Ownership& ownership, const Rent& rent, double change) {
       (ownership.watts - ownership.idle_watts) / 1000 * ownership.per_kwh * (1 + ownership.overheads.room_cooling);
   // Higher utilization favours buying only if a busy hour costs less than a rented one.
   if (rent.per_hour < energy_per_busy_hour) change = -change;
-  ownership.utilization = std::clamp(ownership.utilization * (1 + change), 0.0, rent.most_utilization);
+  ownership.utilization = std::clamp(ownership.utilization * (1 + change), 0.0, rent.max_utilization);
 }
 
-std::vector<Variation> variations_of(const Ownership& ownership, const Outlook& outlook, double speed_spread) {
-  const double price_error = outlook.price_doubt;
-  const double utilization_error = outlook.use_doubt;
+std::vector<Variation> variations_of(const Ownership& ownership, const ForecastSettings& forecast,
+                                     double speed_spread) {
+  const double price_error = forecast.price_doubt;
+  const double utilization_error = forecast.use_doubt;
   const auto label = [](const std::string& input, double error) {
     return input + " by " + reports::format_percent(error);
   };
@@ -64,15 +65,15 @@ BreakEven break_even_with(std::span<const Variation> variations, double directio
 
 }  // namespace
 
-std::vector<Doubt> doubts_of(const Ownership& ownership, const Rent& rent, const Outlook& outlook,
-                             double speed_spread) {
+std::vector<SensitivityRow> analyze_sensitivity(const Ownership& ownership, const Rent& rent,
+                                                const ForecastSettings& forecast, double speed_spread) {
   const auto row = [&](const std::string& label, std::span<const Variation> varied) {
-    return Doubt{.what = label,
-                 .for_buying = break_even_with(varied, kForBuying, ownership, rent),
-                 .against_buying = break_even_with(varied, kAgainstBuying, ownership, rent)};
+    return SensitivityRow{.what = label,
+                          .for_buying = break_even_with(varied, kForBuying, ownership, rent),
+                          .against_buying = break_even_with(varied, kAgainstBuying, ownership, rent)};
   };
-  const std::vector<Variation> variations = variations_of(ownership, outlook, speed_spread);
-  std::vector<Doubt> rows;
+  const std::vector<Variation> variations = variations_of(ownership, forecast, speed_spread);
+  std::vector<SensitivityRow> rows;
   rows.reserve(variations.size() + 1);
   for (const Variation& variation : variations) rows.push_back(row(variation.label, std::span(&variation, 1)));
   rows.push_back(row("All at once", variations));

@@ -8,7 +8,7 @@
 namespace planner {
 
 /// A row of the sensitivity analysis: the break-even with one input varied in favour of buying, and against it.
-struct Doubt {
+struct SensitivityRow {
   std::string what;
   BreakEven for_buying;
   BreakEven against_buying;
@@ -16,6 +16,7 @@ struct Doubt {
 
 /// Varies each input in turn, and in the last row all together. `speed_spread` is the factor by which the predicted
 /// cloud hours may be wrong.
-std::vector<Doubt> doubts_of(const Ownership& ownership, const Rent& rent, const Outlook& outlook, double speed_spread);
+std::vector<SensitivityRow> analyze_sensitivity(const Ownership& ownership, const Rent& rent,
+                                                const ForecastSettings& forecast, double speed_spread);
 
 }  // namespace planner

@@ -10,7 +10,7 @@
 #include "planner/catalog/part.h"
 #include "planner/catalog/region.h"
 #include "planner/workload/rates.h"
-#include "planner/workload/work.h"
+#include "planner/workload/workload.h"
 #include "reports/support/finding.h"
 
 namespace planner {
@@ -24,17 +24,17 @@ struct Build {
   std::vector<reports::Finding> findings;
 };
 
-enum class Use { kaggle, prototyping, research };
-inline std::vector<std::string> names_of(Use /*tag*/) { return {"kaggle", "prototyping", "research"}; }
+enum class UseCase { kaggle, prototyping, research };
+inline std::vector<std::string> names_of(UseCase /*tag*/) { return {"kaggle", "prototyping", "research"}; }
 
 /// Everything but the parts: where the machine runs, what it runs, what is required of it, and what things cost.
-struct Conditions {
+struct OperatingConditions {
   Circuit circuit;
   double room_c = 0;
-  Work work = default_work();
+  Workload workload = default_workload();
   /// The user accepts the risk of riser cables, so the rules do not report them as `unknown`.
   bool accepts_risers = false;
-  std::optional<Use> use;
+  std::optional<UseCase> use;
   std::optional<double> min_vram_gb;
   /// Overrides the recommended RAM size.
   std::optional<double> ram_gb;
@@ -45,15 +45,15 @@ struct Conditions {
   double per_kwh = 0;
   double years = 0;
   Overheads overheads;
-  Outlook outlook;
-  Renting renting;
+  ForecastSettings forecast;
+  RentalSettings rental_settings;
   /// Power at the wall. These override the modelled draw.
   std::optional<double> busy_watts;
   std::optional<double> idle_watts;
   std::optional<MeasuredRates> measured;
 };
 
-inline Conditions with_budget(Conditions conditions, std::optional<double> budget) {
+inline OperatingConditions with_budget(OperatingConditions conditions, std::optional<double> budget) {
   conditions.budget = budget;
   return conditions;
 }
@@ -68,7 +68,7 @@ struct Item {
 using Items = std::span<const Item>;
 
 /// A non-owning view of a build's parts, by kind. It is cheap to copy, so the search can try many combinations.
-struct Rig {
+struct Hardware {
   std::array<Items, kKinds> by_kind;
   int free_slots_between = 0;
   /// A power cap for every card, in addition to a card's own.
@@ -127,15 +127,15 @@ struct Rig {
 };
 
 /// The view of a `Build`, which must outlive it.
-class BuildRig : public Rig {
+class BuildHardware : public Hardware {
  public:
-  explicit BuildRig(const Build& build) {
+  explicit BuildHardware(const Build& build) {
     free_slots_between = build.free_slots_between;
     for (const Part& part : build.parts) items_.at(static_cast<size_t>(part.kind)).push_back({&part, part.count});
     for (size_t kind = 0; kind < kKinds; ++kind) by_kind.at(kind) = items_.at(kind);
   }
-  BuildRig(const BuildRig&) = delete;
-  BuildRig& operator=(const BuildRig&) = delete;
+  BuildHardware(const BuildHardware&) = delete;
+  BuildHardware& operator=(const BuildHardware&) = delete;
 
  private:
   std::array<std::vector<Item>, kKinds> items_;

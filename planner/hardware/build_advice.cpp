@@ -7,8 +7,8 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/catalog/dates.h"
+#include "planner/hardware/machine_model.h"
 #include "planner/hardware/power.h"
-#include "planner/hardware/setup.h"
 #include "reports/support/text.h"
 
 namespace planner {
@@ -55,22 +55,22 @@ void note_large_cpu(const Part& cpu, int cards, std::vector<Finding>& notes) {
   }
 }
 
-void note_large_case(const Rig& rig, std::vector<Finding>& notes) {
-  const bool is_full_tower = rig.spec_of(Kind::computer_case, &Part::slots) >= 9.0;
-  const auto card_slots = rig.total(Kind::gpu, &Part::slots);
-  const bool mid_tower_suffices = card_slots && *card_slots + rig.count(Kind::gpu) <= 6;
+void note_large_case(const Hardware& hardware, std::vector<Finding>& notes) {
+  const bool is_full_tower = hardware.spec_of(Kind::computer_case, &Part::slots) >= 9.0;
+  const auto card_slots = hardware.total(Kind::gpu, &Part::slots);
+  const bool mid_tower_suffices = card_slots && *card_slots + hardware.count(Kind::gpu) <= 6;
   if (!is_full_tower || !mid_tower_suffices) return;
-  add_overspend_note(*rig.one(Kind::computer_case), "A case this large runs the cards only 2 to 5 C cooler.",
+  add_overspend_note(*hardware.one(Kind::computer_case), "A case this large runs the cards only 2 to 5 C cooler.",
                      "A mid tower with a mesh front will do, if the board fits it.", notes);
 }
 
-void note_large_psu(const Rig& rig, std::vector<Finding>& notes) {
+void note_large_psu(const Hardware& hardware, std::vector<Finding>& notes) {
   // Every PSU gives its full rating at 230 V.
-  const Power power = power_of(rig, {.volts = 230, .amps = 16});
+  const Power power = power_of(hardware, {.volts = 230, .amps = 16});
   if (power.psu_advised || power.cpu <= 0) return;
   const double uncapped_load = power.gpus_uncapped + power.cpu + power.rest;
   if (power.psu <= std::max(850.0, 2.2 * uncapped_load)) return;
-  add_overspend_note(*rig.one(Kind::psu),
+  add_overspend_note(*hardware.one(Kind::psu),
                      fmt::format("The PSU gives {:.0f} W for a load of {:.0f} W.", power.psu, power.load),
                      "Unless you will add cards, buy a smaller one.", notes);
 }
@@ -119,47 +119,47 @@ void note_missing_prices(const Build& build, std::vector<Finding>& findings) {
 }
 
 /// Swapping the cards for the cheapest ones with the same chip and this type of cooler.
-CoolingOption other_cooler_option(const Rig& rig, const Catalog& catalog, Cooler cooler, const char* name,
+CoolingOption other_cooler_option(const Hardware& hardware, const Catalog& catalog, Cooler cooler, const char* name,
                                   const char* effect) {
-  const Part& card = *rig.one(Kind::gpu);
+  const Part& card = *hardware.one(Kind::gpu);
   const Part* variant = cheapest(catalog, [&](const Part& part) {
     return card.spec != nullptr && part.spec == card.spec && part.cooler == cooler;
   });
   if (variant == nullptr) return {name, fmt::format("{}; the catalog has none of this chip", effect)};
   CoolingOption option{name, fmt::format("{}: {}", effect, variant->name)};
-  if (card.unit_price) option.price = (variant->unit_price.value_or(0) - *card.unit_price) * rig.count(Kind::gpu);
+  if (card.unit_price) option.price = (variant->unit_price.value_or(0) - *card.unit_price) * hardware.count(Kind::gpu);
   return option;
 }
 
-std::optional<CoolingOption> open_frame_option(const Rig& rig, const Catalog& catalog) {
+std::optional<CoolingOption> open_frame_option(const Hardware& hardware, const Catalog& catalog) {
   const Part* frame = cheapest(catalog, [](const Part& part) { return part.style == CaseStyle::open_frame; });
   const Part* riser = cheapest(catalog, [](const Part& part) { return part.riser; });
-  if (frame == nullptr || riser == nullptr || rig.has_case(CaseStyle::open_frame)) return std::nullopt;
-  double price = frame->unit_price.value_or(0) + riser->unit_price.value_or(0) * rig.count(Kind::gpu);
-  const Part* replaced_case = rig.one(Kind::computer_case);
+  if (frame == nullptr || riser == nullptr || hardware.has_case(CaseStyle::open_frame)) return std::nullopt;
+  double price = frame->unit_price.value_or(0) + riser->unit_price.value_or(0) * hardware.count(Kind::gpu);
+  const Part* replaced_case = hardware.one(Kind::computer_case);
   if (replaced_case != nullptr && !replaced_case->owned) price -= replaced_case->unit_price.value_or(0);
   return CoolingOption{"Gaps", "low risk: an open frame with risers", price};
 }
 
-std::optional<CoolingOption> power_cap_option(const Rig& rig, const Conditions& conditions) {
+std::optional<CoolingOption> power_cap_option(const Hardware& hardware, const OperatingConditions& conditions) {
   constexpr double kMildCap = 0.8;
-  const Part& card = *rig.one(Kind::gpu);
+  const Part& card = *hardware.one(Kind::gpu);
   const double cap = std::round(card.watts.value_or(0) * kMildCap);
-  if (cap <= 0 || cap >= card_watts(card, rig.power_cap_w)) return std::nullopt;
-  const std::string loss = describe_loss(loss_under_cap(rig, conditions, cap));
+  if (cap <= 0 || cap >= card_watts(card, hardware.power_cap_w)) return std::nullopt;
+  const std::string loss = describe_loss(loss_under_cap(hardware, conditions, cap));
   return CoolingOption{"Power cap", fmt::format("a fifth less heat at {:.0f} W{}", cap, loss), 0};
 }
 
 }  // namespace
 
-std::vector<Finding> overspending(const Rig& rig) {
+std::vector<Finding> overspending(const Hardware& hardware) {
   std::vector<Finding> notes;
-  const int cards = rig.count(Kind::gpu);
+  const int cards = hardware.count(Kind::gpu);
   if (cards == 0) return notes;
-  for (const Item& ram : rig[Kind::ram]) note_fast_ram(*ram.part, notes);
-  if (const Part* cpu = rig.one(Kind::cpu)) note_large_cpu(*cpu, cards, notes);
-  note_large_case(rig, notes);
-  note_large_psu(rig, notes);
+  for (const Item& ram : hardware[Kind::ram]) note_fast_ram(*ram.part, notes);
+  if (const Part* cpu = hardware.one(Kind::cpu)) note_large_cpu(*cpu, cards, notes);
+  note_large_case(hardware, notes);
+  note_large_psu(hardware, notes);
   return notes;
 }
 
@@ -170,18 +170,19 @@ std::vector<Finding> price_findings(const Build& build, std::chrono::sys_days to
   return findings;
 }
 
-std::vector<CoolingOption> cooling_options(const Rig& rig, const Conditions& conditions, const Catalog& catalog) {
-  const Part* card = rig.one(Kind::gpu);
+std::vector<CoolingOption> cooling_options(const Hardware& hardware, const OperatingConditions& conditions,
+                                           const Catalog& catalog) {
+  const Part* card = hardware.one(Kind::gpu);
   if (card == nullptr || card->cooler == Cooler::passive) return {};
   const Cooler cooler = card->cooler.value_or(Cooler::open_air);
   std::vector<CoolingOption> options;
   if (cooler == Cooler::open_air)
-    options.push_back(other_cooler_option(rig, catalog, Cooler::blower, "Blowers", "medium risk, and loud"));
-  if (const auto option = open_frame_option(rig, catalog)) options.push_back(*option);
-  if (const auto option = power_cap_option(rig, conditions)) options.push_back(*option);
+    options.push_back(other_cooler_option(hardware, catalog, Cooler::blower, "Blowers", "medium risk, and loud"));
+  if (const auto option = open_frame_option(hardware, catalog)) options.push_back(*option);
+  if (const auto option = power_cap_option(hardware, conditions)) options.push_back(*option);
   if (cooler != Cooler::water) {
     options.push_back(
-        other_cooler_option(rig, catalog, Cooler::water, "Water", "low risk, with a radiator for each card"));
+        other_cooler_option(hardware, catalog, Cooler::water, "Water", "low risk, with a radiator for each card"));
   }
   return options;
 }

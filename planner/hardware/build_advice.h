@@ -11,7 +11,7 @@
 namespace planner {
 
 /// Notes on parts that cost more without adding speed.
-std::vector<reports::Finding> overspending(const Rig& rig);
+std::vector<reports::Finding> overspending(const Hardware& hardware);
 
 /// Prices that are old or missing on `today`.
 std::vector<reports::Finding> price_findings(const Build& build, std::chrono::sys_days today);
@@ -24,6 +24,7 @@ struct CoolingOption {
 };
 
 /// Ways to lower the risk of thermal throttling.
-std::vector<CoolingOption> cooling_options(const Rig& rig, const Conditions& conditions, const Catalog& catalog);
+std::vector<CoolingOption> cooling_options(const Hardware& hardware, const OperatingConditions& conditions,
+                                           const Catalog& catalog);
 
 }  // namespace planner

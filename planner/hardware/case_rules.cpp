@@ -7,11 +7,11 @@
 namespace planner {
 namespace {
 
-void check_form_factor(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
-  const auto& form_factor = result.require(rig, Kind::motherboard, &Part::form_factor, "form_factor");
-  const Part* enclosure = rig.one(Kind::computer_case);
+void check_form_factor(const Hardware& hardware, const OperatingConditions& /*conditions*/, RuleResult& result) {
+  const auto& form_factor = result.require(hardware, Kind::motherboard, &Part::form_factor, "form_factor");
+  const Part* enclosure = hardware.one(Kind::computer_case);
   if (enclosure == nullptr || enclosure->form_factors.empty())
-    return result.missing(rig, Kind::computer_case, "form_factors");
+    return result.missing(hardware, Kind::computer_case, "form_factors");
   if (!form_factor || lists_standard(enclosure->form_factors, *form_factor)) return;
 
   // Imported cases often leave out the large sizes that they take.
@@ -55,12 +55,12 @@ constexpr Clearance kCoolerHeight{.kind = Kind::cooler,
                                   .limit_key = "max_cooler_height_mm",
                                   .code = "cooler_too_tall"};
 
-void check_part_clearance(const Rig& rig, const Part& part, const Clearance& clearance, Verdict& result) {
+void check_part_clearance(const Hardware& hardware, const Part& part, const Clearance& clearance, RuleResult& result) {
   // A liquid cooler's pump is low, and `check_radiators` covers its radiator.
   if (clearance.kind == Kind::cooler && part.radiator_mm) return;
-  const auto& limit = result.require(rig, Kind::computer_case, clearance.limit, clearance.limit_key);
+  const auto& limit = result.require(hardware, Kind::computer_case, clearance.limit, clearance.limit_key);
   const auto& size = part.*clearance.size;
-  if (!size) return result.missing(rig, clearance.kind, clearance.size_key);
+  if (!size) return result.missing(hardware, clearance.kind, clearance.size_key);
   if (!limit || *size <= *limit) return;
   result.fail(clearance.code,
               result.format("The {} measures {:.0f} mm, and the case has room for {:.0f} mm.", title_of(clearance.kind),
@@ -68,23 +68,23 @@ void check_part_clearance(const Rig& rig, const Part& part, const Clearance& cle
               "Use a smaller one, or a larger case.");
 }
 
-void check_clearance(const Rig& rig, const Clearance& clearance, Verdict& result) {
-  if (rig.has_case(CaseStyle::open_frame)) return;
+void check_clearance(const Hardware& hardware, const Clearance& clearance, RuleResult& result) {
+  if (hardware.has_case(CaseStyle::open_frame)) return;
   // A build may have no GPU, but it needs the other parts.
-  if (rig[clearance.kind].empty() && clearance.kind != Kind::gpu)
-    result.missing(rig, clearance.kind, clearance.size_key);
-  for (const Item& item : rig[clearance.kind]) check_part_clearance(rig, *item.part, clearance, result);
+  if (hardware[clearance.kind].empty() && clearance.kind != Kind::gpu)
+    result.missing(hardware, clearance.kind, clearance.size_key);
+  for (const Item& item : hardware[clearance.kind]) check_part_clearance(hardware, *item.part, clearance, result);
 }
 
-void check_card_length(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
-  check_clearance(rig, kCardLength, result);
+void check_card_length(const Hardware& hardware, const OperatingConditions& /*conditions*/, RuleResult& result) {
+  check_clearance(hardware, kCardLength, result);
 }
 
-void check_psu_room(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
-  check_clearance(rig, kPsuLength, result);
-  const int psus = rig.count(Kind::psu);
+void check_psu_room(const Hardware& hardware, const OperatingConditions& /*conditions*/, RuleResult& result) {
+  check_clearance(hardware, kPsuLength, result);
+  const int psus = hardware.count(Kind::psu);
   if (psus < 2) return;
-  const auto& bays = result.require(rig, Kind::computer_case, &Part::psu_bays, "psu_bays");
+  const auto& bays = result.require(hardware, Kind::computer_case, &Part::psu_bays, "psu_bays");
   if (bays && psus > *bays) {
     return result.fail("psu_bays_insufficient",
                        result.format("There are {} PSUs, and the case has room for {}.", psus, *bays),
@@ -94,11 +94,11 @@ void check_psu_room(const Rig& rig, const Conditions& /*conditions*/, Verdict& r
               "Link them with a sync cable, and feed all the plugs of one card from one PSU.");
 }
 
-void check_cpu_cooler(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
-  check_clearance(rig, kCoolerHeight, result);
-  const auto& socket = result.require(rig, Kind::cpu, &Part::socket, "socket");
-  const Part* cooler = rig.one(Kind::cooler);
-  if (cooler == nullptr || cooler->sockets.empty()) return result.missing(rig, Kind::cooler, "sockets");
+void check_cpu_cooler(const Hardware& hardware, const OperatingConditions& /*conditions*/, RuleResult& result) {
+  check_clearance(hardware, kCoolerHeight, result);
+  const auto& socket = result.require(hardware, Kind::cpu, &Part::socket, "socket");
+  const Part* cooler = hardware.one(Kind::cooler);
+  if (cooler == nullptr || cooler->sockets.empty()) return result.missing(hardware, Kind::cooler, "sockets");
   if (!socket || lists_standard(cooler->sockets, *socket)) return;
   result.fail("socket_mismatch", result.format("The CPU cooler has no mount for socket {}.", *socket),
               "Use a cooler made for that socket.");
@@ -109,10 +109,10 @@ struct Radiators {
   double largest_mm = 0;
 };
 
-Radiators radiators_of(const Rig& rig) {
+Radiators radiators_of(const Hardware& hardware) {
   Radiators radiators;
   for (const Kind kind : {Kind::gpu, Kind::cooler}) {
-    for (const Item& item : rig[kind]) {
+    for (const Item& item : hardware[kind]) {
       if (!item->radiator_mm) continue;
       radiators.count += item.count;
       radiators.largest_mm = std::max(radiators.largest_mm, *item->radiator_mm);
@@ -121,15 +121,15 @@ Radiators radiators_of(const Rig& rig) {
   return radiators;
 }
 
-void check_radiator_mounts(const Rig& rig, const Radiators& radiators, Verdict& result) {
-  const auto& max_mm = result.require(rig, Kind::computer_case, &Part::radiator_mm, "radiator_mm");
+void check_radiator_mounts(const Hardware& hardware, const Radiators& radiators, RuleResult& result) {
+  const auto& max_mm = result.require(hardware, Kind::computer_case, &Part::radiator_mm, "radiator_mm");
   if (max_mm && radiators.largest_mm > *max_mm) {
     result.fail(
         "radiator_room",
         result.format("A radiator measures {:.0f} mm, and the case takes {:.0f} mm.", radiators.largest_mm, *max_mm),
         "Use a smaller radiator, or a larger case.");
   }
-  const auto& mounts = result.require(rig, Kind::computer_case, &Part::radiators, "radiators");
+  const auto& mounts = result.require(hardware, Kind::computer_case, &Part::radiators, "radiators");
   if (mounts && radiators.count > *mounts) {
     result.fail("radiator_room",
                 result.format("There are {} radiators, and the case has room for {}.", radiators.count, *mounts),
@@ -137,13 +137,13 @@ void check_radiator_mounts(const Rig& rig, const Radiators& radiators, Verdict& 
   }
 }
 
-void check_radiators(const Rig& rig, const Conditions& /*conditions*/, Verdict& result) {
-  if (rig.has_case(CaseStyle::open_frame)) return;
-  for (const Item& card : rig[Kind::gpu]) {
-    if (card->cooler == Cooler::water && !card->radiator_mm) result.missing(rig, Kind::gpu, "radiator_mm");
+void check_radiators(const Hardware& hardware, const OperatingConditions& /*conditions*/, RuleResult& result) {
+  if (hardware.has_case(CaseStyle::open_frame)) return;
+  for (const Item& card : hardware[Kind::gpu]) {
+    if (card->cooler == Cooler::water && !card->radiator_mm) result.missing(hardware, Kind::gpu, "radiator_mm");
   }
-  const Radiators radiators = radiators_of(rig);
-  if (radiators.count > 0) check_radiator_mounts(rig, radiators, result);
+  const Radiators radiators = radiators_of(hardware);
+  if (radiators.count > 0) check_radiator_mounts(hardware, radiators, result);
 }
 
 }  // namespace

@@ -10,27 +10,27 @@ namespace {
 
 constexpr double kPsuStep = 50;
 
-double stated_watts(const Rig& rig, std::initializer_list<Kind> kinds) {
+double stated_watts(const Hardware& hardware, std::initializer_list<Kind> kinds) {
   double watts = 0;
   for (const Kind kind : kinds) {
-    for (const Item& item : rig[kind]) watts += item->watts.value_or(0) * item.count;
+    for (const Item& item : hardware[kind]) watts += item->watts.value_or(0) * item.count;
   }
   return watts;
 }
 
 /// Assigns each card to the PSU that has the lowest relative load with it.
-std::vector<Feed> assign_cards_to_psus(const Rig& rig, const Circuit& circuit, double base_load) {
-  std::vector<Feed> psus;
-  for (const Item& unit : rig[Kind::psu]) {
-    const Feed unloaded{.rating = std::max(psu_rating(*unit.part, circuit), 1.0)};
+std::vector<PsuLoad> assign_cards_to_psus(const Hardware& hardware, const Circuit& circuit, double base_load) {
+  std::vector<PsuLoad> psus;
+  for (const Item& unit : hardware[Kind::psu]) {
+    const PsuLoad unloaded{.rating = std::max(psu_rating(*unit.part, circuit), 1.0)};
     psus.insert(psus.end(), static_cast<size_t>(unit.count), unloaded);
   }
   psus.front().load = base_load;
-  for (const Item& card : rig[Kind::gpu]) {
-    const double watts = card_watts(*card.part, rig.power_cap_w);
-    const auto load_share_with_card = [watts](const Feed& psu) { return (psu.load + watts) / psu.rating; };
+  for (const Item& card : hardware[Kind::gpu]) {
+    const double watts = card_watts(*card.part, hardware.power_cap_w);
+    const auto load_share_with_card = [watts](const PsuLoad& psu) { return (psu.load + watts) / psu.rating; };
     for (int i = 0; i < card.count; ++i) {
-      Feed& least_loaded = *std::ranges::min_element(psus, {}, load_share_with_card);
+      PsuLoad& least_loaded = *std::ranges::min_element(psus, {}, load_share_with_card);
       least_loaded.load += watts;
       ++least_loaded.cards;
     }
@@ -39,25 +39,25 @@ std::vector<Feed> assign_cards_to_psus(const Rig& rig, const Circuit& circuit, d
 }
 
 /// Spreads the PSUs over the circuits, the most loaded first, and returns the highest DC load on one circuit.
-double highest_circuit_load(std::vector<Feed> psus, int circuits) {
-  std::ranges::sort(psus, std::greater(), &Feed::load);
+double highest_circuit_load(std::vector<PsuLoad> psus, int circuits) {
+  std::ranges::sort(psus, std::greater(), &PsuLoad::load);
   std::vector<double> loads(static_cast<size_t>(circuits));
-  for (const Feed& psu : psus) *std::ranges::min_element(loads) += psu.load;
+  for (const PsuLoad& psu : psus) *std::ranges::min_element(loads) += psu.load;
   return std::ranges::max(loads);
 }
 
-double busiest_circuit_watts(const Rig& rig, const Circuit& circuit, const Power& power) {
+double busiest_circuit_watts(const Hardware& hardware, const Circuit& circuit, const Power& power) {
   // A build that lists no PSU could still get one for each circuit.
-  if (rig[Kind::psu].empty()) return power.wall / circuit.count;
-  if (circuit.count == 1 || power.feeds.empty()) return power.wall;
-  return highest_circuit_load(power.feeds, circuit.count) / power.efficiency;
+  if (hardware[Kind::psu].empty()) return power.wall / circuit.count;
+  if (circuit.count == 1 || power.psu_loads.empty()) return power.wall;
+  return highest_circuit_load(power.psu_loads, circuit.count) / power.efficiency;
 }
 
 double uncapped_watts(const Part& card) { return card.watts.value_or(card.power_cap_w.value_or(0)); }
 
 double psu_efficiency(const Part& psu, const Circuit& circuit, double load_share) {
   if (psu.efficiency) return *psu.efficiency;
-  return tier_efficiency(psu.tier.value_or(Tier::gold), circuit, load_share);
+  return tier_efficiency(psu.tier.value_or(PsuTier::gold), circuit, load_share);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ double card_watts(const Part& card, std::optional<double> cap) {
   return std::min(own, cap.value_or(INFINITY));
 }
 
-double advised_psu_watts(const Power& power) { return std::ceil(power.rule_of_thumb / kPsuStep) * kPsuStep; }
+double advised_psu_watts(const Power& power) { return std::ceil(power.load_with_margin / kPsuStep) * kPsuStep; }
 
 double psu_rating(const Part& psu, const Circuit& circuit) {
   if (psu.min_volts && circuit.volts < *psu.min_volts) return 0;
@@ -75,7 +75,7 @@ double psu_rating(const Part& psu, const Circuit& circuit) {
   return psu.watts.value_or(0);
 }
 
-double tier_efficiency(Tier tier, const Circuit& circuit, double load_share) {
+double tier_efficiency(PsuTier tier, const Circuit& circuit, double load_share) {
   for (const TierCurve& curve : constants().tiers) {
     if (curve.tier != tier || curve.high_voltage != (circuit.volts >= 200)) continue;
     const double share = std::clamp(load_share, 0.2, 1.0);
@@ -85,67 +85,67 @@ double tier_efficiency(Tier tier, const Circuit& circuit, double load_share) {
   throw reports::InputError("power.json: the tier " + reports::name_of(tier) + " is missing. Add it to the file.");
 }
 
-double efficiency_of(const Rig& rig, const Circuit& circuit, double load_share) {
+double efficiency_of(const Hardware& hardware, const Circuit& circuit, double load_share) {
   double output = 0;
   double input = 0;
-  for (const Item& unit : rig[Kind::psu]) {
+  for (const Item& unit : hardware[Kind::psu]) {
     const double weight = unit->watts.value_or(1) * unit.count;
     output += weight;
     input += weight / psu_efficiency(*unit.part, circuit, load_share);
   }
   if (output > 0) return output / input;
-  return tier_efficiency(Tier::gold, circuit, load_share);
+  return tier_efficiency(PsuTier::gold, circuit, load_share);
 }
 
-Power power_of(const Rig& rig, const Circuit& circuit) {
+Power power_of(const Hardware& hardware, const Circuit& circuit) {
   Power power;
-  for (const Item& card : rig[Kind::gpu]) {
-    power.gpus += card_watts(*card.part, rig.power_cap_w) * card.count;
+  for (const Item& card : hardware[Kind::gpu]) {
+    power.gpus += card_watts(*card.part, hardware.power_cap_w) * card.count;
     power.gpus_uncapped += uncapped_watts(*card.part) * card.count;
   }
-  power.cpu = rig.known_total(Kind::cpu, &Part::watts);
+  power.cpu = hardware.known_total(Kind::cpu, &Part::watts);
   const double platform_watts =
-      stated_watts(rig, {Kind::motherboard, Kind::ram, Kind::storage, Kind::cooler, Kind::computer_case});
-  power.rest = std::max(constants().rest_w, platform_watts) + rig.known_total(Kind::other, &Part::watts);
+      stated_watts(hardware, {Kind::motherboard, Kind::ram, Kind::storage, Kind::cooler, Kind::computer_case});
+  power.rest = std::max(constants().rest_w, platform_watts) + hardware.known_total(Kind::other, &Part::watts);
   power.load = power.gpus + power.cpu + power.rest;
   // Rounding keeps 1,250 x 1.1 from coming out just above 1,375.
-  power.rule_of_thumb = std::round(power.load * constants().psu_margin * 1e6) / 1e6;
-  power.psu_advised = !rig.total(Kind::psu, &Part::watts);
-  for (const Item& unit : rig[Kind::psu]) power.psu += psu_rating(*unit.part, circuit) * unit.count;
+  power.load_with_margin = std::round(power.load * constants().psu_margin * 1e6) / 1e6;
+  power.psu_advised = !hardware.total(Kind::psu, &Part::watts);
+  for (const Item& unit : hardware[Kind::psu]) power.psu += psu_rating(*unit.part, circuit) * unit.count;
   if (power.psu_advised) power.psu = advised_psu_watts(power);
   const double load_share = power.psu > 0 ? power.load / power.psu : 1;
-  power.efficiency = efficiency_of(rig, circuit, load_share);
+  power.efficiency = efficiency_of(hardware, circuit, load_share);
   power.wall = power.load / power.efficiency;
-  if (rig.count(Kind::psu) > 1) power.feeds = assign_cards_to_psus(rig, circuit, power.cpu + power.rest);
-  power.busiest_circuit = busiest_circuit_watts(rig, circuit, power);
+  if (hardware.count(Kind::psu) > 1) power.psu_loads = assign_cards_to_psus(hardware, circuit, power.cpu + power.rest);
+  power.busiest_circuit = busiest_circuit_watts(hardware, circuit, power);
   power.overloads_circuit = power.busiest_circuit > circuit.continuous_w() / circuit.count;
   return power;
 }
 
-Circuit reachable_circuits(const Rig& rig, Circuit circuit) {
-  if (!rig[Kind::psu].empty()) circuit.count = std::min(circuit.count, rig.count(Kind::psu));
+Circuit reachable_circuits(const Hardware& hardware, Circuit circuit) {
+  if (!hardware[Kind::psu].empty()) circuit.count = std::min(circuit.count, hardware.count(Kind::psu));
   return circuit;
 }
 
-double least_cap(const Part& card) {
+double min_power_cap(const Part& card) {
   return card.min_power_w.value_or(card.watts.value_or(0) * constants().least_cap_share);
 }
 
-double least_cap(const Rig& rig) {
+double min_power_cap(const Hardware& hardware) {
   double cap = 1;
-  for (const Item& card : rig[Kind::gpu]) cap = std::max(cap, least_cap(*card.part));
+  for (const Item& card : hardware[Kind::gpu]) cap = std::max(cap, min_power_cap(*card.part));
   return std::ceil(cap);
 }
 
-std::optional<double> cap_for_circuit(Rig rig, const Circuit& circuit) {
+std::optional<double> cap_for_circuit(Hardware hardware, const Circuit& circuit) {
   const auto fits = [&](double cap) {
-    rig.power_cap_w = cap;
-    return !power_of(rig, circuit).overloads_circuit;
+    hardware.power_cap_w = cap;
+    return !power_of(hardware, circuit).overloads_circuit;
   };
-  double low = least_cap(rig);
+  double low = min_power_cap(hardware);
   if (!fits(low)) return std::nullopt;
   double high = low;
-  for (const Item& card : rig[Kind::gpu]) high = std::max(high, std::ceil(card_watts(*card.part, std::nullopt)));
+  for (const Item& card : hardware[Kind::gpu]) high = std::max(high, std::ceil(card_watts(*card.part, std::nullopt)));
   while (low < high) {
     const double middle = std::ceil((low + high) / 2);
     if (fits(middle)) {

@@ -8,7 +8,7 @@
 namespace planner {
 
 /// One of several PSUs: its rating and load in watts, and how many cards it powers.
-struct Feed {
+struct PsuLoad {
   double rating = 0;
   double load = 0;
   int cards = 0;
@@ -24,7 +24,7 @@ struct Power {
   /// Sustained, on the DC side.
   double load = 0;
   /// The load plus the safety margin that a PSU should have.
-  double rule_of_thumb = 0;
+  double load_with_margin = 0;
   /// The rating of all PSUs together at this mains voltage.
   double psu = 0;
   /// The build has no PSU of known size, so `psu` is the recommended size.
@@ -32,7 +32,7 @@ struct Power {
   double efficiency = 0;
   double wall = 0;
   /// Empty unless there are several PSUs. Each card is powered by one of them, and the first also powers the board.
-  std::vector<Feed> feeds;
+  std::vector<PsuLoad> psu_loads;
   /// At the wall, on the circuit with the highest load.
   double busiest_circuit = 0;
   bool overloads_circuit = false;
@@ -48,21 +48,21 @@ double advised_psu_watts(const Power& power);
 double psu_rating(const Part& psu, const Circuit& circuit);
 
 /// The minimum efficiency of the 80 PLUS tier at this fraction of the rated load.
-double tier_efficiency(Tier tier, const Circuit& circuit, double load_share);
+double tier_efficiency(PsuTier tier, const Circuit& circuit, double load_share);
 
 /// PSUs share the load in proportion to their ratings. One with neither an efficiency nor a tier is assumed to be Gold.
-double efficiency_of(const Rig& rig, const Circuit& circuit, double load_share);
+double efficiency_of(const Hardware& hardware, const Circuit& circuit, double load_share);
 
-Power power_of(const Rig& rig, const Circuit& circuit);
+Power power_of(const Hardware& hardware, const Circuit& circuit);
 
 /// Each PSU plugs into one circuit, so this limits the number of circuits to the number of PSUs.
-Circuit reachable_circuits(const Rig& rig, Circuit circuit);
+Circuit reachable_circuits(const Hardware& hardware, Circuit circuit);
 
 /// The lowest power cap that the card, or every card, is likely to accept.
-double least_cap(const Part& card);
-double least_cap(const Rig& rig);
+double min_power_cap(const Part& card);
+double min_power_cap(const Hardware& hardware);
 
 /// The highest power cap per card, in whole watts, that does not overload the circuit. Empty if even the lowest does.
-std::optional<double> cap_for_circuit(Rig rig, const Circuit& circuit);
+std::optional<double> cap_for_circuit(Hardware hardware, const Circuit& circuit);
 
 }  // namespace planner

@@ -5,9 +5,9 @@
 namespace planner {
 namespace {
 
-reports::Severity severity_of(Answer outcome) {
-  if (outcome == Answer::fail) return reports::Severity::error;
-  if (outcome == Answer::warn) return reports::Severity::warning;
+reports::Severity severity_of(RuleStatus outcome) {
+  if (outcome == RuleStatus::fail) return reports::Severity::error;
+  if (outcome == RuleStatus::warn) return reports::Severity::warning;
   return reports::Severity::note;
 }
 
@@ -20,19 +20,19 @@ std::vector<Rule> collect_rules() {
 
 }  // namespace
 
-void Verdict::add(Answer outcome, const char* code, std::string message, std::string_view remedy) {
-  answer = std::max(answer, outcome);
+void RuleResult::add(RuleStatus outcome, const char* code, std::string message, std::string_view remedy) {
+  status = std::max(status, outcome);
   if (!with_messages_) return;
   reports::Finding finding{
       .code = code, .severity = severity_of(outcome), .message = std::move(message), .remedy = std::string(remedy)};
   if (std::ranges::find(findings, finding) == findings.end()) findings.push_back(std::move(finding));
 }
 
-void Verdict::missing(const Rig& rig, Kind kind, const char* key) {
-  answer = std::max(answer, Answer::unknown);
+void RuleResult::missing(const Hardware& hardware, Kind kind, const char* key) {
+  status = std::max(status, RuleStatus::unknown);
   if (!with_messages_) return;
-  if (rig[kind].empty()) {
-    if (std::ranges::find(absent, kind) == absent.end()) absent.push_back(kind);
+  if (hardware[kind].empty()) {
+    if (std::ranges::find(missing_kinds, kind) == missing_kinds.end()) missing_kinds.push_back(kind);
     return;
   }
   unknown(format("the {} does not give its {}", title_of(kind), key),

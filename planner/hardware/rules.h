@@ -15,14 +15,14 @@
 namespace planner {
 
 /// From best to worst. `warn` is a problem that leaves the build usable.
-enum class Answer { pass, unknown, warn, fail };
-inline std::vector<std::string> names_of(Answer /*tag*/) { return {"pass", "unknown", "warn", "fail"}; }
+enum class RuleStatus { pass, unknown, warn, fail };
+inline std::vector<std::string> names_of(RuleStatus /*tag*/) { return {"pass", "unknown", "warn", "fail"}; }
 
 /// Collects what a rule finds. The status is the worst one reported, and `pass` if the rule reports nothing.
-class Verdict {
+class RuleResult {
  public:
   /// The search runs the rules very often and needs only their status, so it turns the messages off.
-  explicit Verdict(bool with_messages) : with_messages_(with_messages) {}
+  explicit RuleResult(bool with_messages) : with_messages_(with_messages) {}
 
   bool wants_messages() const { return with_messages_; }
 
@@ -36,44 +36,44 @@ class Verdict {
   /// The build will not work. `code` identifies the finding in JSON, `message` says what is wrong, and `remedy` says
   /// what to do about it.
   void fail(const char* code, std::string message, std::string_view remedy) {
-    add(Answer::fail, code, std::move(message), remedy);
+    add(RuleStatus::fail, code, std::move(message), remedy);
   }
 
   /// The build works, but badly or at some risk.
   void warn(const char* code, std::string message, std::string_view remedy) {
-    add(Answer::warn, code, std::move(message), remedy);
+    add(RuleStatus::warn, code, std::move(message), remedy);
   }
 
   /// The rule passes, with something that the user should know.
   void note(const char* code, std::string message, std::string_view remedy) {
-    add(Answer::pass, code, std::move(message), remedy);
+    add(RuleStatus::pass, code, std::move(message), remedy);
   }
 
   /// The rule cannot decide. `reason` continues "Unknown, because", so it has no capital letter and no full stop.
   void unknown(std::string reason, std::string_view remedy) {
-    add(Answer::unknown, "unknown", std::move(reason), remedy);
+    add(RuleStatus::unknown, "unknown", std::move(reason), remedy);
   }
 
   /// The rule cannot decide, because the build has no part of this kind, or the part does not give the spec `key`.
-  void missing(const Rig& rig, Kind kind, const char* key);
+  void missing(const Hardware& hardware, Kind kind, const char* key);
 
   /// Returns a spec of the first part of the kind. If there is none, reports it as `missing` and returns it empty.
   template <class T>
-  const std::optional<T>& require(const Rig& rig, Kind kind, std::optional<T> Part::* spec, const char* key) {
+  const std::optional<T>& require(const Hardware& hardware, Kind kind, std::optional<T> Part::* spec, const char* key) {
     static const std::optional<T> nothing;
-    const Part* part = rig.one(kind);
+    const Part* part = hardware.one(kind);
     if (part != nullptr && part->*spec) return part->*spec;
-    missing(rig, kind, key);
+    missing(hardware, kind, key);
     return nothing;
   }
 
-  Answer answer = Answer::pass;
+  RuleStatus status = RuleStatus::pass;
   std::vector<reports::Finding> findings;
   /// The kinds of part that the rule needed and the build does not have.
-  std::vector<Kind> absent;
+  std::vector<Kind> missing_kinds;
 
  private:
-  void add(Answer outcome, const char* code, std::string message, std::string_view remedy);
+  void add(RuleStatus outcome, const char* code, std::string message, std::string_view remedy);
 
   bool with_messages_;
 };
@@ -82,8 +82,8 @@ struct Rule {
   /// Shown to the user.
   const char* name;
   /// Every kind of part that the rule looks at. The search runs it as soon as it has picked these.
-  std::vector<Kind> reads;
-  void (*judge)(const Rig&, const Conditions&, Verdict&);
+  std::vector<Kind> depends_on;
+  void (*check)(const Hardware&, const OperatingConditions&, RuleResult&);
 };
 
 /// PSU size, power plugs and the wall circuit.
@@ -109,7 +109,7 @@ struct RamAdvice {
   const char* why = "";
   const char* why_minimum = "that it takes to load a model that fills one card";
 };
-RamAdvice ram_advice(const Rig& rig, const Conditions& conditions);
-int cores_needed(const Rig& rig, const Conditions& conditions);
+RamAdvice ram_advice(const Hardware& hardware, const OperatingConditions& conditions);
+int cores_needed(const Hardware& hardware, const OperatingConditions& conditions);
 
 }  // namespace planner

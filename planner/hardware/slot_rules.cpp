@@ -11,18 +11,18 @@ namespace {
 /// Slot positions on an ATX, E-ATX, CEB or EEB board.
 constexpr int kBoardPositions = 7;
 
-void check_slot_positions(const Rig& rig, Verdict& result) {
-  const auto layout = lay_out(rig);
+void check_slot_positions(const Hardware& hardware, RuleResult& result) {
+  const auto layout = lay_out(hardware);
   if (!layout) {
-    const char* gaps = rig.free_slots_between > 0 ? " with gaps between them" : "";
+    const char* gaps = hardware.free_slots_between > 0 ? " with gaps between them" : "";
     return result.fail(
         "slots_insufficient",
         result.format("The cards cover one another's slots: the {} has no room for {} cards this thick{}.",
-                      rig.one(Kind::motherboard)->name, rig.count(Kind::gpu), gaps),
+                      hardware.one(Kind::motherboard)->name, hardware.count(Kind::gpu), gaps),
         "Use two-slot blower or water-cooled cards, a board with wider spacing, or risers in an open frame.");
   }
   const int needed = layout->case_slots_needed();
-  const auto& case_slots = result.require(rig, Kind::computer_case, &Part::slots, "slots");
+  const auto& case_slots = result.require(hardware, Kind::computer_case, &Part::slots, "slots");
   if (!case_slots || needed <= *case_slots) return;
   result.fail("slots_insufficient",
               result.format("The last card ends at slot {}, and the case has {:.0f}.", needed, *case_slots),
@@ -40,9 +40,9 @@ struct CardRow {
   bool exceeds_any_board() const { return span - thickest >= kBoardPositions; }
 };
 
-CardRow card_row_of(const Rig& rig) {
-  CardRow row{.span = (rig.count(Kind::gpu) - 1) * rig.free_slots_between};
-  for (const Item& card : rig[Kind::gpu]) {
+CardRow card_row_of(const Hardware& hardware) {
+  CardRow row{.span = (hardware.count(Kind::gpu) - 1) * hardware.free_slots_between};
+  for (const Item& card : hardware[Kind::gpu]) {
     const int thickness = thickness_of(*card.part);
     row.span += thickness * card.count;
     row.thickest = std::max(row.thickest, thickness);
@@ -56,28 +56,28 @@ bool exceeds_board(const CardRow& row, int cards, const Part& board) {
   return row.exceeds_any_board() || too_many_dual_slot_cards;
 }
 
-void report_unknown_spacing(const Rig& rig, Verdict& result) {
-  if (!rig.total(Kind::gpu, &Part::slots)) return result.missing(rig, Kind::gpu, "slots");
-  if (rig.pcie_slots().empty()) return result.missing(rig, Kind::motherboard, "pcie_slots");
-  if (rig.count(Kind::gpu) > 1) {
+void report_unknown_spacing(const Hardware& hardware, RuleResult& result) {
+  if (!hardware.total(Kind::gpu, &Part::slots)) return result.missing(hardware, Kind::gpu, "slots");
+  if (hardware.pcie_slots().empty()) return result.missing(hardware, Kind::motherboard, "pcie_slots");
+  if (hardware.count(Kind::gpu) > 1) {
     result.unknown(result.format("the spacing of the motherboard's slots is not known"),
                    "Check in its manual that the cards fit side by side.");
   }
-  result.require(rig, Kind::computer_case, &Part::slots, "slots");
+  result.require(hardware, Kind::computer_case, &Part::slots, "slots");
 }
 
 /// Without slot positions, the rule can fail only cards that are too thick for the case or for any spacing.
-void check_total_thickness(const Rig& rig, Verdict& result) {
+void check_total_thickness(const Hardware& hardware, RuleResult& result) {
   const char* remedy = "Use thinner cards, a larger case and board, or risers in an open frame.";
-  const CardRow row = card_row_of(rig);
-  const auto case_slots = rig.spec_of(Kind::computer_case, &Part::slots);
+  const CardRow row = card_row_of(hardware);
+  const auto case_slots = hardware.spec_of(Kind::computer_case, &Part::slots);
   if (case_slots && row.span > *case_slots) {
     return result.fail("slots_insufficient",
                        result.format("The cards take {} slots, and the case has {:.0f}.", row.span, *case_slots),
                        remedy);
   }
-  const Part* board = rig.one(Kind::motherboard);
-  if (board != nullptr && exceeds_board(row, rig.count(Kind::gpu), *board)) {
+  const Part* board = hardware.one(Kind::motherboard);
+  if (board != nullptr && exceeds_board(row, hardware.count(Kind::gpu), *board)) {
     return result.fail(
         "slots_insufficient",
         result.format("The cards take {} slots, and block the motherboard's slots before all are seated.", row.span),
@@ -88,23 +88,23 @@ void check_total_thickness(const Rig& rig, Verdict& result) {
                 result.format("The cards take {} slots side by side, which no ordinary board spans.", row.span),
                 remedy);
   }
-  report_unknown_spacing(rig, result);
+  report_unknown_spacing(hardware, result);
 }
 
-int riser_count(const Rig& rig) {
+int riser_count(const Hardware& hardware) {
   int risers = 0;
-  for (const Item& extra : rig[Kind::other]) {
+  for (const Item& extra : hardware[Kind::other]) {
     if (extra->riser) risers += extra.count;
   }
   return risers;
 }
 
 /// With risers the cards' thickness does not matter, but the cables are a risk.
-void check_risers(const Rig& rig, const Conditions& conditions, Verdict& result) {
-  if (rig.pcie_slots().empty()) result.missing(rig, Kind::motherboard, "pcie_slots");
-  const int cards = rig.count(Kind::gpu);
-  const int risers = riser_count(rig);
-  if (risers < cards && rig.has_case(CaseStyle::open_frame)) {
+void check_risers(const Hardware& hardware, const OperatingConditions& conditions, RuleResult& result) {
+  if (hardware.pcie_slots().empty()) result.missing(hardware, Kind::motherboard, "pcie_slots");
+  const int cards = hardware.count(Kind::gpu);
+  const int risers = riser_count(hardware);
+  if (risers < cards && hardware.has_case(CaseStyle::open_frame)) {
     result.warn(
         "slots_insufficient",
         result.format("The open frame needs a riser for each of the {} cards, and the list has {}.", cards, risers),
@@ -117,30 +117,31 @@ void check_risers(const Rig& rig, const Conditions& conditions, Verdict& result)
 }
 
 /// The first GPU that is not a PCIe card, such as an SXM module, or null.
-const Part* find_non_pcie_gpu(const Rig& rig) {
-  for (const Item& card : rig[Kind::gpu]) {
+const Part* find_non_pcie_gpu(const Hardware& hardware) {
+  for (const Item& card : hardware[Kind::gpu]) {
     if (card->spec != nullptr && card->spec->form != reports::GpuForm::card) return card.part;
   }
   return nullptr;
 }
 
-void check_card_slots(const Rig& rig, const Conditions& conditions, Verdict& result) {
-  const int cards = rig.count(Kind::gpu);
+void check_card_slots(const Hardware& hardware, const OperatingConditions& conditions, RuleResult& result) {
+  const int cards = hardware.count(Kind::gpu);
   if (cards == 0) return;
-  if (const Part* gpu = find_non_pcie_gpu(rig)) {
+  if (const Part* gpu = find_non_pcie_gpu(hardware)) {
     return result.fail("slots_insufficient",
                        result.format("The {} is not a PCIe card, and comes only in a complete machine.", gpu->name),
                        "Ask a vendor for that machine, or choose a PCIe card.");
   }
-  if (has_too_few_slots(rig)) {
+  if (has_too_few_slots(hardware)) {
     return result.fail(
         "slots_insufficient",
-        result.format("The motherboard has slots for {} of the {} cards.", rig.pcie_slots().size(), cards),
+        result.format("The motherboard has slots for {} of the {} cards.", hardware.pcie_slots().size(), cards),
         "Use a workstation or server board with more x16 slots.");
   }
-  if (riser_count(rig) > 0 || rig.has_case(CaseStyle::open_frame)) return check_risers(rig, conditions, result);
-  if (can_lay_out(rig)) return check_slot_positions(rig, result);
-  check_total_thickness(rig, result);
+  if (riser_count(hardware) > 0 || hardware.has_case(CaseStyle::open_frame))
+    return check_risers(hardware, conditions, result);
+  if (can_lay_out(hardware)) return check_slot_positions(hardware, result);
+  check_total_thickness(hardware, result);
 }
 
 }  // namespace

@@ -9,9 +9,9 @@ namespace planner {
 namespace {
 
 /// Puts each card in the first free slot, which is the most compact placement for this order of cards.
-std::optional<Layout> place(const std::vector<Placement>& cards, const Rig& rig, int min_lanes) {
-  const auto slots = rig.pcie_slots();
-  Layout layout{cards};
+std::optional<SlotLayout> place(const std::vector<Placement>& cards, const Hardware& hardware, int min_lanes) {
+  const auto slots = hardware.pcie_slots();
+  SlotLayout layout{cards};
   auto slot = slots.begin();
   int first_free = 1;
   for (Placement& card : layout.cards) {
@@ -21,31 +21,31 @@ std::optional<Layout> place(const std::vector<Placement>& cards, const Rig& rig,
     });
     if (slot == slots.end()) return std::nullopt;
     card.slot = *slot;
-    first_free = slot->position.value_or(0) + card.thickness + rig.free_slots_between;
+    first_free = slot->position.value_or(0) + card.thickness + hardware.free_slots_between;
   }
   return layout;
 }
 
-bool fits_case(const Rig& rig, const Layout& layout) {
-  return layout.case_slots_needed() <= rig.spec_of(Kind::computer_case, &Part::slots).value_or(INFINITY);
+bool fits_case(const Hardware& hardware, const SlotLayout& layout) {
+  return layout.case_slots_needed() <= hardware.spec_of(Kind::computer_case, &Part::slots).value_or(INFINITY);
 }
 
 /// One for each card, the thinnest first.
-std::vector<Placement> unplaced_cards(const Rig& rig) {
+std::vector<Placement> unplaced_cards(const Hardware& hardware) {
   std::vector<Placement> cards;
-  for (const Item& card : rig[Kind::gpu])
+  for (const Item& card : hardware[Kind::gpu])
     cards.insert(cards.end(), static_cast<size_t>(card.count), Placement{.thickness = thickness_of(*card.part)});
   std::ranges::sort(cards, {}, &Placement::thickness);
   return cards;
 }
 
-void keep_shorter(std::optional<Layout>& shortest, Layout layout) {
+void keep_shorter(std::optional<SlotLayout>& shortest, SlotLayout layout) {
   if (!shortest || layout.case_slots_needed() < shortest->case_slots_needed()) shortest = std::move(layout);
 }
 
 /// "x16", or empty if the board has no slot at this position.
-std::string slot_label(const Rig& rig, int position) {
-  const auto slots = rig.pcie_slots();
+std::string slot_label(const Hardware& hardware, int position) {
+  const auto slots = hardware.pcie_slots();
   const auto slot = std::ranges::find(slots, position, &PcieSlot::position);
   if (slot == slots.end()) return "";
   if (!slot->lanes) return "x?";
@@ -53,7 +53,7 @@ std::string slot_label(const Rig& rig, int position) {
 }
 
 /// Empty if no card covers this position.
-std::optional<std::string> draw_card_at(const Layout& layout, int position) {
+std::optional<std::string> draw_card_at(const SlotLayout& layout, int position) {
   for (size_t i = 0; i < layout.cards.size(); ++i) {
     const int offset = position - layout.cards[i].slot.position.value_or(0);
     if (offset == 0) return fmt::format("|===== card {} =====|", i + 1);
@@ -66,66 +66,67 @@ std::optional<std::string> draw_card_at(const Layout& layout, int position) {
 
 int thickness_of(const Part& card) { return static_cast<int>(std::ceil(card.slots.value_or(1))); }
 
-bool has_too_few_slots(const Rig& rig) {
-  const auto slots = rig.pcie_slots();
-  return !slots.empty() && rig.count(Kind::gpu) > std::ssize(slots);
+bool has_too_few_slots(const Hardware& hardware) {
+  const auto slots = hardware.pcie_slots();
+  return !slots.empty() && hardware.count(Kind::gpu) > std::ssize(slots);
 }
 
-bool can_lay_out(const Rig& rig) {
-  const auto slots = rig.pcie_slots();
-  if (slots.empty() || rig.has_case(CaseStyle::open_frame) || !rig.total(Kind::gpu, &Part::slots)) return false;
+bool can_lay_out(const Hardware& hardware) {
+  const auto slots = hardware.pcie_slots();
+  if (slots.empty() || hardware.has_case(CaseStyle::open_frame) || !hardware.total(Kind::gpu, &Part::slots))
+    return false;
   return std::ranges::all_of(slots, [](const PcieSlot& slot) { return slot.position.has_value(); });
 }
 
-std::optional<Layout> lay_out(const Rig& rig) {
-  if (!can_lay_out(rig) || has_too_few_slots(rig)) return std::nullopt;
-  std::vector<Placement> cards = unplaced_cards(rig);
+std::optional<SlotLayout> lay_out(const Hardware& hardware) {
+  if (!can_lay_out(hardware) || has_too_few_slots(hardware)) return std::nullopt;
+  std::vector<Placement> cards = unplaced_cards(hardware);
   // If no layout fits the case, the caller is given the one that comes nearest.
-  std::optional<Layout> shortest;
+  std::optional<SlotLayout> shortest;
   // Cards of mixed thickness may fit in only one order.
   constexpr int kMaxOrders = 5040;
   for (const int min_lanes : {8, 1}) {
     int orders = 0;
     do {
-      std::optional<Layout> layout = place(cards, rig, min_lanes);
+      std::optional<SlotLayout> layout = place(cards, hardware, min_lanes);
       if (!layout) continue;
-      if (fits_case(rig, *layout)) return layout;
+      if (fits_case(hardware, *layout)) return layout;
       keep_shorter(shortest, std::move(*layout));
     } while (std::ranges::next_permutation(cards, {}, &Placement::thickness).found && ++orders < kMaxOrders);
   }
   return shortest;
 }
 
-int best_gap(Rig rig) {
-  if (rig.count(Kind::gpu) < 2) return 0;
-  if (rig.has_case(CaseStyle::open_frame)) return 2;
-  rig.free_slots_between = 1;
-  const auto spaced = lay_out(rig);
-  if (!spaced || !fits_case(rig, *spaced) || narrowest_slot(rig).value_or(16) < 8) return 0;
+int best_gap(Hardware hardware) {
+  if (hardware.count(Kind::gpu) < 2) return 0;
+  if (hardware.has_case(CaseStyle::open_frame)) return 2;
+  hardware.free_slots_between = 1;
+  const auto spaced = lay_out(hardware);
+  if (!spaced || !fits_case(hardware, *spaced) || narrowest_slot(hardware).value_or(16) < 8) return 0;
   return 1;
 }
 
-std::optional<int> narrowest_slot(const Rig& rig) {
-  const auto cards = static_cast<size_t>(rig.count(Kind::gpu));
-  if (cards == 0 || cards > rig.pcie_slots().size()) return std::nullopt;
+std::optional<int> narrowest_slot(const Hardware& hardware) {
+  const auto cards = static_cast<size_t>(hardware.count(Kind::gpu));
+  if (cards == 0 || cards > hardware.pcie_slots().size()) return std::nullopt;
   std::vector<std::optional<int>> lanes;
-  if (const auto layout = lay_out(rig)) {
+  if (const auto layout = lay_out(hardware)) {
     for (const Placement& card : layout->cards) lanes.push_back(card.slot.lanes);
   } else {
-    for (const PcieSlot& slot : rig.pcie_slots()) lanes.push_back(slot.lanes);
+    for (const PcieSlot& slot : hardware.pcie_slots()) lanes.push_back(slot.lanes);
   }
   std::ranges::sort(lanes, std::greater());
   return lanes[cards - 1];
 }
 
-std::vector<std::string> draw_layout(const Rig& rig, const Layout& layout) {
-  const auto case_slots = static_cast<int>(rig.spec_of(Kind::computer_case, &Part::slots).value_or(0));
+std::vector<std::string> draw_layout(const Hardware& hardware, const SlotLayout& layout) {
+  const auto case_slots = static_cast<int>(hardware.spec_of(Kind::computer_case, &Part::slots).value_or(0));
   const int last_position =
-      std::max({case_slots, layout.case_slots_needed(), rig.pcie_slots().back().position.value_or(0)});
+      std::max({case_slots, layout.case_slots_needed(), hardware.pcie_slots().back().position.value_or(0)});
   std::vector<std::string> lines;
   for (int position = 1; position <= last_position; ++position) {
     const std::optional<std::string> card = draw_card_at(layout, position);
-    std::string line = fmt::format("{:2} {:>3}  {}", position, slot_label(rig, position), card.value_or("."));
+    std::string line = fmt::format("{:2} {:>3}  {}", position, slot_label(hardware, position), card.value_or("."));
     if (card && case_slots > 0 && position > case_slots) line += "  past the case's last slot";
     lines.push_back(std::move(line));
   }

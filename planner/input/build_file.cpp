@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "planner/catalog/dates.h"
-#include "planner/catalog/name_facts.h"
+#include "planner/catalog/name_specs.h"
 #include "planner/input/parts_list.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
@@ -81,7 +81,7 @@ bool needs_catalog_entry(const Part& given) { return given.kind == Kind::gpu && 
 Part part_from_name(const Part& given, const std::string& problem, Build& build) {
   if (needs_catalog_entry(given)) throw InputError(problem + " Or describe the card, with at least its watts.");
   Part part{given.kind, given.name};
-  read_facts_from_name(part);
+  read_specs_from_name(part);
   const bool is_described = has_main_fact(given) || given.slots || has_main_fact(part);
   const bool needs_facts = given.kind != Kind::other && given.kind != Kind::storage;
   if (needs_facts && !is_described) add_note(build, "name_unknown", problem, "Or give the part's facts.");
@@ -98,9 +98,9 @@ Part default_facts(const Part& given, const BuildFile::Line& line, const Catalog
       throw InputError(line.origin + R"(: a GPU needs a "name" to look up, or its "watts". Give one.)");
     return {given.kind, given.name};
   }
-  const Lookup found = catalog.find(given.kind, given.name, line.origin);
+  const PartLookup found = catalog.find(given.kind, given.name, line.origin);
   if (!found.part) return part_from_name(given, found.problem, build);
-  if (found.loose) build.findings.push_back(loose_match_note(given.name, *found.part));
+  if (found.approximate) build.findings.push_back(loose_match_note(given.name, *found.part));
   return *found.part;
 }
 
@@ -201,13 +201,13 @@ BuildFile read_build_file(const std::string& path) {
 Build resolve(const BuildFile& file, const Catalog& catalog) {
   Build build{.circuit = file.circuit, .free_slots_between = file.free_slots_between};
   for (const BuildFile::Line& line : file.lines) build.parts.push_back(resolve_line(line, file, catalog, build));
-  const BuildRig rig(build);
+  const BuildHardware hardware(build);
   for (const Kind kind : {Kind::motherboard, Kind::computer_case}) {
-    if (rig.count(kind) > 1)
+    if (hardware.count(kind) > 1)
       throw InputError(
           fmt::format("{}: has more than one {}. List the parts of one machine.", file.name, title_of(kind)));
   }
-  if (rig.count(Kind::gpu) > kMaxGpus)
+  if (hardware.count(Kind::gpu) > kMaxGpus)
     throw InputError(file.name + ": past the limit of 64 GPUs. List the parts of one machine.");
   return build;
 }

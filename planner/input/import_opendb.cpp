@@ -142,7 +142,7 @@ void read_psu(Record& record) {
   record.copy("plugs_eps", "/connectors/eps_8_pin");
   record.copy("plugs_8pin", "/connectors/pcie_6_plus_2_pin");
   record.copy("plugs_16pin", "/connectors/pcie_12vhpwr");
-  for (const std::string& tier : names_of(Tier{})) {
+  for (const std::string& tier : names_of(PsuTier{})) {
     if (reports::lower(record.text("/efficiency_rating")).ends_with(tier)) record.part["tier"] = tier;
   }
   const std::string name = record.text("/metadata/name");

@@ -138,14 +138,14 @@ void describe_training_steps(MeasuredMachine& machine) {
 }
 
 /// The network, from an all-reduce across several nodes.
-Fabric fabric_of(const SweepFit& fit) {
+NetworkFabric fabric_of(const SweepFit& fit) {
   const std::string transport = fit.on_gpus ? reports::upper(fit.backend) : "MPI on host buffers";
-  Fabric fabric{.name = "measured",
-                .title = fmt::format("the report's network ({})", transport),
-                .bus_rate = fit.bus_rate.value_or(0),
-                .latency_s = fabrics().front().latency_s,
-                .measured_nodes = fit.nodes};
-  if (fit.latency_s) fabric.latency_s = *fit.latency_s / hops_among(fit.nodes);
+  NetworkFabric fabric{.name = "measured",
+                       .title = fmt::format("the report's network ({})", transport),
+                       .bus_rate = fit.bus_rate.value_or(0),
+                       .latency_s = fabrics().front().latency_s,
+                       .measured_nodes = fit.nodes};
+  if (fit.latency_s) fabric.latency_s = *fit.latency_s / tree_allreduce_hops(fit.nodes);
   return fabric;
 }
 

@@ -22,7 +22,7 @@ struct MeasuredMachine {
   std::vector<std::string> assumptions;
   std::optional<double> cores;
   /// From an all-reduce over several machines.
-  std::optional<Fabric> fabric;
+  std::optional<NetworkFabric> fabric;
 
   bool has_card_rates() const { return rates && (rates->gemm || rates->memory || !rates->steps.empty()); }
 };

@@ -45,7 +45,7 @@ class NetworkBuilder {
  public:
   explicit NetworkBuilder(ConfigReader& config) : config_(config), type_(type_of(config)) {}
 
-  Network build() {
+  ModelArchitecture build() {
     for (const char* key : type_.required_keys) {
       if (config_.find(key) == nullptr) config_.add_missing(key);
     }
@@ -71,7 +71,7 @@ class NetworkBuilder {
 
  private:
   void read_dimensions() {
-    net_.family = type_.shape == Shape::decoder ? Family::decoder : Family::encoder;
+    net_.family = type_.shape == Shape::decoder ? ModelFamily::decoder : ModelFamily::encoder;
     net_.layers =
         config_.size({"num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"}, kMaxLayers);
     net_.hidden = config_.size({"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, kMaxWidth);
@@ -93,7 +93,7 @@ class NetworkBuilder {
   /// Each layer has two. The backward pass needs the input and the output of both.
   void add_normalisation() {
     net_.parameters += net_.layers * 2 * net_.hidden;
-    net_.kept_values += 4 * net_.hidden;
+    net_.activation_values += 4 * net_.hidden;
   }
 
   void check_parameter_limit() const {
@@ -129,7 +129,7 @@ class NetworkBuilder {
     add_matrices(2 * blocks, net_.hidden, query_width);
     add_matrices(2 * blocks, net_.hidden, net_.kv_values / 2);
     net_.attention_width = query_width * blocks / net_.layers;
-    net_.kept_values += (2 * query_width + net_.kv_values) * blocks / net_.layers;
+    net_.activation_values += (2 * query_width + net_.kv_values) * blocks / net_.layers;
   }
 
   /// DeepSeek's multi-head latent attention (MLA) caches one compressed vector for all heads.
@@ -148,7 +148,7 @@ class NetworkBuilder {
     net_.kv_heads = 1;
     net_.kv_values = latent + rotary;
     net_.attention_width = net_.heads * (non_rotary + rotary + value) / 2;
-    net_.kept_values += 4 * net_.attention_width;
+    net_.activation_values += 4 * net_.attention_width;
   }
 
   double dinov2_ffn_width() {
@@ -179,7 +179,7 @@ class NetworkBuilder {
     if (layers == 0 || width == 0) return;
     const double matrices = is_gated() ? 3 : 2;
     add_matrices(layers * matrices, net_.hidden, width);
-    net_.kept_values += matrices * width * layers / net_.layers;
+    net_.activation_values += matrices * width * layers / net_.layers;
   }
 
   void add_feed_forward() {
@@ -215,7 +215,7 @@ class NetworkBuilder {
     net_.active_share = active / experts;
     const double router_parameters = moe_layers * experts * net_.hidden;
     net_.parameters += net_.expert_parameters + router_parameters;
-    net_.kept_values += active * (3 * width + net_.hidden) * moe_layers / net_.layers;
+    net_.activation_values += active * (3 * width + net_.hidden) * moe_layers / net_.layers;
   }
 
   /// YaRN extends the context without changing max_position_embeddings.
@@ -228,7 +228,7 @@ class NetworkBuilder {
     const bool is_yarn = scaling.text("type") == "yarn" || scaling.text("rope_type") == "yarn";
     if (!is_yarn || factor == nullptr || !factor->is_number()) return;
     const double original = scaling.size_if_given({"original_max_position_embeddings"}, kMaxTokens).value_or(positions);
-    net_.longest_context = static_cast<int>(std::clamp(original * factor->get<double>(), positions, kMaxTokens));
+    net_.max_context_length = static_cast<int>(std::clamp(original * factor->get<double>(), positions, kMaxTokens));
   }
 
   double position_tables() const {
@@ -241,13 +241,13 @@ class NetworkBuilder {
     const double table = config_.size({"vocab_size"}, kMaxVocabulary) * net_.hidden;
     const auto positions = config_.size_if_given({"max_position_embeddings", "n_positions"}, kMaxTokens);
     if (positions) {
-      if (type_.name != "t5") net_.longest_context = static_cast<int>(*positions);
+      if (type_.name != "t5") net_.max_context_length = static_cast<int>(*positions);
       apply_yarn_scaling(*positions);
     } else if (type_.learned_positions) {
       config_.add_missing("max_position_embeddings");
     }
-    net_.table_parameters = table + position_tables() * positions.value_or(0) * net_.hidden;
-    net_.parameters += net_.table_parameters;
+    net_.embedding_parameters = table + position_tables() * positions.value_or(0) * net_.hidden;
+    net_.parameters += net_.embedding_parameters;
     if (type_.shape == Shape::text_encoder) return;
     net_.head_parameters = table;
     net_.tied = config_.flag("tie_word_embeddings", type_.tied);
@@ -259,8 +259,8 @@ class NetworkBuilder {
     const double patch = config_.size({"patch_size"}, image);
     net_.image_size = static_cast<int>(image);
     net_.patch_size = static_cast<int>(patch);
-    net_.table_parameters = (std::pow(std::floor(image / patch), 2) + 1) * net_.hidden;
-    net_.parameters += net_.table_parameters + 3 * patch * patch * net_.hidden;
+    net_.embedding_parameters = (std::pow(std::floor(image / patch), 2) + 1) * net_.hidden;
+    net_.parameters += net_.embedding_parameters + 3 * patch * patch * net_.hidden;
   }
 
   bool has_qwen_window_keys() const { return type_.name.starts_with("qwen") || type_.name == "smollm3"; }
@@ -289,27 +289,27 @@ class NetworkBuilder {
 
   ConfigReader& config_;
   const ModelType& type_;
-  Network net_;
+  ModelArchitecture net_;
 };
 
 /// `config` is the part of `file` that describes the network. It may be the whole file.
-Network read_network(ConfigReader config, const Json& file, const char* source) {
-  Network network = NetworkBuilder(config).build();
+ModelArchitecture read_network(ConfigReader config, const Json& file, const char* source) {
+  ModelArchitecture architecture = NetworkBuilder(config).build();
   Json used = config.used();
   if (const auto quantised = file.find("quantization_config"); quantised != file.end() && quantised->is_object()) {
     const std::string method =
         ConfigReader(*quantised, "quantization_config").text("quant_method").substr(0, kMaxMethodLength);
     used["quantization_config"] = {{"quant_method", method}};
-    network.quantised_by = method.empty() ? "an unnamed method" : reports::printable(method);
+    architecture.quantised_by = method.empty() ? "an unnamed method" : reports::printable(method);
   }
-  network.config = reports::compact_json(used);
-  network.source = source;
-  return network;
+  architecture.config = reports::compact_json(used);
+  architecture.source = source;
+  return architecture;
 }
 
 }  // namespace
 
-Network read_model_config(const Json& json, const std::string& origin) {
+ModelArchitecture read_model_config(const Json& json, const std::string& origin) {
   if (!json.is_object()) throw InputError(origin + ": is not a JSON object. Give a Hugging Face config.json.");
   // A vision-language model keeps its language model under text_config.
   if (const auto text = json.find("text_config"); text != json.end() && text->is_object())

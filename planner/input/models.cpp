@@ -36,11 +36,11 @@ std::string key_of(const std::string& name) {
 
 struct Entry {
   std::vector<std::string> keys;
-  Network network;
+  ModelArchitecture architecture;
 };
 
 /// An entry of models.json is a ResNet if it has "stages", and otherwise has the keys of a config.json.
-Network network_of_entry(const Json& model, const std::string& name, const std::string& origin) {
+ModelArchitecture network_of_entry(const Json& model, const std::string& name, const std::string& origin) {
   if (!model.contains("stages")) return read_model_config(model, origin);
   return resnet(name, reports::read_key<std::vector<int>>(model, origin, "stages"),
                 reports::read_key<int>(model, origin, "image_size"));
@@ -49,12 +49,12 @@ Network network_of_entry(const Json& model, const std::string& name, const std::
 Entry read_entry(const Json& model) {
   const auto name = reports::read_key<std::string>(model, "models.json", "name");
   const std::string origin = "models.json, " + name;
-  Network network = network_of_entry(model, name, origin);
-  network.name = name;
-  network.source = reports::read_key<std::string>(model, origin, "source");
-  network.config.clear();
+  ModelArchitecture architecture = network_of_entry(model, name, origin);
+  architecture.name = name;
+  architecture.source = reports::read_key<std::string>(model, origin, "source");
+  architecture.config.clear();
   const auto hub_name = reports::read_key<std::string>(model, origin, "hub");
-  return {{key_of(name), key_of(hub_name)}, network};
+  return {{key_of(name), key_of(hub_name)}, architecture};
 }
 
 std::vector<Entry> load_entries() {
@@ -72,9 +72,9 @@ const std::vector<Entry>& entries() {
   return all;
 }
 
-std::vector<Network> networks_of(const std::vector<Entry>& list) {
-  std::vector<Network> networks;
-  std::ranges::transform(list, std::back_inserter(networks), &Entry::network);
+std::vector<ModelArchitecture> networks_of(const std::vector<Entry>& list) {
+  std::vector<ModelArchitecture> networks;
+  std::ranges::transform(list, std::back_inserter(networks), &Entry::architecture);
   return networks;
 }
 
@@ -86,12 +86,13 @@ std::string model_name_of(const fs::path& path) {
   return path.filename().string();
 }
 
-Network network_in_file(fs::path path) {
+ModelArchitecture network_in_file(fs::path path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) path /= "config.json";
-  Network network = read_model_config(reports::parse_json(reports::read_text_file(path, kMaxConfigMib), path), path);
-  network.name = reports::printable(reports::decode_text(model_name_of(path)));
-  return network;
+  ModelArchitecture architecture =
+      read_model_config(reports::parse_json(reports::read_text_file(path, kMaxConfigMib), path), path);
+  architecture.name = reports::printable(reports::decode_text(model_name_of(path)));
+  return architecture;
 }
 
 /// The catalog's models whose keys share the longest prefix, of at least three characters, with this key.
@@ -99,7 +100,7 @@ std::vector<std::string> similar_names(const std::string& key) {
   std::vector<std::string> names;
   for (size_t length = std::min(key.size(), kMaxPrefixLength); names.empty() && length >= 3; --length) {
     for (const Entry& entry : entries()) {
-      if (entry.keys.front().starts_with(key.substr(0, length))) names.push_back(entry.network.name);
+      if (entry.keys.front().starts_with(key.substr(0, length))) names.push_back(entry.architecture.name);
     }
   }
   return names;
@@ -107,19 +108,19 @@ std::vector<std::string> similar_names(const std::string& key) {
 
 }  // namespace
 
-const std::vector<Network>& known_networks() {
-  static const std::vector<Network> networks = networks_of(entries());
+const std::vector<ModelArchitecture>& known_networks() {
+  static const std::vector<ModelArchitecture> networks = networks_of(entries());
   return networks;
 }
 
-Network require_network(const std::string& name_or_path) {
+ModelArchitecture require_network(const std::string& name_or_path) {
   std::error_code ignored;
   const bool is_file = name_or_path == "-" || reports::lower(name_or_path).ends_with(".json") ||
                        fs::exists(fs::path(name_or_path) / "config.json", ignored);
   if (is_file) return network_in_file(name_or_path);
   const std::string key = key_of(name_or_path);
   for (const Entry& entry : entries()) {
-    if (std::ranges::count(entry.keys, key) > 0) return entry.network;
+    if (std::ranges::count(entry.keys, key) > 0) return entry.architecture;
   }
   if (fs::exists(name_or_path, ignored)) return network_in_file(name_or_path);
   std::string suggestions = reports::join(similar_names(key));

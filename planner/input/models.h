@@ -3,15 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "planner/workload/network.h"
+#include "planner/workload/architecture.h"
 
 namespace planner {
 
 /// The networks of data/models.json.
-const std::vector<Network>& known_networks();
+const std::vector<ModelArchitecture>& known_networks();
 
 /// Takes the name of a catalog model in any common spelling, a config.json, or a folder that contains one.
 /// Throws an InputError that lists similar names.
-Network require_network(const std::string& name_or_path);
+ModelArchitecture require_network(const std::string& name_or_path);
 
 }  // namespace planner

@@ -72,7 +72,7 @@ std::optional<Amount> read_price(const SheetRow& row, const Sheet& sheet) {
   if (!row["currency"].empty()) amount.currency = &require_currency(row["currency"], row.origin + ", currency");
   if (amount.currency == nullptr) amount.currency = currency_named_in(sheet.headings.at("price"));
   // Where the comma is the decimal mark, "1.299" means 1299. No price has three decimal places.
-  const bool may_be_thousands = has_three_places(text) && amount.value >= 1 && amount.value < 1000;
+  const bool may_be_thousands = has_three_decimals(text) && amount.value >= 1 && amount.value < 1000;
   if (may_be_thousands && uses_decimal_comma(sheet, amount.currency)) amount.value = std::round(amount.value * 1000);
   return amount;
 }
@@ -116,14 +116,14 @@ void read_build_settings(const SheetRow& row, BuildFile& list) {
 }
 
 /// The catalog part that a quote names. If the row gives no kind, every kind is searched.
-Lookup find_quoted(const SheetRow& row, const Catalog& catalog) {
+PartLookup find_quoted(const SheetRow& row, const Catalog& catalog) {
   if (!row["kind"].empty()) return catalog.find(read_kind(row), row["name"], row.origin);
-  Lookup best{.problem =
-                  fmt::format("{}: {} does not match exactly one part in the catalog. See `gpuplan catalog list`.",
-                              row.origin, reports::in_quotes(row["name"]))};
+  PartLookup best{.problem =
+                      fmt::format("{}: {} does not match exactly one part in the catalog. See `gpuplan catalog list`.",
+                                  row.origin, reports::in_quotes(row["name"]))};
   for (size_t kind = 0; kind < kKinds; ++kind) {
-    Lookup found = catalog.find(static_cast<Kind>(kind), row["name"], row.origin);
-    if (found.part && !found.loose) return found;
+    PartLookup found = catalog.find(static_cast<Kind>(kind), row["name"], row.origin);
+    if (found.part && !found.approximate) return found;
     if (found.part && !best.part) best = found;
   }
   return best;
@@ -132,7 +132,7 @@ Lookup find_quoted(const SheetRow& row, const Catalog& catalog) {
 /// One row of a quotes file, with the catalog part that it names.
 struct Quote {
   const SheetRow& row;
-  const Lookup& found;
+  const PartLookup& found;
   /// In the catalog's currency.
   double price = 0;
 
@@ -222,10 +222,10 @@ std::vector<reports::Finding> apply_quotes(const std::string& path, Catalog& cat
     const auto price = read_price(row, sheet);
     if (!price || row["name"].empty())
       throw InputError(row.origin + ": a quote needs a name and a price. Fill in or remove the row.");
-    const Lookup found = find_quoted(row, catalog);
+    const PartLookup found = find_quoted(row, catalog);
     const double rounded_price = std::round(price->in(*catalog.currency) * 100) / 100;
     apply_quote({row, found, rounded_price}, catalog, build);
-    if (found.part && found.loose) notes.push_back(loose_match_note(row["name"], *found.part));
+    if (found.part && found.approximate) notes.push_back(loose_match_note(row["name"], *found.part));
   }
   return notes;
 }

@@ -19,20 +19,21 @@ constexpr double kFlashAttentionMinCapability = 8.0;
 constexpr double kVllmMemoryUtilization = 0.9;
 
 Finding does_not_fit(const Part& card, const Estimate& estimate) {
-  Finding finding{
-      .code = "vram_insufficient", .severity = Severity::error, .message = shortfall_of(estimate.fit, card.name)};
+  Finding finding{.code = "vram_insufficient",
+                  .severity = Severity::error,
+                  .message = describe_vram_shortfall(estimate.fit, card.name)};
   if (estimate.ways_to_fit.empty()) {
     finding.remedy = "It does not fit on eight of any card in the catalog. Choose a smaller model, batch or context.";
     return finding;
   }
   std::vector<std::string> flags;
   flags.reserve(estimate.ways_to_fit.size());
-  for (const Change& way : estimate.ways_to_fit) flags.push_back(way.flags);
+  for (const Suggestion& way : estimate.ways_to_fit) flags.push_back(way.flags);
   finding.remedy = "Each of these makes it fit: " + reports::join(flags, "; ") + ".";
   return finding;
 }
 
-void check_vram_margin(const Fit& fit, std::vector<Finding>& findings) {
+void check_vram_margin(const MemoryFit& fit, std::vector<Finding>& findings) {
   const double max_bytes = memory_range(fit.footprint).high;
   if (fit.fits == true && max_bytes > fit.available) {
     findings.push_back(
@@ -45,22 +46,22 @@ void check_vram_margin(const Fit& fit, std::vector<Finding>& findings) {
   }
 }
 
-void check_context_length(const Work& work, std::vector<Finding>& findings) {
-  const Network& net = work.network;
-  if (!net.longest_context || work.context <= *net.longest_context) return;
+void check_context_length(const Workload& workload, std::vector<Finding>& findings) {
+  const ModelArchitecture& net = workload.architecture;
+  if (!net.max_context_length || workload.context <= *net.max_context_length) return;
   findings.push_back({.code = "context_too_long",
                       .severity = Severity::warning,
                       .message = fmt::format("{} supports a context of at most {} tokens.", net.name,
-                                             reports::format_number(*net.longest_context)),
+                                             reports::format_number(*net.max_context_length)),
                       .remedy = "Give a shorter --context, or a model that supports this length."});
 }
 
-void check_card_supports_precision(const Work& work, const Part& card, std::vector<Finding>& findings) {
-  if (card.spec == nullptr || work.stack == Stack::llama_cpp) return;
-  const std::string precision = name_of(work.precision);
-  const bool needs_hardware_support = work.precision <= Precision::fp4 && work.precision != Precision::int4;
+void check_card_supports_precision(const Workload& workload, const Part& card, std::vector<Finding>& findings) {
+  if (card.spec == nullptr || workload.stack == SoftwareStack::llama_cpp) return;
+  const std::string precision = name_of(workload.precision);
+  const bool needs_hardware_support = workload.precision <= Precision::fp4 && workload.precision != Precision::int4;
   if (!needs_hardware_support || card.spec->tflops.contains(precision)) return;
-  const char* fallback = work.width() == 4 ? "fp32" : "fp16";
+  const char* fallback = workload.bytes_per_value() == 4 ? "fp32" : "fp16";
   findings.push_back(
       {.code = "precision_unsupported",
        .severity = Severity::note,
@@ -69,33 +70,33 @@ void check_card_supports_precision(const Work& work, const Part& card, std::vect
        .remedy = "Check that your software falls back in this way."});
 }
 
-void check_llama_cpp_format(const Work& work, std::vector<Finding>& findings) {
-  const bool foreign_format = work.precision >= Precision::fp8 && work.precision <= Precision::fp4;
-  if (work.stack != Stack::llama_cpp || !foreign_format) return;
+void check_llama_cpp_format(const Workload& workload, std::vector<Finding>& findings) {
+  const bool foreign_format = workload.precision >= Precision::fp8 && workload.precision <= Precision::fp4;
+  if (workload.stack != SoftwareStack::llama_cpp || !foreign_format) return;
   findings.push_back(
       {.code = "precision_unsupported",
        .severity = Severity::note,
        .message = fmt::format("llama.cpp has its own formats, so the estimate uses one of the same size as {}.",
-                              name_of(work.precision)),
+                              name_of(workload.precision)),
        .remedy = "Give q8_0 or q4_k_m, or --stack vllm."});
 }
 
-void check_quantised_model(const Work& work, std::vector<Finding>& findings) {
-  const std::string& method = work.network.quantised_by;
-  if (method.empty() || work.weight_bits().body < 16) return;
+void check_quantised_model(const Workload& workload, std::vector<Finding>& findings) {
+  const std::string& method = workload.architecture.quantised_by;
+  if (method.empty() || workload.weight_bits().body < 16) return;
   findings.push_back(
       {.code = "model_quantised",
        .severity = Severity::note,
        .message = fmt::format("The config.json describes a model quantised with {}, but the figures are for {}.",
-                              method, name_of(work.precision)),
+                              method, name_of(workload.precision)),
        .remedy = "Give --precision fp8, int8, int4 or fp4 to match its files."});
 }
 
-void check_compute_capability(const Work& work, const Part& card, std::vector<Finding>& findings) {
+void check_compute_capability(const Workload& workload, const Part& card, std::vector<Finding>& findings) {
   if (card.spec == nullptr) return;
   const double capability = card.spec->compute_capability;
-  const bool uses_flash_attention_2 = work.flash_attention && work.stack != Stack::llama_cpp;
-  if (work.stack == Stack::vllm && capability < kVllmMinCapability) {
+  const bool uses_flash_attention_2 = workload.flash_attention && workload.stack != SoftwareStack::llama_cpp;
+  if (workload.stack == SoftwareStack::vllm && capability < kVllmMinCapability) {
     findings.push_back({.code = "stack_unsupported",
                         .severity = Severity::warning,
                         .message = fmt::format("vLLM does not run on the {}, which is too old.", card.name),
@@ -108,9 +109,9 @@ void check_compute_capability(const Work& work, const Part& card, std::vector<Fi
   }
 }
 
-void check_vllm_memory(const Work& work, const Fit& fit, std::vector<Finding>& findings) {
+void check_vllm_memory(const Workload& workload, const MemoryFit& fit, std::vector<Finding>& findings) {
   const bool above_default = fit.footprint.total() > kVllmMemoryUtilization * fit.available;
-  if (work.stack == Stack::vllm && fit.fits == true && above_default) {
+  if (workload.stack == SoftwareStack::vllm && fit.fits == true && above_default) {
     findings.push_back({.code = "vllm_share",
                         .severity = Severity::note,
                         .message = "It needs more than the 90% of VRAM that vLLM uses by default.",
@@ -118,19 +119,19 @@ void check_vllm_memory(const Work& work, const Fit& fit, std::vector<Finding>& f
   }
 }
 
-void check_parallelism(const Work& work, const Estimate& estimate, std::vector<Finding>& findings) {
-  if (!work.parallel || work.parallel == estimate.fit.parallel) return;
+void check_parallelism(const Workload& workload, const Estimate& estimate, std::vector<Finding>& findings) {
+  if (!workload.parallel || workload.parallel == estimate.fit.parallel) return;
   findings.push_back({.code = "parallel_unsupported",
                       .severity = Severity::warning,
-                      .message = conflict_in(work, *work.parallel, estimate.setup.cards),
+                      .message = find_conflict(workload, *workload.parallel, estimate.machine_model.cards),
                       .remedy = fmt::format("The figures are for --parallel {}.", name_of(estimate.fit.parallel))});
 }
 
 }  // namespace
 
-std::vector<Finding> advise(const Work& work, const Part& card, const Catalog& catalog, Estimate& estimate) {
-  estimate.largest = largest_that_fits(work, estimate.setup);
-  const Baseline baseline{work, estimate, card, catalog};
+std::vector<Finding> advise(const Workload& workload, const Part& card, const Catalog& catalog, Estimate& estimate) {
+  estimate.largest = largest_that_fits(workload, estimate.machine_model);
+  const Baseline baseline{workload, estimate, card, catalog};
   std::vector<Finding> findings;
   if (estimate.fit.fits == false) {
     estimate.ways_to_fit = ways_to_fit(baseline);
@@ -139,13 +140,13 @@ std::vector<Finding> advise(const Work& work, const Part& card, const Catalog& c
     estimate.speedups = speedups(baseline);
   }
   check_vram_margin(estimate.fit, findings);
-  check_context_length(work, findings);
-  check_card_supports_precision(work, card, findings);
-  check_llama_cpp_format(work, findings);
-  check_quantised_model(work, findings);
-  check_compute_capability(work, card, findings);
-  check_vllm_memory(work, estimate.fit, findings);
-  check_parallelism(work, estimate, findings);
+  check_context_length(workload, findings);
+  check_card_supports_precision(workload, card, findings);
+  check_llama_cpp_format(workload, findings);
+  check_quantised_model(workload, findings);
+  check_compute_capability(workload, card, findings);
+  check_vllm_memory(workload, estimate.fit, findings);
+  check_parallelism(workload, estimate, findings);
   return findings;
 }
 

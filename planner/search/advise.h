@@ -9,6 +9,7 @@ namespace planner {
 
 /// Adds to the estimate the largest sizes that fit in VRAM, and the changes worth making. Returns findings about this
 /// workload on this card, including an error if it does not fit.
-std::vector<reports::Finding> advise(const Work& work, const Part& card, const Catalog& catalog, Estimate& estimate);
+std::vector<reports::Finding> advise(const Workload& workload, const Part& card, const Catalog& catalog,
+                                     Estimate& estimate);
 
 }  // namespace planner

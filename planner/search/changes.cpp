@@ -5,35 +5,38 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "reports/support/units.h"
 
 namespace planner {
 
-std::optional<Change> try_change(const Variant& variant, const Setup& setup, std::optional<double> price) {
-  const Fit fit = fit_of(variant.work, setup);
-  const bool parallelism_supported = variant.work.parallel.value_or(fit.parallel) == fit.parallel;
+std::optional<Suggestion> try_change(const Variant& variant, const MachineModel& machine_model,
+                                     std::optional<double> price) {
+  const MemoryFit fit = fit_of(variant.workload, machine_model);
+  const bool parallelism_supported = variant.workload.parallel.value_or(fit.parallel) == fit.parallel;
   if (fit.fits == false || !parallelism_supported) return std::nullopt;
-  Change change{.what = variant.what,
-                .flags = variant.flags,
-                .vram_bytes = fit.footprint.total(),
-                .price = price,
-                .trades_quality = variant.trades_quality};
+  Suggestion change{.what = variant.what,
+                    .flags = variant.flags,
+                    .vram_bytes = fit.footprint.total(),
+                    .price = price,
+                    .trades_quality = variant.trades_quality};
   if (variant.flags.find("--offload") != std::string::npos) {
     change.what += fmt::format(" ({} of RAM)", reports::format_size(fit.footprint.host));
     change.price.reset();
   }
-  if (setup.rates) change.throughput = predict(variant.work, setup, fit.parallel).throughput();
+  if (machine_model.rates) change.throughput = predict(variant.workload, machine_model, fit.parallel).throughput();
   return change;
 }
 
-Setup with_cards(const Setup& setup, const Part& card, int count) {
-  Setup other = setup_of(card, count);
-  other.host = setup.host;
-  other.slowdown = setup.slowdown;
+MachineModel with_cards(const MachineModel& machine_model, const Part& card, int count) {
+  MachineModel other = machine_model_of(card, count);
+  other.host = machine_model.host;
+  other.slowdown = machine_model.slowdown;
   // A slot that limits this card's PCIe link would limit the new card's too.
-  if (setup.link.lanes < setup.best_link.lanes) other.link.lanes = std::min(other.link.lanes, setup.link.lanes);
-  if (setup.link.gen < setup.best_link.gen) other.link.gen = std::min(other.link.gen, setup.link.gen);
+  if (machine_model.link.lanes < machine_model.best_link.lanes)
+    other.link.lanes = std::min(other.link.lanes, machine_model.link.lanes);
+  if (machine_model.link.gen < machine_model.best_link.gen)
+    other.link.gen = std::min(other.link.gen, machine_model.link.gen);
   return other;
 }
 

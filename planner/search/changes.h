@@ -11,7 +11,7 @@ namespace planner {
 
 /// The workload and machine that changes are compared with.
 struct Baseline {
-  const Work& work;
+  const Workload& workload;
   const Estimate& estimate;
   /// The card that a change adds more of, or replaces.
   const Part& card;
@@ -19,10 +19,11 @@ struct Baseline {
 };
 
 /// Returns nothing if the workload does not fit in VRAM after the change.
-std::optional<Change> try_change(const Variant& variant, const Setup& setup, std::optional<double> price = 0);
+std::optional<Suggestion> try_change(const Variant& variant, const MachineModel& machine_model,
+                                     std::optional<double> price = 0);
 
 /// The same machine with different cards.
-Setup with_cards(const Setup& setup, const Part& card, int count);
+MachineModel with_cards(const MachineModel& machine_model, const Part& card, int count);
 
 /// The cheapest new card for each chip in the catalog, sorted by price.
 std::vector<const Part*> cheapest_new_cards(const Catalog& catalog);
@@ -31,9 +32,9 @@ std::vector<const Part*> cheapest_new_cards(const Catalog& catalog);
 double loader_cores_needed(const Prediction& prediction);
 
 /// For a workload that does not fit in VRAM.
-std::vector<Change> ways_to_fit(const Baseline& baseline);
+std::vector<Suggestion> ways_to_fit(const Baseline& baseline);
 
 /// Free changes come first, sorted by gain. The others follow, sorted by price.
-std::vector<Change> speedups(const Baseline& baseline);
+std::vector<Suggestion> speedups(const Baseline& baseline);
 
 }  // namespace planner

@@ -18,28 +18,28 @@ using reports::Severity;
 constexpr double kNotableDifference = 0.15;
 
 /// The search sizes the machine for all its cards. This removes those to be bought later.
-Build build_for_today(Rig rig, const Wishes& requirements, const Conditions& conditions) {
-  if (requirements.later_gpus == 0) return build_of(rig);
-  std::vector<Item> cards(rig[Kind::gpu].begin(), rig[Kind::gpu].end());
+Build build_for_today(Hardware hardware, const Requirements& requirements, const OperatingConditions& conditions) {
+  if (requirements.later_gpus == 0) return build_of(hardware);
+  std::vector<Item> cards(hardware[Kind::gpu].begin(), hardware[Kind::gpu].end());
   cards.back().count -= requirements.later_gpus;
   if (cards.back().count <= 0) cards.pop_back();
-  rig[Kind::gpu] = cards;
-  set_spacing_and_power_cap(rig, conditions);
-  return build_of(rig);
+  hardware[Kind::gpu] = cards;
+  set_spacing_and_power_cap(hardware, conditions);
+  return build_of(hardware);
 }
 
 /// Such as ". Warnings: cooling, slots". Empty if no rule gave this answer.
-std::string list_rules(const char* heading, const Plan& plan, Answer answer) {
+std::string list_rules(const char* heading, const Plan& plan, RuleStatus status) {
   std::vector<std::string> names;
   for (const RuleAnswer& rule : plan.rules) {
-    if (rule.answer == answer) names.push_back(rule.rule);
+    if (rule.status == status) names.push_back(rule.rule);
   }
   if (names.empty()) return "";
   return fmt::format(". {}: {}", heading, reports::join(names));
 }
 
-/// How the `other` plan, which was made from `rig`, differs from the main plan.
-std::string describe_difference(const Plan& plan, const Plan& other, const Rig& rig, double relative_value) {
+/// How the `other` plan, which was made from `hardware`, differs from the main plan.
+std::string describe_difference(const Plan& plan, const Plan& other, const Hardware& hardware, double relative_value) {
   std::vector<std::string> phrases;
   if (plan.total_price > 0.0 && other.total_price)
     phrases.push_back(reports::format_percent(*other.total_price / *plan.total_price) + " of the price");
@@ -48,18 +48,18 @@ std::string describe_difference(const Plan& plan, const Plan& other, const Rig& 
   if (throughput && other_throughput)
     phrases.push_back(reports::format_percent(*other_throughput / *throughput) + " of the throughput");
   phrases.push_back(fmt::format("{:.2f} times the throughput per total cost", relative_value));
-  if (const auto gb = rig.one(Kind::gpu)->gb) phrases.push_back(fmt::format("{:g} GB per card", *gb));
+  if (const auto gb = hardware.one(Kind::gpu)->gb) phrases.push_back(fmt::format("{:g} GB per card", *gb));
   if (other.gpu_power_cap_w) phrases.push_back(fmt::format("capped at {:.0f} W", *other.gpu_power_cap_w));
-  if (rig.has_case(CaseStyle::open_frame)) phrases.emplace_back("on an open frame with risers (--open-frame)");
-  return reports::join(phrases) + list_rules("Warnings", other, Answer::warn) +
-         list_rules("Not verified", other, Answer::unknown);
+  if (hardware.has_case(CaseStyle::open_frame)) phrases.emplace_back("on an open frame with risers (--open-frame)");
+  return reports::join(phrases) + list_rules("Warnings", other, RuleStatus::warn) +
+         list_rules("Not verified", other, RuleStatus::unknown);
 }
 
 /// Repeats the search with other goals, and adds the builds that it finds to the plan.
 class AlternativeFinder {
  public:
-  AlternativeFinder(const Candidate& best, const SearchSpace& space, const Wishes& requirements, const Catalog& catalog,
-                    Plan& plan)
+  AlternativeFinder(const Candidate& best, const SearchSpace& space, const Requirements& requirements,
+                    const Catalog& catalog, Plan& plan)
       : best_(best), space_(space), requirements_(requirements), catalog_(catalog), plan_(plan) {}
 
   void add_all() {
@@ -92,30 +92,32 @@ class AlternativeFinder {
     const auto next = search(space_, with_budget(plan_.conditions, std::nullopt),
                              {.cheapest = true, .min_throughput = notably_higher_throughput()});
     if (!next) return;
-    const int cards = next->rig.count(Kind::gpu) - requirements_.later_gpus;
+    const int cards = next->hardware.count(Kind::gpu) - requirements_.later_gpus;
     const std::string gain = reports::format_percent(next->throughput / best_.throughput - 1);
     plan_.findings.push_back(
         {.code = "faster_over_budget",
          .severity = Severity::note,
          .message = fmt::format("Nothing faster fits the budget. The next step is {} x {}, which is {} faster.", cards,
-                                next->rig[Kind::gpu].back()->name, gain),
+                                next->hardware[Kind::gpu].back()->name, gain),
          .remedy = fmt::format("It needs --budget {:.0f}.", std::ceil(next->price))});
   }
 
   /// A build that some rules cannot verify is listed only if it is clearly better value.
   void add_better_value() {
-    if (best_.answer != Answer::pass) return;
-    const auto found = search(space_, plan_.conditions, {.tolerated = Answer::unknown});
+    if (best_.status != RuleStatus::pass) return;
+    const auto found = search(space_, plan_.conditions, {.tolerated = RuleStatus::unknown});
     if (!found || found->value < best_.value * (1 + kNotableDifference)) return;
     add_unless_listed("better value", *found);
   }
 
   /// The default training stack needs the most VRAM, and can be the only reason for larger cards.
   void add_leaner_stack() {
-    const Work& work = plan_.conditions.work;
-    if (!work.is_training() || work.stack != Stack::transformers || work.network.family != Family::decoder) return;
-    Conditions lean = plan_.conditions;
-    lean.work = with_stack(work, Stack::torchtune);
+    const Workload& workload = plan_.conditions.workload;
+    if (!workload.is_training() || workload.stack != SoftwareStack::transformers ||
+        workload.architecture.family != ModelFamily::decoder)
+      return;
+    OperatingConditions lean = plan_.conditions;
+    lean.workload = with_stack(workload, SoftwareStack::torchtune);
     const auto found = search(space_, lean, {.max_price = notably_lower_price()});
     if (!found) return;
     const Plan other = plan_of(*found, requirements_, lean, catalog_);
@@ -129,7 +131,7 @@ class AlternativeFinder {
 
   /// Returns false if the plan already has an alternative with the same price and throughput.
   bool add_unless_listed(const char* kind, const Candidate& found) {
-    const Build build = build_for_today(found.rig, requirements_, plan_.conditions);
+    const Build build = build_for_today(found.hardware, requirements_, plan_.conditions);
     const Plan other = evaluate(build, plan_.conditions, catalog_);
     const auto is_same = [&other](const Alternative& listed) {
       return listed.total_price == other.total_price && listed.throughput == other.estimate.throughput();
@@ -137,7 +139,7 @@ class AlternativeFinder {
     if (std::ranges::any_of(plan_.alternatives, is_same)) return false;
     const double relative_value = found.value / best_.value;
     plan_.alternatives.push_back({.kind = kind,
-                                  .reason = describe_difference(plan_, other, found.rig, relative_value),
+                                  .reason = describe_difference(plan_, other, found.hardware, relative_value),
                                   .build = other.build,
                                   .total_price = other.total_price,
                                   .throughput = other.estimate.throughput(),
@@ -147,7 +149,7 @@ class AlternativeFinder {
 
   const Candidate& best_;
   const SearchSpace& space_;
-  const Wishes& requirements_;
+  const Requirements& requirements_;
   const Catalog& catalog_;
   Plan& plan_;
 };
@@ -164,17 +166,17 @@ reports::Finding room_for_cards_note(int later_gpus, const std::optional<double>
 
 }  // namespace
 
-Plan plan_of(const Candidate& candidate, const Wishes& requirements, const Conditions& conditions,
+Plan plan_of(const Candidate& candidate, const Requirements& requirements, const OperatingConditions& conditions,
              const Catalog& catalog) {
-  Plan plan = evaluate(build_for_today(candidate.rig, requirements, conditions), conditions, catalog);
+  Plan plan = evaluate(build_for_today(candidate.hardware, requirements, conditions), conditions, catalog);
   explain_parts(plan, requirements);
   add_power_cap_warning(plan);
   if (requirements.later_gpus > 0)
-    plan.findings.push_back(room_for_cards_note(requirements.later_gpus, candidate.rig.power_cap_w));
+    plan.findings.push_back(room_for_cards_note(requirements.later_gpus, candidate.hardware.power_cap_w));
   return plan;
 }
 
-Plan design(const Wishes& requirements, const Conditions& conditions, const Catalog& catalog) {
+Plan design(const Requirements& requirements, const OperatingConditions& conditions, const Catalog& catalog) {
   const CatalogOptions options(requirements, catalog);
   const auto best = search(options.space, conditions, {});
   if (!best) return explain_infeasible(options.space, requirements, conditions, catalog);

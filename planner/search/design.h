@@ -6,10 +6,10 @@
 namespace planner {
 
 /// The best build for the requirements, with alternatives.
-Plan design(const Wishes& requirements, const Conditions& conditions, const Catalog& catalog);
+Plan design(const Requirements& requirements, const OperatingConditions& conditions, const Catalog& catalog);
 
 /// Turns a search result into a plan, with the reason for each part.
-Plan plan_of(const Candidate& candidate, const Wishes& requirements, const Conditions& conditions,
+Plan plan_of(const Candidate& candidate, const Requirements& requirements, const OperatingConditions& conditions,
              const Catalog& catalog);
 
 }  // namespace planner

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "planner/hardware/slots.h"
 #include "planner/search/advise.h"
 #include "reports/support/text.h"
@@ -48,20 +48,20 @@ Finding missing_part(Kind kind) {
   return finding;
 }
 
-void apply_rules(const Rig& rig, Plan& plan) {
+void apply_rules(const Hardware& hardware, Plan& plan) {
   UnknownRules unknown_rules;
   for (const Rule& rule : all_rules()) {
-    Verdict verdict(/*with_words=*/true);
-    rule.judge(rig, plan.conditions, verdict);
-    plan.rules.push_back({rule.name, verdict.answer});
-    for (const Finding& finding : verdict.findings) {
+    RuleResult rule_result(/*with_words=*/true);
+    rule.check(hardware, plan.conditions, rule_result);
+    plan.rules.push_back({rule.name, rule_result.status});
+    for (const Finding& finding : rule_result.findings) {
       if (finding.code == "unknown") {
         unknown_rules.add(finding, rule.name);
       } else {
         plan.findings.push_back(finding);
       }
     }
-    for (const Kind kind : verdict.absent) unknown_rules.add(missing_part(kind), rule.name);
+    for (const Kind kind : rule_result.missing_kinds) unknown_rules.add(missing_part(kind), rule.name);
   }
   unknown_rules.append_to(plan.findings);
 }
@@ -80,7 +80,7 @@ bool is_fully_priced(const Build& build) {
 }
 
 void check_budget(double known_price, Plan& plan) {
-  const Conditions& conditions = plan.conditions;
+  const OperatingConditions& conditions = plan.conditions;
   if (!conditions.budget || known_price <= *conditions.budget) return;
   const auto money = [&](double amount) { return format_money(std::ceil(amount), *conditions.currency); };
   plan.findings.push_back({.code = "over_budget",
@@ -103,32 +103,32 @@ void note_unverified_parts(Plan& plan) {
        .remedy = "Check them against the manufacturers' pages."});
 }
 
-std::optional<double> cap_to_report(const Rig& rig, const Plan& plan) {
-  if (plan.power.overloads_circuit) return cap_for_circuit(rig, plan.conditions.circuit);
+std::optional<double> cap_to_report(const Hardware& hardware, const Plan& plan) {
+  if (plan.power.overloads_circuit) return cap_for_circuit(hardware, plan.conditions.circuit);
   std::optional<double> cap;
-  for (const Item& card : rig[Kind::gpu]) cap = std::max(cap, card->power_cap_w);
+  for (const Item& card : hardware[Kind::gpu]) cap = std::max(cap, card->power_cap_w);
   return cap;
 }
 
 /// The rule of thumb for the cards, or more if a measured data loader needs more.
-int cores_for(const Rig& rig, const Plan& plan) {
-  const int rule_of_thumb = cores_needed(rig, plan.conditions);
+int cores_for(const Hardware& hardware, const Plan& plan) {
+  const int load_with_margin = cores_needed(hardware, plan.conditions);
   const Estimate& estimate = plan.estimate;
-  if (!estimate.prediction || !estimate.setup.host.loader.decode_core_s) return rule_of_thumb;
+  if (!estimate.prediction || !estimate.machine_model.host.loader.decode_core_s) return load_with_margin;
   const double for_loader = std::min(loader_cores_needed(*estimate.prediction), 1e6);
-  return std::max(rule_of_thumb, static_cast<int>(for_loader));
+  return std::max(load_with_margin, static_cast<int>(for_loader));
 }
 
-bool owns_any(const Rig& rig, Kind kind) {
-  return std::ranges::any_of(rig[kind], [](const Item& item) { return item->owned; });
+bool owns_any(const Hardware& hardware, Kind kind) {
+  return std::ranges::any_of(hardware[kind], [](const Item& item) { return item->owned; });
 }
 
-void compare_with_renting(const Plan& plan, const Catalog& catalog, Cost& cost) {
-  const Conditions& conditions = plan.conditions;
+void compare_with_renting(const Plan& plan, const Catalog& catalog, CostComparison& cost) {
+  const OperatingConditions& conditions = plan.conditions;
   const Estimate& estimate = plan.estimate;
   if (!estimate.prediction || estimate.fit.fits == false) return;
   cost.rentals = rentals_for(estimate.prediction->throughput(), conditions, catalog);
-  const Rental* chosen = chosen_rental(cost.rentals, conditions.renting);
+  const Rental* chosen = chosen_rental(cost.rentals, conditions.rental_settings);
   if (chosen == nullptr) {
     cost.why_no_verdict = "There is nothing to compare with: no offer of the kind in --rent can run this workload.";
     return;
@@ -136,18 +136,19 @@ void compare_with_renting(const Plan& plan, const Catalog& catalog, Cost& cost) 
   cost.chosen = *chosen;
   // An hourly price from the user is for this machine's throughput, so an error in that estimate does not matter.
   const double throughput_spread =
-      conditions.renting.per_hour ? 1 : std::sqrt(estimate.range.high / estimate.range.low);
-  cost.weigh(chosen->rent, throughput_spread);
+      conditions.rental_settings.per_hour ? 1 : std::sqrt(estimate.range.high / estimate.range.low);
+  cost.compare_with_rent(chosen->rent, throughput_spread);
 }
 
-Cost cost_of(const Rig& rig, const Plan& plan, const Catalog& catalog) {
-  const Conditions& conditions = plan.conditions;
-  const double idle_efficiency = efficiency_of(rig, conditions.circuit, 0);
-  Cost cost{.ownership = ownership_of(rig, conditions, plan.total_price.value_or(0), plan.power.wall, idle_efficiency),
-            .outlook = conditions.outlook,
-            .price_known = plan.total_price.has_value()};
+CostComparison cost_of(const Hardware& hardware, const Plan& plan, const Catalog& catalog) {
+  const OperatingConditions& conditions = plan.conditions;
+  const double idle_efficiency = efficiency_of(hardware, conditions.circuit, 0);
+  CostComparison cost{
+      .ownership = ownership_of(hardware, conditions, plan.total_price.value_or(0), plan.power.wall, idle_efficiency),
+      .forecast = conditions.forecast,
+      .price_known = plan.total_price.has_value()};
   if (!cost.price_known) cost.why_no_verdict = "Buying cannot be compared with renting without a price for every part.";
-  if (owns_any(rig, Kind::gpu) && owns_any(rig, Kind::motherboard)) {
+  if (owns_any(hardware, Kind::gpu) && owns_any(hardware, Kind::motherboard)) {
     cost.why_no_verdict =
         "Buying is not compared with renting, because the machine that you own already does part of this work.";
     return cost;
@@ -158,9 +159,10 @@ Cost cost_of(const Rig& rig, const Plan& plan, const Catalog& catalog) {
 
 }  // namespace
 
-Ownership ownership_of(const Rig& rig, const Conditions& conditions, double price, double wall_w,
+Ownership ownership_of(const Hardware& hardware, const OperatingConditions& conditions, double price, double wall_w,
                        double idle_efficiency) {
-  const double idle_w = (constants().idle_base_w + constants().idle_gpu_w * rig.count(Kind::gpu)) / idle_efficiency;
+  const double idle_w =
+      (constants().idle_base_w + constants().idle_gpu_w * hardware.count(Kind::gpu)) / idle_efficiency;
   return {.price = price,
           .watts = conditions.busy_watts.value_or(wall_w),
           .idle_watts = conditions.idle_watts.value_or(idle_w),
@@ -171,10 +173,10 @@ Ownership ownership_of(const Rig& rig, const Conditions& conditions, double pric
 }
 
 void add_advice(const Catalog& catalog, Plan& plan) {
-  const BuildRig rig(plan.build);
-  if (rig[Kind::gpu].empty()) return;
-  const Part& smallest = *std::ranges::min(rig[Kind::gpu], {}, [](const Item& card) { return card->gb; }).part;
-  for (const Finding& finding : advise(plan.conditions.work, smallest, catalog, plan.estimate)) {
+  const BuildHardware hardware(plan.build);
+  if (hardware[Kind::gpu].empty()) return;
+  const Part& smallest = *std::ranges::min(hardware[Kind::gpu], {}, [](const Item& card) { return card->gb; }).part;
+  for (const Finding& finding : advise(plan.conditions.workload, smallest, catalog, plan.estimate)) {
     // The VRAM rule has already reported the same problem, but the advice has a more specific remedy.
     const auto reported = std::ranges::find(plan.findings, finding.message, &Finding::message);
     if (reported != plan.findings.end()) {
@@ -185,28 +187,28 @@ void add_advice(const Catalog& catalog, Plan& plan) {
   }
 }
 
-Plan evaluate(const Build& build, const Conditions& conditions, const Catalog& catalog) {
+Plan evaluate(const Build& build, const OperatingConditions& conditions, const Catalog& catalog) {
   Plan plan{.conditions = conditions, .build = build, .findings = build.findings};
   plan.build.circuit = conditions.circuit;
-  const BuildRig rig(build);
-  apply_rules(rig, plan);
+  const BuildHardware hardware(build);
+  apply_rules(hardware, plan);
   note_unverified_parts(plan);
   const double known_price = known_price_of(build);
   if (is_fully_priced(build)) plan.total_price = known_price;
   check_budget(known_price, plan);
 
-  plan.power = power_of(rig, conditions.circuit);
-  plan.circuit_limit_w = reachable_circuits(rig, conditions.circuit).continuous_w();
-  plan.gpu_power_cap_w = cap_to_report(rig, plan);
-  plan.ram = ram_advice(rig, conditions);
-  plan.lanes_per_gpu = narrowest_slot(rig);
-  if (const auto layout = lay_out(rig)) plan.slot_diagram = draw_layout(rig, *layout);
-  plan.cooling = cooling_of(rig, conditions);
-  if (plan.cooling.risk != Risk::low) plan.cooling_options = cooling_options(rig, conditions, catalog);
-  plan.estimate = estimate_of(conditions.work, setup_of(rig, conditions));
-  for (const Item& card : rig[Kind::gpu]) note_basis(*card.part, conditions.measured, plan.estimate);
-  plan.cores_needed = cores_for(rig, plan);
-  plan.cost = cost_of(rig, plan, catalog);
+  plan.power = power_of(hardware, conditions.circuit);
+  plan.circuit_limit_w = reachable_circuits(hardware, conditions.circuit).continuous_w();
+  plan.gpu_power_cap_w = cap_to_report(hardware, plan);
+  plan.ram = ram_advice(hardware, conditions);
+  plan.lanes_per_gpu = narrowest_slot(hardware);
+  if (const auto layout = lay_out(hardware)) plan.slot_diagram = draw_layout(hardware, *layout);
+  plan.cooling = cooling_of(hardware, conditions);
+  if (plan.cooling.risk != CoolingRisk::low) plan.cooling_options = cooling_options(hardware, conditions, catalog);
+  plan.estimate = estimate_of(conditions.workload, machine_model_of(hardware, conditions));
+  for (const Item& card : hardware[Kind::gpu]) record_rate_sources(*card.part, conditions.measured, plan.estimate);
+  plan.cores_needed = cores_for(hardware, plan);
+  plan.cost = cost_of(hardware, plan, catalog);
   return plan;
 }
 

@@ -14,21 +14,21 @@ namespace {
 using reports::Finding;
 using reports::Severity;
 
-constexpr Goal kCheapestFeasible{.cheapest = true, .tolerated = Answer::warn};
+constexpr Goal kCheapestFeasible{.cheapest = true, .tolerated = RuleStatus::warn};
 
 /// What the user asked for, and its search space, which has no feasible build.
 struct Request {
   const SearchSpace& space;
-  const Wishes& requirements;
-  const Conditions& conditions;
+  const Requirements& requirements;
+  const OperatingConditions& conditions;
   const Catalog& catalog;
 
-  bool is_feasible_with(const Wishes& other) const {
+  bool is_feasible_with(const Requirements& other) const {
     return search(CatalogOptions(other, catalog).space, conditions, kCheapestFeasible).has_value();
   }
 };
 
-Wishes with_used_parts(Wishes requirements) {
+Requirements with_used_parts(Requirements requirements) {
   requirements.allow_used = true;
   return requirements;
 }
@@ -48,7 +48,7 @@ std::string ways_within_budget(const Request& request) {
   std::string ways;
   if (!request.requirements.allow_used && request.is_feasible_with(with_used_parts(request.requirements)))
     ways += ", or allow --used";
-  Wishes smaller = request.requirements;
+  Requirements smaller = request.requirements;
   for (int gpus = request.requirements.gpus - 1; gpus > 0; --gpus) {
     smaller.gpus = gpus;
     if (request.is_feasible_with(smaller)) return ways + fmt::format(", or ask for --gpus {}", gpus);
@@ -59,7 +59,8 @@ std::string ways_within_budget(const Request& request) {
 /// Adds the best builds within the budget for a variant of the workload that needs less VRAM, or from used parts.
 void add_alternatives_within_budget(const Request& request, Plan& plan) {
   std::vector<std::string> listed_flags;
-  const auto add = [&](const std::string& flags, const Wishes& requirements, const Conditions& conditions) {
+  const auto add = [&](const std::string& flags, const Requirements& requirements,
+                       const OperatingConditions& conditions) {
     const auto has_same_flag = [&flags](const std::string& listed) { return set_same_flag(listed, flags); };
     if (std::ranges::any_of(listed_flags, has_same_flag)) return;
     const CatalogOptions options(requirements, request.catalog);
@@ -73,9 +74,9 @@ void add_alternatives_within_budget(const Request& request, Plan& plan) {
                                  .total_price = other.total_price,
                                  .throughput = other.estimate.throughput()});
   };
-  for (const Variant& variant : memory_saving_variants(request.conditions.work)) {
-    Conditions changed = request.conditions;
-    changed.work = variant.work;
+  for (const Variant& variant : memory_saving_variants(request.conditions.workload)) {
+    OperatingConditions changed = request.conditions;
+    changed.workload = variant.workload;
     add(variant.flags, request.requirements, changed);
   }
   if (!request.requirements.allow_used) add("--used", with_used_parts(request.requirements), request.conditions);
@@ -97,12 +98,12 @@ std::optional<Plan> plan_over_budget(const Request& request) {
 /// Evaluates only the cards and the parts that the user fixed, so that the rules show what is wrong with them.
 /// It uses the cheapest cards if `preferred_card` is not among the options.
 Plan partial_plan(const Request& request, const Part* preferred_card) {
-  Rig rig;
+  Hardware hardware;
   for (const Option& option : request.space[Kind::gpu]) {
     // If several options have the preferred card, the last has the most of it.
-    if (rig[Kind::gpu].empty() || option.items.back().part == preferred_card) rig[Kind::gpu] = option.items;
+    if (hardware[Kind::gpu].empty() || option.items.back().part == preferred_card) hardware[Kind::gpu] = option.items;
   }
-  Build build = build_of(rig);
+  Build build = build_of(hardware);
   std::ranges::copy_if(request.requirements.fixed, std::back_inserter(build.parts),
                        [](const Part& part) { return part.kind != Kind::gpu; });
   Plan plan = evaluate(build, request.conditions, request.catalog);
@@ -118,16 +119,17 @@ Plan plan_that_shows_the_problem(const Request& request, const Relaxation& relax
   // what the user asked for.
   if (relaxed.code == "circuit_overload")
     return plan_of(found, request.requirements, request.conditions, request.catalog);
-  return partial_plan(request, found.rig[Kind::gpu].back().part);
+  return partial_plan(request, found.hardware[Kind::gpu].back().part);
 }
 
 std::string describe_change(const Relaxation& relaxed, const Candidate& found) {
   std::string text = relaxed.change;
   if (relaxed.unpinned) {
-    const Item& replacement = found.rig[*relaxed.unpinned].back();
+    const Item& replacement = found.hardware[*relaxed.unpinned].back();
     text += fmt::format(", such as {} x {}", replacement.count, replacement->name);
   }
-  if (found.rig.power_cap_w) text += fmt::format(", with each card capped at {:.0f} W", *found.rig.power_cap_w);
+  if (found.hardware.power_cap_w)
+    text += fmt::format(", with each card capped at {:.0f} W", *found.hardware.power_cap_w);
   return text;
 }
 
@@ -140,7 +142,7 @@ std::string further_suggestion(const Request& request) {
   for (const reports::GpuSpec& spec : reports::gpu_specs()) {
     const bool is_low_power_version = spec.name.starts_with(chip->name + " ") && spec.tdp_w < chip->tdp_w;
     if (!is_low_power_version) continue;
-    Wishes other = request.requirements;
+    Requirements other = request.requirements;
     other.chip = &spec;
     if (request.is_feasible_with(other))
       return fmt::format(" Or choose the {}, which draws {:.0f} W.", spec.name, spec.tdp_w);
@@ -151,7 +153,7 @@ std::string further_suggestion(const Request& request) {
 /// Reports the first relaxation that makes a build feasible at any price.
 std::optional<Plan> plan_with_smallest_change(const Request& request) {
   const std::optional<double>& budget = request.conditions.budget;
-  const Conditions no_budget = with_budget(request.conditions, std::nullopt);
+  const OperatingConditions no_budget = with_budget(request.conditions, std::nullopt);
   for (const Relaxation& relaxed : relaxations(request.space, request.requirements, no_budget, request.catalog)) {
     const CatalogOptions options(relaxed.requirements, request.catalog);
     const auto found = search(options.space, relaxed.conditions, {});
@@ -177,8 +179,8 @@ const Part* card_with_most_vram(const SearchSpace& space) {
 
 }  // namespace
 
-Plan explain_infeasible(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
-                        const Catalog& catalog) {
+Plan explain_infeasible(const SearchSpace& space, const Requirements& requirements,
+                        const OperatingConditions& conditions, const Catalog& catalog) {
   const Request request{space, requirements, conditions, catalog};
   if (auto plan = plan_over_budget(request)) return *std::move(plan);
   if (auto plan = plan_with_smallest_change(request)) return *std::move(plan);

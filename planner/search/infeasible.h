@@ -7,7 +7,7 @@ namespace planner {
 
 /// For requirements that no build meets. Returns the closest build, with an error that names the limiting constraint
 /// and the smallest change that makes a build feasible.
-Plan explain_infeasible(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
-                        const Catalog& catalog);
+Plan explain_infeasible(const SearchSpace& space, const Requirements& requirements,
+                        const OperatingConditions& conditions, const Catalog& catalog);
 
 }  // namespace planner

@@ -15,25 +15,25 @@ const Part* first_card(const Build& build) {
 }
 
 ClusterLayout layout_of(const Plan& plan) {
-  const Work& work = plan.conditions.work;
-  ClusterLayout layout{.nodes = work.nodes, .gpus_per_node = plan.estimate.setup.cards};
+  const Workload& workload = plan.conditions.workload;
+  ClusterLayout layout{.nodes = workload.nodes, .gpus_per_node = plan.estimate.machine_model.cards};
   if (const Part* card = first_card(plan.build)) layout.gpu = card->name;
-  layout.network_price = network_price(work, *plan.conditions.currency);
-  if (plan.total_price) layout.total_price = *plan.total_price * work.nodes + layout.network_price.value_or(0);
+  layout.network_price = network_price(workload, *plan.conditions.currency);
+  if (plan.total_price) layout.total_price = *plan.total_price * workload.nodes + layout.network_price.value_or(0);
   const auto node_throughput = plan.estimate.throughput();
-  if (node_throughput && plan.estimate.fit.fits != false) layout.throughput = *node_throughput * work.nodes;
-  layout.wall_w = plan.power.wall * work.nodes;
+  if (node_throughput && plan.estimate.fit.fits != false) layout.throughput = *node_throughput * workload.nodes;
+  layout.wall_w = plan.power.wall * workload.nodes;
   const auto error = std::ranges::find(plan.findings, reports::Severity::error, &reports::Finding::severity);
   if (error != plan.findings.end()) layout.problem = error->code;
   return layout;
 }
 
 /// The requirements for a node with the same GPU model as the plan.
-Wishes node_requirements(const Plan& plan, Wishes requirements) {
+Requirements node_requirements(const Plan& plan, Requirements requirements) {
   const Part* card = first_card(plan.build);
   const bool has_fixed_card = std::ranges::count(requirements.fixed, Kind::gpu, &Part::kind) > 0;
   if (card != nullptr && !has_fixed_card) requirements.chip = card->spec;
-  requirements.most_gpus = 0;
+  requirements.max_gpus = 0;
   requirements.later_gpus = 0;
   // Owned parts would be counted as free in every node.
   std::erase_if(requirements.fixed, [](const Part& part) { return part.owned; });
@@ -42,24 +42,24 @@ Wishes node_requirements(const Plan& plan, Wishes requirements) {
 
 }  // namespace
 
-std::optional<double> network_price(const Work& work, const Currency& currency) {
-  const auto dollars = work.fabric().price_usd(work.nodes);
+std::optional<double> network_price(const Workload& workload, const Currency& currency) {
+  const auto dollars = workload.fabric().price_usd(workload.nodes);
   if (!dollars) return std::nullopt;
   return convert(*dollars, us_dollar(), currency);
 }
 
-std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes requirements, const Catalog& catalog) {
-  const int planned_gpus = plan.estimate.setup.cards;
-  const int total_gpus = planned_gpus * plan.conditions.work.nodes;
-  Wishes node = node_requirements(plan, std::move(requirements));
-  Conditions conditions = with_budget(plan.conditions, std::nullopt);
-  Work& work = conditions.work;
+std::vector<ClusterLayout> cluster_layouts(const Plan& plan, Requirements requirements, const Catalog& catalog) {
+  const int planned_gpus = plan.estimate.machine_model.cards;
+  const int total_gpus = planned_gpus * plan.conditions.workload.nodes;
+  Requirements node = node_requirements(plan, std::move(requirements));
+  OperatingConditions conditions = with_budget(plan.conditions, std::nullopt);
+  Workload& workload = conditions.workload;
   std::vector<ClusterLayout> layouts;
   for (int gpus = kMaxCards; gpus > 0; --gpus) {
     if (total_gpus % gpus != 0) continue;
     node.gpus = gpus;
-    work.nodes = total_gpus / gpus;
-    if (!conflict_in(work, work.parallel.value_or(Parallel::data), gpus).empty()) continue;
+    workload.nodes = total_gpus / gpus;
+    if (!find_conflict(workload, workload.parallel.value_or(Parallelism::data), gpus).empty()) continue;
     if (gpus == planned_gpus) {
       layouts.push_back(layout_of(plan));
     } else {

@@ -6,9 +6,9 @@
 namespace planner {
 
 /// The price of the network between the nodes.
-std::optional<double> network_price(const Work& work, const Currency& currency);
+std::optional<double> network_price(const Workload& workload, const Currency& currency);
 
 /// Every way to spread the plan's total number of cards over identical nodes, each with the best build for one node.
-std::vector<ClusterLayout> layouts_of(const Plan& plan, Wishes requirements, const Catalog& catalog);
+std::vector<ClusterLayout> cluster_layouts(const Plan& plan, Requirements requirements, const Catalog& catalog);
 
 }  // namespace planner

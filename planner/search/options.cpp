@@ -21,9 +21,9 @@ double price_with_drive_penalty(const Option& drives) { return drives.price * (1
 
 }  // namespace
 
-CatalogOptions::CatalogOptions(Wishes requirements, const Catalog& catalog)
+CatalogOptions::CatalogOptions(Requirements requirements, const Catalog& catalog)
     : requirements_(std::move(requirements)), catalog_(catalog) {
-  for (int gpus = requirements_.gpus; gpus <= std::max(requirements_.gpus, requirements_.most_gpus); ++gpus) {
+  for (int gpus = requirements_.gpus; gpus <= std::max(requirements_.gpus, requirements_.max_gpus); ++gpus) {
     add_cards(gpus);
     add_storage(gpus);
     add_cases(gpus);
@@ -114,7 +114,7 @@ void CatalogOptions::add_ram() {
 }
 
 /// The cheapest set of identical drives that holds `gb`.
-std::optional<Item> CatalogOptions::cheapest_drives(Medium medium, double gb) const {
+std::optional<Item> CatalogOptions::cheapest_drives(DriveType medium, double gb) const {
   std::optional<Option> best;
   for (const Part* drive : on_sale(Kind::storage)) {
     if (drive->medium != medium || !drive->gb) continue;
@@ -128,13 +128,15 @@ std::optional<Item> CatalogOptions::cheapest_drives(Medium medium, double gb) co
 
 void CatalogOptions::add_storage(int gpus) {
   std::vector<Item> drives = fixed_items(Kind::storage);
-  const auto add_if_missing = [&](Medium medium, double gb) {
-    const auto is_same_medium = [medium](const Item& drive) { return drive->medium.value_or(Medium::ssd) == medium; };
+  const auto add_if_missing = [&](DriveType medium, double gb) {
+    const auto is_same_medium = [medium](const Item& drive) {
+      return drive->medium.value_or(DriveType::ssd) == medium;
+    };
     if (gb <= 0 || std::ranges::any_of(drives, is_same_medium)) return;
     if (const auto cheapest = cheapest_drives(medium, gb)) drives.push_back(*cheapest);
   };
-  add_if_missing(Medium::ssd, requirements_.ssd_gb.value_or(std::max(1000.0, constants().ssd_gb_per_gpu * gpus)));
-  add_if_missing(Medium::hdd, requirements_.bulk_gb.value_or(constants().bulk_gb));
+  add_if_missing(DriveType::ssd, requirements_.ssd_gb.value_or(std::max(1000.0, constants().ssd_gb_per_gpu * gpus)));
+  add_if_missing(DriveType::hdd, requirements_.bulk_gb.value_or(constants().bulk_gb));
   add_for_card_count(gpus, Kind::storage, make_option(drives));
 }
 
@@ -154,7 +156,7 @@ void CatalogOptions::add_cases(int gpus) {
 }
 
 void CatalogOptions::add_psus() {
-  const int cards = std::max(requirements_.gpus, requirements_.most_gpus) + requirements_.later_gpus;
+  const int cards = std::max(requirements_.gpus, requirements_.max_gpus) + requirements_.later_gpus;
   for (const Part* unit : on_sale(Kind::psu)) {
     for (const auto& [units, min_cards] : {std::pair(1, 1), std::pair(2, 2), std::pair(3, 5)}) {
       if (cards < min_cards) continue;

@@ -10,10 +10,10 @@
 namespace planner {
 
 /// What the user wants built.
-struct Wishes {
+struct Requirements {
   int gpus = 1;
   /// If this is more than `gpus`, the search chooses the best number from `gpus` up to this.
-  int most_gpus = 0;
+  int max_gpus = 0;
   /// Cards to be bought later. The build leaves slots, lanes and power for them.
   int later_gpus = 0;
   /// Allows any card with this chip. To require one specific card, put it in `fixed`.
@@ -29,7 +29,7 @@ struct Wishes {
 /// The catalog must outlive it.
 class CatalogOptions {
  public:
-  CatalogOptions(Wishes requirements, const Catalog& catalog);
+  CatalogOptions(Requirements requirements, const Catalog& catalog);
   CatalogOptions(const CatalogOptions&) = delete;
   CatalogOptions& operator=(const CatalogOptions&) = delete;
 
@@ -39,7 +39,7 @@ class CatalogOptions {
   std::vector<Item> fixed_items(Kind kind) const;
   std::vector<const Part*> on_sale(Kind kind) const;
   std::vector<const Part*> cards_on_sale();
-  std::optional<Item> cheapest_drives(Medium medium, double gb) const;
+  std::optional<Item> cheapest_drives(DriveType medium, double gb) const;
   void add_cards(int gpus);
   void add_ram();
   void add_storage(int gpus);
@@ -48,7 +48,7 @@ class CatalogOptions {
   /// Adds an option that is valid only when `gpus` cards are installed now.
   void add_for_card_count(int gpus, Kind kind, Option option);
 
-  Wishes requirements_;
+  Requirements requirements_;
   const Catalog& catalog_;
   /// Stand-ins for chips that have no priced card in the catalog.
   std::deque<Part> reference_cards_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "planner/cost/verdict.h"
+#include "planner/cost/comparison.h"
 #include "planner/hardware/build.h"
 #include "planner/hardware/build_advice.h"
 #include "planner/hardware/cooling.h"
@@ -16,7 +16,7 @@ namespace planner {
 
 struct RuleAnswer {
   std::string rule;
-  Answer answer = Answer::pass;
+  RuleStatus status = RuleStatus::pass;
 };
 
 struct Alternative {
@@ -44,7 +44,7 @@ struct ClusterLayout {
 };
 
 /// The result of `gpuplan estimate` for one machine. It covers the GPUs only, not the rest of a build.
-struct Trial {
+struct MachineEstimate {
   /// These three describe the report that the machine was read from, if any.
   std::string label;
   std::string file;
@@ -55,14 +55,14 @@ struct Trial {
   std::vector<reports::Finding> findings;
   std::vector<std::string> assumptions;
   /// Includes the network between nodes that this machine uses.
-  Work work;
+  Workload workload;
   bool shows_scaling = false;
 };
 
 /// A build with its findings, power, cooling, throughput and cost.
 struct Plan {
   std::string title;
-  Conditions conditions;
+  OperatingConditions conditions;
   Build build;
   std::optional<double> total_price;
   std::vector<reports::Finding> findings;
@@ -80,7 +80,7 @@ struct Plan {
   Cooling cooling;
   std::vector<CoolingOption> cooling_options;
   Estimate estimate;
-  Cost cost;
+  CostComparison cost;
 
   std::vector<Alternative> alternatives;
   /// For an upgrade: what must change besides the cards.

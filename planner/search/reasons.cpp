@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "reports/support/text.h"
 
 namespace planner {
 namespace {
 
-std::string gpu_reason(const Part& card, const Wishes& requirements) {
+std::string gpu_reason(const Part& card, const Requirements& requirements) {
   const char* candidates = requirements.chip != nullptr ? "this chip's cards that fit" : "cards that fit and stay cool";
   return fmt::format("{:g} GB, {}: the highest throughput per total cost among {}", card.gb.value_or(0),
                      reports::name_of(card.cooler.value_or(Cooler::open_air)), candidates);
@@ -20,7 +20,7 @@ std::string motherboard_reason(const std::string& cards, const Plan& plan) {
 }
 
 std::string storage_reason(const Part& drive) {
-  if (drive.medium == Medium::hdd) return "Bulk storage for data sets that are not in use";
+  if (drive.medium == DriveType::hdd) return "Bulk storage for data sets that are not in use";
   return "For the system, the data in use and checkpoints";
 }
 
@@ -30,8 +30,8 @@ std::string case_reason(const Part& enclosure, const std::string& cards) {
 }
 
 /// For a part that the search chose.
-std::string search_reason(const Part& part, const Plan& plan, const Wishes& requirements) {
-  const std::string cards = reports::counted(plan.estimate.setup.cards + requirements.later_gpus, "card");
+std::string search_reason(const Part& part, const Plan& plan, const Requirements& requirements) {
+  const std::string cards = reports::counted(plan.estimate.machine_model.cards + requirements.later_gpus, "card");
   switch (part.kind) {
     case Kind::gpu:
       return gpu_reason(part, requirements);
@@ -59,7 +59,7 @@ std::string search_reason(const Part& part, const Plan& plan, const Wishes& requ
   return "Connects each card on the frame to its slot";
 }
 
-std::string reason_for(const Part& part, const Plan& plan, const Wishes& requirements) {
+std::string reason_for(const Part& part, const Plan& plan, const Requirements& requirements) {
   if (part.owned) return "Already owned";
   const auto is_same_part = [&part](const Part& fixed) { return fixed.kind == part.kind && fixed.name == part.name; };
   if (std::ranges::any_of(requirements.fixed, is_same_part)) return "Your choice";
@@ -75,7 +75,7 @@ std::optional<double> power_cap_loss(const Estimate& estimate) {
 
 }  // namespace
 
-void explain_parts(Plan& plan, const Wishes& requirements) {
+void explain_parts(Plan& plan, const Requirements& requirements) {
   for (Part& part : plan.build.parts) part.reason = reason_for(part, plan, requirements);
 }
 

@@ -21,7 +21,7 @@ std::vector<Circuit> circuits_to_try(const Circuit& circuit) {
 
 class RelaxationList {
  public:
-  RelaxationList(const Wishes& requirements, const Conditions& conditions)
+  RelaxationList(const Requirements& requirements, const OperatingConditions& conditions)
       : requirements_(requirements), conditions_(conditions) {}
 
   std::vector<Relaxation> build(const SearchSpace& space, const Catalog& catalog) {
@@ -69,15 +69,16 @@ class RelaxationList {
   }
 
   void add_more_cards() {
-    const int already_tried = std::max(requirements_.gpus, requirements_.most_gpus);
+    const int already_tried = std::max(requirements_.gpus, requirements_.max_gpus);
     for (int gpus = already_tried + 1; gpus + requirements_.later_gpus <= kMaxCards; ++gpus)
       add("vram_insufficient", "the VRAM", fmt::format("--gpus {}", gpus)).requirements.gpus = gpus;
   }
 
   /// Whether offloading needs more host RAM than any option has.
   bool offload_exceeds_ram(const SearchSpace& space) const {
-    if (!conditions_.work.offload) return false;
-    const double host_gb = footprint_of(conditions_.work, Parallel::sharded, requirements_.gpus).host / reports::kGiB;
+    if (!conditions_.workload.offload) return false;
+    const double host_gb =
+        footprint_of(conditions_.workload, Parallelism::sharded, requirements_.gpus).host / reports::kGiB;
     return std::ranges::none_of(space[Kind::ram], [host_gb](const Option& kits) { return kits.ram_gb >= host_gb; });
   }
 
@@ -88,8 +89,8 @@ class RelaxationList {
       code = "ram_too_small";
       constraint = "the host RAM for --offload";
     }
-    for (const Variant& variant : memory_saving_variants(conditions_.work))
-      add(code, constraint, variant.flags).conditions.work = variant.work;
+    for (const Variant& variant : memory_saving_variants(conditions_.workload))
+      add(code, constraint, variant.flags).conditions.workload = variant.workload;
   }
 
   void add_unpinned_parts() {
@@ -117,15 +118,15 @@ class RelaxationList {
     relaxed.unpinned = Kind::gpu;
   }
 
-  const Wishes& requirements_;
-  const Conditions& conditions_;
+  const Requirements& requirements_;
+  const OperatingConditions& conditions_;
   std::vector<Relaxation> list_;
 };
 
 }  // namespace
 
-std::vector<Relaxation> relaxations(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
-                                    const Catalog& catalog) {
+std::vector<Relaxation> relaxations(const SearchSpace& space, const Requirements& requirements,
+                                    const OperatingConditions& conditions, const Catalog& catalog) {
   return RelaxationList(requirements, conditions).build(space, catalog);
 }
 

@@ -15,14 +15,14 @@ struct Relaxation {
   /// For the message, such as "the RAM size" and "no --ram".
   std::string constraint;
   std::string change;
-  Wishes requirements;
-  Conditions conditions;
+  Requirements requirements;
+  OperatingConditions conditions;
   /// The kind of part that is no longer pinned, if any.
   std::optional<Kind> unpinned;
 };
 
 /// Every relaxation to try, from the smallest change to the largest. `space` is that of the unchanged request.
-std::vector<Relaxation> relaxations(const SearchSpace& space, const Wishes& requirements, const Conditions& conditions,
-                                    const Catalog& catalog);
+std::vector<Relaxation> relaxations(const SearchSpace& space, const Requirements& requirements,
+                                    const OperatingConditions& conditions, const Catalog& catalog);
 
 }  // namespace planner

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "planner/hardware/slots.h"
 #include "planner/search/evaluate.h"
 
@@ -19,9 +19,9 @@ size_t depth_of(Kind kind) {
   return static_cast<size_t>(std::ranges::find(kSearchOrder, kind) - kSearchOrder.begin());
 }
 
-void apply_power_cap(Rig& rig, const Circuit& circuit) {
-  rig.power_cap_w.reset();
-  if (power_of(rig, circuit).overloads_circuit) rig.power_cap_w = cap_for_circuit(rig, circuit);
+void apply_power_cap(Hardware& hardware, const Circuit& circuit) {
+  hardware.power_cap_w.reset();
+  if (power_of(hardware, circuit).overloads_circuit) hardware.power_cap_w = cap_for_circuit(hardware, circuit);
 }
 
 bool is_valid_for(const Option& option, int cards, double recommended_ram_gb) {
@@ -38,10 +38,10 @@ bool dominates_costlier_options(Kind kind, const Option& option) {
 
 /// The highest efficiency of any of these PSUs. One that is unknown counts as 80 Plus Gold.
 double peak_efficiency(const Option& psus, const Circuit& circuit) {
-  if (psus.items.empty()) return tier_efficiency(Tier::gold, circuit, 0.5);
+  if (psus.items.empty()) return tier_efficiency(PsuTier::gold, circuit, 0.5);
   double peak = 0;
   for (const Item& psu : psus.items) {
-    const double from_tier = tier_efficiency(psu->tier.value_or(Tier::gold), circuit, 0.5);
+    const double from_tier = tier_efficiency(psu->tier.value_or(PsuTier::gold), circuit, 0.5);
     peak = std::max(peak, psu->efficiency.value_or(from_tier));
   }
   return peak;
@@ -51,10 +51,10 @@ double peak_efficiency(const Option& psus, const Circuit& circuit) {
 /// cheap as possible. That gives an upper bound on the score, which is used to prune.
 class Search {
  public:
-  Search(const SearchSpace& space, const Conditions& conditions, const Goal& goal)
+  Search(const SearchSpace& space, const OperatingConditions& conditions, const Goal& goal)
       : space_(space), conditions_(conditions), goal_(goal) {
     for (const Rule& rule : all_rules()) {
-      const Kind last_chosen = std::ranges::max(rule.reads, {}, depth_of);
+      const Kind last_chosen = std::ranges::max(rule.depends_on, {}, depth_of);
       rules_.at(depth_of(last_chosen)).push_back(&rule);
     }
     price_factor_ = ownership_of({}, conditions, 1, 0, 1).total() - ownership_of({}, conditions, 0, 0, 1).total();
@@ -67,10 +67,10 @@ class Search {
     std::vector<State> roots;
     for (const Option& option : space_[Kind::gpu]) {
       State state{.price = option.price, .deferred_price = option.deferred_price};
-      state.rig[Kind::gpu] = option.items;
+      state.hardware[Kind::gpu] = option.items;
       if (!is_promising(state, 1)) continue;
-      state.answer = check_rules(state.rig, 0);
-      if (state.answer != Answer::fail && tighten_bounds(state, 0)) roots.push_back(state);
+      state.status = check_rules(state.hardware, 0);
+      if (state.status != RuleStatus::fail && tighten_bounds(state, 0)) roots.push_back(state);
     }
     // The most promising cards go first, so that their build prunes the others early.
     std::ranges::stable_sort(roots, {}, [this](const State& root) { return -max_score(root, 1); });
@@ -83,8 +83,8 @@ class Search {
  private:
   /// A partial build: one node of the search tree.
   struct State {
-    Rig rig;
-    Answer answer = Answer::pass;
+    Hardware hardware;
+    RuleStatus status = RuleStatus::pass;
     double price = 0;
     double deferred_price = 0;
     /// Bounds on every build that completes this one.
@@ -93,7 +93,7 @@ class Search {
     /// These depend only on the cards.
     int cards = 0;
     double recommended_ram_gb = 0;
-    Parallel parallel = Parallel::data;
+    Parallelism parallel = Parallelism::data;
     /// For each depth, the lowest possible price of the parts chosen at that depth and after.
     std::array<double, kDepths + 1> min_price_from{};
   };
@@ -110,7 +110,7 @@ class Search {
     }
   }
 
-  Answer ranked(Answer answer) const { return answer <= goal_.tolerated ? Answer::pass : answer; }
+  RuleStatus ranked(RuleStatus status) const { return status <= goal_.tolerated ? RuleStatus::pass : status; }
 
   double value_of(double throughput, double price, double running_cost) const {
     return throughput / std::max(price * price_factor_ + running_cost, 1e-9);
@@ -125,9 +125,9 @@ class Search {
     return score_of(state.max_throughput, state.price + state.min_price_from.at(depth), state.min_running_cost);
   }
 
-  bool beats_best(Answer answer, double score) const {
+  bool beats_best(RuleStatus status, double score) const {
     if (!best_) return true;
-    if (ranked(answer) != ranked(best_->answer)) return ranked(answer) < ranked(best_->answer);
+    if (ranked(status) != ranked(best_->status)) return ranked(status) < ranked(best_->status);
     return score > best_->score;
   }
 
@@ -136,70 +136,70 @@ class Search {
     const double min_price = state.price + state.min_price_from.at(depth);
     if (min_price - state.deferred_price > max_price_ + 1e-6) return false;
     if (state.max_throughput < goal_.min_throughput.value_or(0)) return false;
-    return beats_best(state.answer, max_score(state, depth));
+    return beats_best(state.status, max_score(state, depth));
   }
 
-  double throughput_of(const State& state, const Setup& setup) const {
+  double throughput_of(const State& state, const MachineModel& machine_model) const {
     // A card of unknown speed is always the only card on offer, so any constant will do.
-    if (!setup.rates) return 1;
-    return predict(conditions_.work, setup, state.parallel).throughput();
+    if (!machine_model.rates) return 1;
+    return predict(conditions_.workload, machine_model, state.parallel).throughput();
   }
 
-  double running_cost(const Rig& rig, double wall_w, double idle_efficiency) const {
-    return ownership_of(rig, conditions_, 0, wall_w, idle_efficiency).total();
+  double running_cost(const Hardware& hardware, double wall_w, double idle_efficiency) const {
+    return ownership_of(hardware, conditions_, 0, wall_w, idle_efficiency).total();
   }
 
   /// Later parts only add load and limits, so the load so far on the most efficient PSU bounds both throughput and
   /// energy cost. Returns false if the cards overload the circuit even at their lowest power cap.
   bool tighten_bounds(State& state, size_t depth) const {
-    Rig rig = state.rig;
-    const int cards = rig.count(Kind::gpu);
-    const Power power = power_of(rig, conditions_.circuit);
+    Hardware hardware = state.hardware;
+    const int cards = hardware.count(Kind::gpu);
+    const Power power = power_of(hardware, conditions_.circuit);
     const double circuit_limit_w = conditions_.circuit.continuous_w();
     const double watts_for_cards = circuit_limit_w * best_efficiency_ - power.cpu - power.rest;
-    rig.power_cap_w = least_cap(rig);
-    if (power_of(rig, conditions_.circuit).gpus > watts_for_cards + 1e-6) return false;
+    hardware.power_cap_w = min_power_cap(hardware);
+    if (power_of(hardware, conditions_.circuit).gpus > watts_for_cards + 1e-6) return false;
     // An equal share is no bound for mixed cards, because the low-power ones leave more for the others.
-    rig.power_cap_w.reset();
-    if (rig[Kind::gpu].size() == 1) rig.power_cap_w = watts_for_cards / cards;
-    Setup setup = setup_of(rig, conditions_);
-    if (depth < depth_of(Kind::motherboard)) setup.slowdown = 0;
+    hardware.power_cap_w.reset();
+    if (hardware[Kind::gpu].size() == 1) hardware.power_cap_w = watts_for_cards / cards;
+    MachineModel machine_model = machine_model_of(hardware, conditions_);
+    if (depth < depth_of(Kind::motherboard)) machine_model.slowdown = 0;
     if (depth == depth_of(Kind::gpu)) {
       state.cards = cards;
-      state.recommended_ram_gb = ram_advice(rig, conditions_).recommended_gb;
-      state.parallel = fit_of(conditions_.work, setup).parallel;
+      state.recommended_ram_gb = ram_advice(hardware, conditions_).recommended_gb;
+      state.parallel = fit_of(conditions_.workload, machine_model).parallel;
       find_min_prices(state);
     }
-    state.max_throughput = throughput_of(state, setup);
+    state.max_throughput = throughput_of(state, machine_model);
     // Caps are whole watts, so a capped build draws almost one circuit's limit. The margin allows for PSU losses.
     const double min_wall_w_if_capped = circuit_limit_w / conditions_.circuit.count - 4.0 * cards;
     const double min_wall_w = std::min(power.load / best_efficiency_, min_wall_w_if_capped);
-    state.min_running_cost = running_cost(rig, min_wall_w, best_efficiency_);
+    state.min_running_cost = running_cost(hardware, min_wall_w, best_efficiency_);
     return true;
   }
 
   /// The worst answer of the rules whose last part is chosen at this depth.
-  Answer check_rules(const Rig& rig, size_t depth) const {
-    Verdict verdict(/*with_words=*/false);
-    for (const Item& item : rig[kSearchOrder.at(depth)]) {
-      if (item->unverified) verdict.answer = Answer::unknown;
+  RuleStatus check_rules(const Hardware& hardware, size_t depth) const {
+    RuleResult rule_result(/*with_words=*/false);
+    for (const Item& item : hardware[kSearchOrder.at(depth)]) {
+      if (item->unverified) rule_result.status = RuleStatus::unknown;
     }
     for (const Rule* rule : rules_.at(depth)) {
-      if (verdict.answer != Answer::fail) rule->judge(rig, conditions_, verdict);
+      if (rule_result.status != RuleStatus::fail) rule->check(hardware, conditions_, rule_result);
     }
-    return verdict.answer;
+    return rule_result.status;
   }
 
   /// For a complete build.
   void keep_if_best(const State& state) {
-    const Rig& rig = state.rig;
-    const double throughput = throughput_of(state, setup_of(rig, conditions_));
-    const double running =
-        running_cost(rig, power_of(rig, conditions_.circuit).wall, efficiency_of(rig, conditions_.circuit, 0));
+    const Hardware& hardware = state.hardware;
+    const double throughput = throughput_of(state, machine_model_of(hardware, conditions_));
+    const double running = running_cost(hardware, power_of(hardware, conditions_.circuit).wall,
+                                        efficiency_of(hardware, conditions_.circuit, 0));
     const double score = score_of(throughput, state.price, running);
-    if (throughput >= goal_.min_throughput.value_or(0) && beats_best(state.answer, score)) {
-      best_ = Candidate{.rig = rig,
-                        .answer = state.answer,
+    if (throughput >= goal_.min_throughput.value_or(0) && beats_best(state.status, score)) {
+      best_ = Candidate{.hardware = hardware,
+                        .status = state.status,
                         .price = state.price - state.deferred_price,
                         .throughput = throughput,
                         .value = value_of(throughput, state.price, running),
@@ -210,18 +210,18 @@ class Search {
   /// Adds the option's parts to the build, and checks the rules that can now be checked.
   void install(const Option& option, size_t depth, State& state) const {
     const Kind kind = kSearchOrder.at(depth);
-    state.rig[kind] = option.items;
-    if (kind == Kind::computer_case) state.rig[Kind::other] = option.extras;
-    if (kind == Kind::motherboard) state.rig.free_slots_between = best_gap(state.rig);
-    if (kind == Kind::psu) apply_power_cap(state.rig, conditions_.circuit);
-    state.answer = std::max(state.answer, check_rules(state.rig, depth));
+    state.hardware[kind] = option.items;
+    if (kind == Kind::computer_case) state.hardware[Kind::other] = option.extras;
+    if (kind == Kind::motherboard) state.hardware.free_slots_between = best_gap(state.hardware);
+    if (kind == Kind::psu) apply_power_cap(state.hardware, conditions_.circuit);
+    state.status = std::max(state.status, check_rules(state.hardware, depth));
   }
 
   /// Tries each option for the kind at `depth`, cheapest first.
   void explore(size_t depth, const State& parent) {
     if (depth == kDepths) return keep_if_best(parent);
     const Kind kind = kSearchOrder.at(depth);
-    Answer answer_to_beat = Answer::fail;
+    RuleStatus answer_to_beat = RuleStatus::fail;
     for (const Option& option : space_[kind]) {
       State state = parent;
       state.price += option.price;
@@ -229,11 +229,11 @@ class Search {
       if (!is_promising(state, depth + 1)) break;
       if (!is_valid_for(option, state.cards, state.recommended_ram_gb)) continue;
       install(option, depth, state);
-      if (ranked(state.answer) >= answer_to_beat) continue;
-      if (dominates_costlier_options(kind, option)) answer_to_beat = ranked(state.answer);
+      if (ranked(state.status) >= answer_to_beat) continue;
+      if (dominates_costlier_options(kind, option)) answer_to_beat = ranked(state.status);
       explore_unless_pruned(depth, state);
       // Adding a part never improves the answer, so no later option can beat this one.
-      if (answer_to_beat == ranked(parent.answer)) break;
+      if (answer_to_beat == ranked(parent.status)) break;
     }
   }
 
@@ -246,7 +246,7 @@ class Search {
   }
 
   const SearchSpace& space_;
-  const Conditions& conditions_;
+  const OperatingConditions& conditions_;
   const Goal& goal_;
   /// By the depth at which all the parts that they read have been chosen.
   std::array<std::vector<const Rule*>, kDepths> rules_;
@@ -270,27 +270,27 @@ Option make_option(std::vector<Item> items, std::vector<Item> extras) {
   return option;
 }
 
-std::optional<Candidate> search(const SearchSpace& space, const Conditions& conditions, const Goal& goal) {
+std::optional<Candidate> search(const SearchSpace& space, const OperatingConditions& conditions, const Goal& goal) {
   return Search(space, conditions, goal).run();
 }
 
-bool is_compatible(const Option& option, const Rig& rig, const Conditions& conditions) {
-  return is_valid_for(option, rig.count(Kind::gpu), ram_advice(rig, conditions).recommended_gb);
+bool is_compatible(const Option& option, const Hardware& hardware, const OperatingConditions& conditions) {
+  return is_valid_for(option, hardware.count(Kind::gpu), ram_advice(hardware, conditions).recommended_gb);
 }
 
-void set_spacing_and_power_cap(Rig& rig, const Conditions& conditions) {
-  rig.free_slots_between = best_gap(rig);
-  apply_power_cap(rig, conditions.circuit);
+void set_spacing_and_power_cap(Hardware& hardware, const OperatingConditions& conditions) {
+  hardware.free_slots_between = best_gap(hardware);
+  apply_power_cap(hardware, conditions.circuit);
 }
 
-Build build_of(const Rig& rig) {
-  Build build{.free_slots_between = rig.free_slots_between};
-  for (const Items items : rig.by_kind) {
+Build build_of(const Hardware& hardware) {
+  Build build{.free_slots_between = hardware.free_slots_between};
+  for (const Items items : hardware.by_kind) {
     for (const Item& item : items) {
       Part& part = build.parts.emplace_back(*item.part);
       part.count = item.count;
-      if (part.kind == Kind::gpu && rig.power_cap_w && *rig.power_cap_w < card_watts(part, std::nullopt))
-        part.power_cap_w = rig.power_cap_w;
+      if (part.kind == Kind::gpu && hardware.power_cap_w && *hardware.power_cap_w < card_watts(part, std::nullopt))
+        part.power_cap_w = hardware.power_cap_w;
     }
   }
   return build;

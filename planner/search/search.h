@@ -44,16 +44,16 @@ struct Goal {
   /// Minimise the price, instead of maximising throughput per total cost.
   bool cheapest = false;
   /// When builds are ranked, rule answers no worse than this count as a pass.
-  Answer tolerated = Answer::pass;
+  RuleStatus tolerated = RuleStatus::pass;
   std::optional<double> max_price;
   std::optional<double> min_throughput;
 };
 
 struct Candidate {
   /// Points into the space.
-  Rig rig;
+  Hardware hardware;
   /// The worst answer of any rule. A build with a better answer wins whatever its score.
-  Answer answer = Answer::pass;
+  RuleStatus status = RuleStatus::pass;
   double price = 0;
   double throughput = 0;
   /// Throughput per total cost of ownership.
@@ -63,14 +63,14 @@ struct Candidate {
 };
 
 /// The best feasible build in the space. The result is exact: only builds that cannot win are pruned.
-std::optional<Candidate> search(const SearchSpace& space, const Conditions& conditions, const Goal& goal);
+std::optional<Candidate> search(const SearchSpace& space, const OperatingConditions& conditions, const Goal& goal);
 
 /// Whether the option is valid for the cards already chosen.
-bool is_compatible(const Option& option, const Rig& rig, const Conditions& conditions);
+bool is_compatible(const Option& option, const Hardware& hardware, const OperatingConditions& conditions);
 
 /// Sets the spacing between cards and the power cap that the search would give this choice of parts.
-void set_spacing_and_power_cap(Rig& rig, const Conditions& conditions);
+void set_spacing_and_power_cap(Hardware& hardware, const OperatingConditions& conditions);
 
-Build build_of(const Rig& rig);
+Build build_of(const Hardware& hardware);
 
 }  // namespace planner

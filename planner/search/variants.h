@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "planner/workload/work.h"
+#include "planner/workload/workload.h"
 
 namespace planner {
 
@@ -11,15 +11,15 @@ namespace planner {
 struct Variant {
   std::string what;
   std::string flags;
-  Work work;
+  Workload workload;
   bool trades_quality = false;
 };
 
 /// Variants that need less VRAM, the least intrusive first. Precisions go from more bits to fewer.
-std::vector<Variant> memory_saving_variants(const Work& work);
+std::vector<Variant> memory_saving_variants(const Workload& workload);
 
 /// One variant for each kind of parallelism, other than `current`, that works on this many cards.
-std::vector<Variant> other_parallelisms(const Work& work, Parallel current, int cards);
+std::vector<Variant> other_parallelisms(const Workload& workload, Parallelism current, int cards);
 
 /// Whether two variants set the same flag. Only the less intrusive one is then worth listing.
 bool set_same_flag(const std::string& flags, const std::string& other);

@@ -10,10 +10,10 @@ namespace {
 
 constexpr int kContextStep = 128;
 
-std::vector<Variant> smaller_sizes(const Work& work, const Largest& largest) {
+std::vector<Variant> smaller_sizes(const Workload& workload, const MaxSizes& largest) {
   std::vector<Variant> variants;
-  const auto add = [&](const char* what, const char* flag, int size) -> Work& {
-    return variants.emplace_back(Variant{what, fmt::format("{} {}", flag, size), work}).work;
+  const auto add = [&](const char* what, const char* flag, int size) -> Workload& {
+    return variants.emplace_back(Variant{what, fmt::format("{} {}", flag, size), workload}).workload;
   };
   const int batch = largest.batch.value_or(0);
   if (batch >= 1) add("A smaller batch", "--batch", batch).batch = batch;
@@ -21,7 +21,7 @@ std::vector<Variant> smaller_sizes(const Work& work, const Largest& largest) {
   const int users = largest.users.value_or(0);
   if (users >= 2) add("Fewer users", "--users", users).users = users;
   const int context = largest.context.value_or(0) / kContextStep * kContextStep;
-  if (context > work.prompt) add("A shorter context", "--context", context).context = context;
+  if (context > workload.prompt) add("A shorter context", "--context", context).context = context;
   return variants;
 }
 
@@ -38,63 +38,64 @@ Variant on_more_cards(Variant variant, int count) {
 }
 
 /// The fewest cards of the current model that the variant fits on.
-std::optional<Change> more_cards(const Baseline& baseline, const Variant& variant) {
-  const Setup& setup = baseline.estimate.setup;
-  for (int count = setup.cards + 1; count <= kMaxCards; ++count) {
-    Setup larger = setup;
+std::optional<Suggestion> more_cards(const Baseline& baseline, const Variant& variant) {
+  const MachineModel& machine_model = baseline.estimate.machine_model;
+  for (int count = machine_model.cards + 1; count <= kMaxCards; ++count) {
+    MachineModel larger = machine_model;
     larger.cards = count;
     std::optional<double> price;
-    if (baseline.card.unit_price) price = *baseline.card.unit_price * (count - setup.cards);
+    if (baseline.card.unit_price) price = *baseline.card.unit_price * (count - machine_model.cards);
     if (auto change = try_change(on_more_cards(variant, count), larger, price)) return change;
   }
   return std::nullopt;
 }
 
 /// The cheapest other model that the workload fits on. The number of cards grows only if no model is enough.
-std::optional<Change> other_cards(const Baseline& baseline) {
-  const Setup& setup = baseline.estimate.setup;
+std::optional<Suggestion> other_cards(const Baseline& baseline) {
+  const MachineModel& machine_model = baseline.estimate.machine_model;
   const std::vector<const Part*> cards = cheapest_new_cards(baseline.catalog);
-  for (int count = setup.cards; count <= kMaxCards; ++count) {
+  for (int count = machine_model.cards; count <= kMaxCards; ++count) {
     for (const Part* card : cards) {
       if (card->spec == baseline.card.spec) continue;
-      Variant variant{"Another card", fmt::format("--gpu '{}'", card->spec->name), baseline.work};
-      if (count > setup.cards) variant.flags += fmt::format(" --gpus {}", count);
+      Variant variant{"Another card", fmt::format("--gpu '{}'", card->spec->name), baseline.workload};
+      if (count > machine_model.cards) variant.flags += fmt::format(" --gpus {}", count);
       const double price = card->unit_price.value_or(0) * count;
-      if (auto change = try_change(variant, with_cards(setup, *card, count), price)) return change;
+      if (auto change = try_change(variant, with_cards(machine_model, *card, count), price)) return change;
     }
   }
   return std::nullopt;
 }
 
 /// Each setting that is enough on its own. For each flag, only the least intrusive value that works.
-std::vector<Change> single_settings(const Baseline& baseline) {
+std::vector<Suggestion> single_settings(const Baseline& baseline) {
   const Estimate& estimate = baseline.estimate;
-  std::vector<Change> ways;
-  for (const auto& variants : {smaller_sizes(baseline.work, estimate.largest),
-                               other_parallelisms(baseline.work, estimate.fit.parallel, estimate.setup.cards),
-                               memory_saving_variants(baseline.work)}) {
+  std::vector<Suggestion> ways;
+  for (const auto& variants :
+       {smaller_sizes(baseline.workload, estimate.largest),
+        other_parallelisms(baseline.workload, estimate.fit.parallel, estimate.machine_model.cards),
+        memory_saving_variants(baseline.workload)}) {
     for (const Variant& variant : variants) {
-      const auto has_same_flag = [&variant](const Change& way) { return set_same_flag(way.flags, variant.flags); };
+      const auto has_same_flag = [&variant](const Suggestion& way) { return set_same_flag(way.flags, variant.flags); };
       if (std::ranges::any_of(ways, has_same_flag)) continue;
-      if (const auto change = try_change(variant, estimate.setup)) ways.push_back(*change);
+      if (const auto change = try_change(variant, estimate.machine_model)) ways.push_back(*change);
     }
   }
   return ways;
 }
 
 /// The least intrusive pair of settings that is enough.
-std::optional<Change> two_settings(const Baseline& baseline) {
-  const Setup& setup = baseline.estimate.setup;
-  for (const Variant& first : memory_saving_variants(baseline.work)) {
-    std::vector<Variant> second_steps = smaller_sizes(first.work, largest_that_fits(first.work, setup));
-    std::ranges::move(memory_saving_variants(first.work), std::back_inserter(second_steps));
+std::optional<Suggestion> two_settings(const Baseline& baseline) {
+  const MachineModel& machine_model = baseline.estimate.machine_model;
+  for (const Variant& first : memory_saving_variants(baseline.workload)) {
+    std::vector<Variant> second_steps = smaller_sizes(first.workload, largest_that_fits(first.workload, machine_model));
+    std::ranges::move(memory_saving_variants(first.workload), std::back_inserter(second_steps));
     for (const Variant& second : second_steps) {
       if (set_same_flag(first.flags, second.flags)) continue;
       const Variant both{.what = "Two changes together",
                          .flags = first.flags + " " + second.flags,
-                         .work = second.work,
+                         .workload = second.workload,
                          .trades_quality = first.trades_quality || second.trades_quality};
-      if (auto change = try_change(both, setup)) return change;
+      if (auto change = try_change(both, machine_model)) return change;
     }
   }
   return std::nullopt;
@@ -102,16 +103,16 @@ std::optional<Change> two_settings(const Baseline& baseline) {
 
 }  // namespace
 
-std::vector<Change> ways_to_fit(const Baseline& baseline) {
-  std::vector<Change> ways = single_settings(baseline);
-  const auto keep = [&ways](const std::optional<Change>& change) {
+std::vector<Suggestion> ways_to_fit(const Baseline& baseline) {
+  std::vector<Suggestion> ways = single_settings(baseline);
+  const auto keep = [&ways](const std::optional<Suggestion>& change) {
     if (change) ways.push_back(*change);
   };
   if (ways.empty()) keep(two_settings(baseline));
   const bool settings_are_enough = !ways.empty();
-  keep(more_cards(baseline, {.work = baseline.work}));
+  keep(more_cards(baseline, {.workload = baseline.workload}));
   if (!settings_are_enough) {
-    const std::vector<Variant> variants = memory_saving_variants(baseline.work);
+    const std::vector<Variant> variants = memory_saving_variants(baseline.workload);
     if (!variants.empty()) keep(more_cards(baseline, variants.back()));
   }
   keep(other_cards(baseline));

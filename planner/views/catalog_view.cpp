@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "planner/input/models.h"
 #include "planner/views/labels.h"
 #include "planner/views/views.h"
@@ -187,7 +187,7 @@ std::vector<std::string> offer_row(const CloudOffer& offer, const Entry& entry, 
 }
 
 std::vector<Entry> model_entries(const CatalogFilter& filter) {
-  const std::vector<Network>& models = known_networks();
+  const std::vector<ModelArchitecture>& models = known_networks();
   std::vector<Entry> entries;
   entries.reserve(models.size());
   for (size_t i = 0; i < models.size(); ++i)
@@ -290,14 +290,14 @@ Document models_view(const CatalogFilter& filter) {
   document.records.columns = {"name", "parameters", "active_parameters", "layers", "longest_context", "source"};
   Json listed = Json::array();
   for (const Entry& entry : model_entries(filter)) {
-    const Network& model = known_networks()[entry.index];
+    const ModelArchitecture& model = known_networks()[entry.index];
     const int64_t total = std::llround(model.parameters);
     const int64_t active = std::llround(model.active_parameters());
-    const std::optional<int64_t> context_limit = model.longest_context;
+    const std::optional<int64_t> context_limit = model.max_context_length;
     std::string active_cell;
     if (active < total) active_cell = number_cell(static_cast<double>(active) / 1e9, 1);
     table.rows.push_back({model.name, number_cell(model.parameters / 1e9, 3), active_cell, number_cell(entry.gb, 2),
-                          number_cell(model.longest_context)});
+                          number_cell(model.max_context_length)});
     document.records.rows.push_back(
         {model.name, total, active, model.layers, cell_or_empty(context_limit), model.source});
     listed.push_back({{"name", model.name},

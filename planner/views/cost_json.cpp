@@ -13,7 +13,7 @@ Json verdict_json(const std::optional<BreakEven>& payback) {
   return {{"break_even_days", rounded(payback->days)}, {"verdict", verdict_name(*payback)}};
 }
 
-Json rental_json(const Rental& rental, const Cost& cost) {
+Json rental_json(const Rental& rental, const CostComparison& cost) {
   Json json = Json::object();
   if (rental.offer) json = write_json(*rental.offer);
   json["kind"] = rental.kind;
@@ -26,7 +26,7 @@ Json rental_json(const Rental& rental, const Cost& cost) {
     json.update({{"rented_gpus", rental.gpus},
                  {"throughput", rounded(rental.throughput)},
                  {"gpu_hours_per_hour", rounded(rental.gpu_hours())},
-                 {"runs_per_job", rental.pieces}});
+                 {"runs_per_job", rental.sessions}});
   }
   std::optional<BreakEven> payback = break_even(cost.ownership, rental.rent);
   json.update({{"per_hour", rounded(rental.rent.per_hour)}, {"total_cost", rounded(payback->rent_total)}});
@@ -36,9 +36,9 @@ Json rental_json(const Rental& rental, const Cost& cost) {
   return json;
 }
 
-Json sensitivity_json(const Cost& cost) {
+Json sensitivity_json(const CostComparison& cost) {
   Json list = Json::array();
-  for (const Doubt& input : cost.doubts) {
+  for (const SensitivityRow& input : cost.sensitivity) {
     list.push_back({{"what", input.what},
                     {"for_buying", verdict_json(input.for_buying)},
                     {"against_buying", verdict_json(input.against_buying)}});
@@ -48,7 +48,7 @@ Json sensitivity_json(const Cost& cost) {
 
 }  // namespace
 
-Json cost_json(const Cost& cost, const Currency& currency) {
+Json cost_json(const CostComparison& cost, const Currency& currency) {
   const Ownership& ownership = cost.ownership;
   Json json = verdict_json(cost.break_even);
   json.update({{"break_even_date", write_json(cost.break_even_date())},

@@ -66,11 +66,11 @@ std::string cloud_rate_text(const Rental& rental, const Currency& currency) {
                      rental.offer->date.value_or("unknown"));
 }
 
-std::string daily_rent_text(const Cost& cost, const Currency& currency) {
+std::string daily_rent_text(const CostComparison& cost, const Currency& currency) {
   std::string sum = fmt::format("{} x 24 h x {}", format_money(cost.rent->per_hour, currency, 2),
                                 format_percent(cost.ownership.utilization, 1));
-  if (cost.rent->standing_per_day > 0)
-    sum += fmt::format(" + {} storage and egress", format_money(cost.rent->standing_per_day, currency, 2));
+  if (cost.rent->fixed_per_day > 0)
+    sum += fmt::format(" + {} storage and egress", format_money(cost.rent->fixed_per_day, currency, 2));
   return fmt::format("{} = {} per day", sum, format_money(cost.break_even->rent_per_day, currency, 2));
 }
 
@@ -81,7 +81,7 @@ std::string running_cost_text(const Ownership& ownership, const Currency& curren
                      money(ownership.upkeep_per_day()), money(ownership.per_day()));
 }
 
-std::string break_even_text(const Cost& cost, const Currency& currency) {
+std::string break_even_text(const CostComparison& cost, const Currency& currency) {
   const Ownership& ownership = cost.ownership;
   const BreakEven& payback = *cost.break_even;
   if (!payback.days) return "never";
@@ -103,15 +103,15 @@ std::string crossover_text(const BreakEven& payback, const Rent& rent) {
                        format_percent(*utilization, decimals), format_short(*utilization * 24 * 7, 1),
                        cheaper_choice(payback.buy_above_flip));
   }
-  if (rent.most_utilization < 1) {
+  if (rent.max_utilization < 1) {
     return fmt::format("none: {} is cheaper up to {} utilization, and this offer cannot keep up with more",
-                       cheaper_choice(payback.buy), format_percent(rent.most_utilization, 1));
+                       cheaper_choice(payback.buy), format_percent(rent.max_utilization, 1));
   }
   return fmt::format("none: {} is cheaper at any utilization", cheaper_choice(payback.buy));
 }
 
 /// The arithmetic behind the verdict, step by step.
-Facts cost_facts(const Cost& cost, const Currency& currency) {
+Facts cost_facts(const CostComparison& cost, const Currency& currency) {
   const Ownership& ownership = cost.ownership;
   Facts facts{{{"Energy", energy_text(ownership)}, {"Electricity", electricity_text(ownership, currency)}}};
   if (const auto kg = cost.co2_kg_per_year()) facts.rows.emplace_back("CO2", co2_text(*kg, ownership));
@@ -134,7 +134,7 @@ std::string signed_money(double amount, const Currency& currency) {
   return text;
 }
 
-Table totals_table(const Cost& cost, const Currency& currency) {
+Table totals_table(const CostComparison& cost, const Currency& currency) {
   const Ownership& ownership = cost.ownership;
   std::string period = "Over " + years_text(ownership.years);
   if (is_discounted(ownership)) period += ", in today's money";
@@ -142,9 +142,9 @@ Table totals_table(const Cost& cost, const Currency& currency) {
   for (const CostItem& item : cost_items(ownership)) {
     if (item.amount != 0) table.rows.push_back({item.title, signed_money(item.amount, currency), ""});
   }
-  const double discounted_days = ownership.worth_of_days(ownership.days());
+  const double discounted_days = ownership.present_value_of_days(ownership.days());
   const double compute = cost.rent->per_hour * 24 * ownership.utilization * discounted_days;
-  const double storage = cost.rent->standing_per_day * discounted_days;
+  const double storage = cost.rent->fixed_per_day * discounted_days;
   if (compute != 0) table.rows.push_back({"Cloud compute", "", signed_money(compute, currency)});
   if (storage != 0) table.rows.push_back({"Storage and egress", "", signed_money(storage, currency)});
   table.rows.push_back(
@@ -152,7 +152,7 @@ Table totals_table(const Cost& cost, const Currency& currency) {
   return table;
 }
 
-Plot cost_curves(const Cost& cost, const Currency& currency) {
+Plot cost_curves(const CostComparison& cost, const Currency& currency) {
   constexpr int kSteps = 24;
   const Ownership& ownership = cost.ownership;
   Series own{"own"};
@@ -160,7 +160,7 @@ Plot cost_curves(const Cost& cost, const Currency& currency) {
   for (int step = 0; step <= kSteps; ++step) {
     const double day = ownership.days() * step / kSteps;
     own.points.push_back({day / kDaysPerYear, ownership.paid_by(day)});
-    rent.points.push_back({day / kDaysPerYear, cost.break_even->rent_per_day * ownership.worth_of_days(day)});
+    rent.points.push_back({day / kDaysPerYear, cost.break_even->rent_per_day * ownership.present_value_of_days(day)});
   }
   if (ownership.resale() > 0) {
     own.name += ", resold at the end";
@@ -169,9 +169,9 @@ Plot cost_curves(const Cost& cost, const Currency& currency) {
   return {"Cumulative cost", {"years"}, {currency.code}, {own, rent}};
 }
 
-Table sensitivity_table(const Cost& cost) {
+Table sensitivity_table(const CostComparison& cost) {
   Table table{{{"Sensitivity analysis"}, {"Best-case break-even"}, {"Worst-case break-even"}}};
-  for (const Doubt& input : cost.doubts)
+  for (const SensitivityRow& input : cost.sensitivity)
     table.rows.push_back({input.what, verdict_cell(input.for_buying), verdict_cell(input.against_buying)});
   return table;
 }
@@ -182,11 +182,11 @@ std::string offer_cell(const Rental& rental) {
     text = offer_text(rental);
     if (const auto units = rental.offer->units_per_hour) text += fmt::format(", {:g} compute units per hour", *units);
   }
-  if (rental.pieces > 1) text += fmt::format(", {} runs per job", rental.pieces);
+  if (rental.sessions > 1) text += fmt::format(", {} runs per job", rental.sessions);
   return text;
 }
 
-std::vector<std::string> rental_row(const Rental& rental, const Cost& cost, const Currency& currency) {
+std::vector<std::string> rental_row(const Rental& rental, const CostComparison& cost, const Currency& currency) {
   if (!rental.ruled_out.empty()) return {rental.kind, "", "", "ruled out", rental.ruled_out};
   const BreakEven payback = break_even(cost.ownership, rental.rent);
   std::string verdict;
@@ -195,13 +195,13 @@ std::vector<std::string> rental_row(const Rental& rental, const Cost& cost, cons
           verdict, offer_cell(rental)};
 }
 
-Table rentals_table(const Cost& cost, const Currency& currency) {
+Table rentals_table(const CostComparison& cost, const Currency& currency) {
   Table table{{{"Renting from"}, {"Per hour", true}, {"Total", true}, {"Break-even"}, {"Cheapest offer"}}};
   for (const Rental& rental : cost.rentals) table.rows.push_back(rental_row(rental, cost, currency));
   return table;
 }
 
-Records break_even_records(const Cost& cost, const Currency& currency) {
+Records break_even_records(const CostComparison& cost, const Currency& currency) {
   const BreakEven payback = cost.break_even.value_or(BreakEven{});
   const Ownership& ownership = cost.ownership;
   Records records{{"price", "currency", "rent_per_day", "electricity_per_day", "energy_kwh_per_year", "break_even_days",
@@ -218,7 +218,7 @@ Records break_even_records(const Cost& cost, const Currency& currency) {
 }  // namespace
 
 std::vector<CostItem> cost_items(const Ownership& ownership) {
-  const double discounted_days = ownership.worth_of_days(ownership.days());
+  const double discounted_days = ownership.present_value_of_days(ownership.days());
   return {{"parts", "Parts", ownership.price},
           {"tax", "Tax", ownership.price * ownership.overheads.tax},
           {"building", "Assembly", ownership.overheads.build_cost},
@@ -229,7 +229,7 @@ std::vector<CostItem> cost_items(const Ownership& ownership) {
           {"resale", "Resale", 0 - ownership.resale()}};
 }
 
-std::string cost_verdict(const Cost& cost) {
+std::string cost_verdict(const CostComparison& cost) {
   if (!cost.break_even) return cost.why_no_verdict;
   const BreakEven& payback = *cost.break_even;
   const std::string opening =
@@ -249,7 +249,7 @@ std::string cost_verdict(const Cost& cost) {
   return fmt::format("Buy: {} pays for itself after {}, within {}.", opening, when, years);
 }
 
-std::string cheaper_offers_caveat(const Cost& cost) {
+std::string cheaper_offers_caveat(const CostComparison& cost) {
   if (!cost.break_even || !cost.break_even->buy) return "";
   std::vector<std::string> cheaper;
   for (const Rental& rental : cost.rentals) {
@@ -259,7 +259,7 @@ std::string cheaper_offers_caveat(const Cost& cost) {
   return " But renting is cheaper with these offers: " + join(cheaper, "; ") + ".";
 }
 
-std::string electricity_caveat(const Cost& cost, const Currency& currency) {
+std::string electricity_caveat(const CostComparison& cost, const Currency& currency) {
   const Ownership& ownership = cost.ownership;
   if (ownership.energy_per_day() == 0) return " No electricity is counted (--watts, --electricity).";
   if (convert(ownership.per_kwh, currency, us_dollar()) <= kMaxKwhPriceUsd) return "";
@@ -267,7 +267,7 @@ std::string electricity_caveat(const Cost& cost, const Currency& currency) {
                      format_money(ownership.per_kwh, currency, 2));
 }
 
-void add_cost(const Cost& cost, const Currency& currency, Document& document) {
+void add_cost(const CostComparison& cost, const Currency& currency, Document& document) {
   document.add(cost_facts(cost, currency));
   if (cost.break_even) {
     document.add(totals_table(cost, currency));
@@ -277,9 +277,10 @@ void add_cost(const Cost& cost, const Currency& currency, Document& document) {
   if (!cost.rentals.empty()) document.add(rentals_table(cost, currency));
 }
 
-Document break_even_view(const Cost& cost, const Currency& currency, const std::vector<std::string>& assumptions) {
+Document break_even_view(const CostComparison& cost, const Currency& currency,
+                         const std::vector<std::string>& assumptions) {
   Document document{"gpuplan break-even"};
-  document.add(Paragraph{.text = cost_verdict(cost) + electricity_caveat(cost, currency), .stressed = true});
+  document.add(Paragraph{.text = cost_verdict(cost) + electricity_caveat(cost, currency), .bold = true});
   add_cost(cost, currency, document);
   document.add(Heading{"Assumptions"});
   document.add(List{assumptions});

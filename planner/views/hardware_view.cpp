@@ -45,7 +45,7 @@ std::string load_text(const Power& power) {
 std::string psu_size_text(const Power& power) {
   const char* remark = power.psu_advised ? "buy at least" : "the build has";
   return fmt::format("{} x {:g} = {} by rule of thumb; {} {}", watts_text(power.load), constants().psu_margin,
-                     watts_text(power.rule_of_thumb), remark, watts_text(power.psu));
+                     watts_text(power.load_with_margin), remark, watts_text(power.psu));
 }
 
 std::string efficiency_source(const Part* psu) {
@@ -56,13 +56,13 @@ std::string efficiency_source(const Part* psu) {
 
 /// Whether the PSU's efficiency comes from its 80 PLUS tier, and a higher tier exists.
 bool has_higher_tier(const Part* psu) {
-  return psu != nullptr && !psu->efficiency && psu->tier && psu->tier != Tier::titanium;
+  return psu != nullptr && !psu->efficiency && psu->tier && psu->tier != PsuTier::titanium;
 }
 
-std::string higher_tier_text(const Plan& plan, Tier tier) {
+std::string higher_tier_text(const Plan& plan, PsuTier tier) {
   const Power& power = plan.power;
-  const Conditions& conditions = plan.conditions;
-  const auto next = static_cast<Tier>(static_cast<int>(tier) + 1);
+  const OperatingConditions& conditions = plan.conditions;
+  const auto next = static_cast<PsuTier>(static_cast<int>(tier) + 1);
   const double saved_w = power.wall - power.load / tier_efficiency(next, conditions.circuit, power.load / power.psu);
   const double saved_kwh = saved_w * conditions.utilization * 24 * kDaysPerYear * conditions.years / 1000;
   return fmt::format("an 80 PLUS {} PSU would save {} kWh in {} years, so it is worth up to {} more", name_of(next),
@@ -79,33 +79,33 @@ Facts power_facts(const Plan& plan, const Part* psu) {
                             efficiency_source(psu), watts_text(power.wall))},
        {"Circuit", fmt::format("{} allows a continuous load of {}", plan.conditions.circuit.name(),
                                watts_text(plan.circuit_limit_w))}}};
-  for (size_t i = 0; i < power.feeds.size(); ++i) {
-    std::string powered = counted(power.feeds[i].cards, "GPU");
+  for (size_t i = 0; i < power.psu_loads.size(); ++i) {
+    std::string powered = counted(power.psu_loads[i].cards, "GPU");
     if (i == 0) powered.insert(0, "the motherboard and ");
     facts.rows.emplace_back(fmt::format("PSU {}", i + 1),
-                            fmt::format("{}: {}", powered, watts_text(power.feeds[i].load)));
+                            fmt::format("{}: {}", powered, watts_text(power.psu_loads[i].load)));
   }
   if (has_higher_tier(psu) && power.psu > 0) facts.rows.emplace_back("Tier", higher_tier_text(plan, *psu->tier));
   return facts;
 }
 
-std::string ram_text(const RamAdvice& ram, const Rig& parts) {
+std::string ram_text(const RamAdvice& ram, const Hardware& parts) {
   std::string text = fmt::format("at least the {:g} GB {}; {:g} GB recommended (--ram), {}", ram.minimum_gb,
                                  ram.why_minimum, ram.recommended_gb, ram.why);
   if (const auto gb = parts.total(Kind::ram, &Part::gb)) text += fmt::format("; the build has {:g} GB", *gb);
   return text;
 }
 
-std::string cores_text(const Plan& plan, const Rig& parts) {
+std::string cores_text(const Plan& plan, const Hardware& parts) {
   const int gpus = parts.count(Kind::gpu);
-  const char* when = plan.conditions.work.preprocessing ? "during" : "before";
+  const char* when = plan.conditions.workload.preprocessing ? "during" : "before";
   std::string text = fmt::format("{} x {:g} = {} needed, with preprocessing {} training", counted(gpus, "GPU"),
                                  static_cast<double>(plan.cores_needed) / gpus, plan.cores_needed, when);
   if (const auto cores = parts.total(Kind::cpu, &Part::cores)) text += fmt::format("; the build has {}", *cores);
   return text;
 }
 
-std::string lanes_text(const Plan& plan, const Rig& parts) {
+std::string lanes_text(const Plan& plan, const Hardware& parts) {
   const int gpus = parts.count(Kind::gpu);
   const double per_gpu = constants().lanes_per_gpu;
   std::string text = fmt::format("{} x {:g} = {:g} recommended", counted(gpus, "GPU"), per_gpu, gpus * per_gpu);
@@ -114,14 +114,14 @@ std::string lanes_text(const Plan& plan, const Rig& parts) {
   return text;
 }
 
-void add_sizing(const Plan& plan, const Rig& parts, Document& document) {
+void add_sizing(const Plan& plan, const Hardware& parts, Document& document) {
   document.add(Heading{"RAM, CPU cores and PCIe lanes"});
   document.add(Facts{
       {{"RAM", ram_text(plan.ram, parts)}, {"Cores", cores_text(plan, parts)}, {"Lanes", lanes_text(plan, parts)}}});
   if (!plan.slot_diagram.empty()) document.add(Diagram{plan.slot_diagram});
 }
 
-const char* noise_text(const Rig& parts) {
+const char* noise_text(const Hardware& parts) {
   const Cooler cooler = parts.one(Kind::gpu)->cooler.value_or(Cooler::open_air);
   if (cooler == Cooler::passive) return "server fans, too loud for a room with people";
   if (cooler == Cooler::water) return "water-cooled cards are the quietest kind";
@@ -132,11 +132,10 @@ const char* noise_text(const Rig& parts) {
 
 std::string slowdown_text(const Cooling& cooling, bool simulated) {
   if (cooling.measured)
-    return fmt::format("{}, {}", format_percent(cooling.most_slowdown, 1), basis_title(cooling.measured, simulated));
+    return fmt::format("{}, {}", format_percent(cooling.max_slowdown, 1), basis_title(cooling.measured, simulated));
   const std::string source = ", based on builders' experience and not on controlled measurements";
-  if (cooling.most_slowdown == 0) return "none expected" + source;
-  return fmt::format("{} to {}{}", format_percent(cooling.least_slowdown), format_percent(cooling.most_slowdown),
-                     source);
+  if (cooling.max_slowdown == 0) return "none expected" + source;
+  return fmt::format("{} to {}{}", format_percent(cooling.min_slowdown), format_percent(cooling.max_slowdown), source);
 }
 
 std::string cooling_option_text(const CoolingOption& option, const Currency& currency) {
@@ -146,7 +145,7 @@ std::string cooling_option_text(const CoolingOption& option, const Currency& cur
   return fmt::format("{} (about {} {})", option.effect, format_money(std::abs(*option.price), currency), direction);
 }
 
-void add_cooling(const Plan& plan, const Rig& parts, Document& document) {
+void add_cooling(const Plan& plan, const Hardware& parts, Document& document) {
   const Cooling& cooling = plan.cooling;
   Facts facts{{{"Risk", fmt::format("{}: {}", name_of(cooling.risk), cooling.why)},
                {"Slowdown", slowdown_text(cooling, plan.simulated)},
@@ -162,9 +161,9 @@ void add_cooling(const Plan& plan, const Rig& parts, Document& document) {
 }  // namespace
 
 void add_hardware(const Plan& plan, Document& document) {
-  const BuildRig parts(plan.build);
+  const BuildHardware parts(plan.build);
   document.add(Heading{"Power"});
-  document.add_to_page(power_budget(plan));
+  document.add_html_only(power_budget(plan));
   document.add(power_facts(plan, parts.one(Kind::psu)));
   if (parts[Kind::gpu].empty()) return;
   add_sizing(plan, parts, document);

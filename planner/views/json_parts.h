@@ -19,11 +19,11 @@ inline reports::Json rounded(const std::optional<double>& value) {
 /// The keys with which every command's JSON starts.
 reports::Json json_header(const std::vector<reports::Finding>& findings, const std::vector<std::string>& assumptions);
 reports::Json ram_json(const RamAdvice& ram);
-reports::Json workload_json(const Work& work, const Estimate& estimate);
-reports::Json cost_json(const Cost& cost, const Currency& currency);
+reports::Json workload_json(const Workload& workload, const Estimate& estimate);
+reports::Json cost_json(const CostComparison& cost, const Currency& currency);
 
 /// Adds "scaling" for a training workload, and "cluster" if there are several machines or layouts to compare.
-void add_scaling_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,
+void add_scaling_json(const Workload& workload, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,
                       reports::Json& json);
 
 }  // namespace planner

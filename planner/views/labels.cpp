@@ -13,10 +13,10 @@ namespace {
 
 using namespace reports;
 
-const char* task_title(const Work& work) {
+const char* task_title(const Workload& workload) {
   constexpr std::array kTitles{"training", "LoRA", "QLoRA", "prefill", "generation"};
-  if (work.task == Task::prefill && !work.is_serving()) return "inference";
-  return kTitles.at(static_cast<size_t>(work.task));
+  if (workload.task == Task::prefill && !workload.is_serving()) return "inference";
+  return kTitles.at(static_cast<size_t>(workload.task));
 }
 
 }  // namespace
@@ -33,9 +33,10 @@ std::string unit_price_text(const Part& part, const Currency& currency) {
 
 std::string watts_text(double watts) { return format_number(watts) + " W"; }
 
-std::string work_title(const Work& work) {
-  std::string title = fmt::format("{} {} in {}", work.network.name, task_title(work), name_of(work.precision));
-  if (work.users > 1) title += " for " + counted(work.users, "user");
+std::string work_title(const Workload& workload) {
+  std::string title =
+      fmt::format("{} {} in {}", workload.architecture.name, task_title(workload), name_of(workload.precision));
+  if (workload.users > 1) title += " for " + counted(workload.users, "user");
   return title;
 }
 
@@ -45,17 +46,19 @@ std::string rate_number(double throughput) {
   return format_number(throughput, 3);
 }
 
-std::string rate_unit(const Work& work) {
-  if (work.network.image_size > 0) return "images/s";
-  if (work.network.family == Family::encoder) return "sequences/s";
+std::string rate_unit(const Workload& workload) {
+  if (workload.architecture.image_size > 0) return "images/s";
+  if (workload.architecture.family == ModelFamily::encoder) return "sequences/s";
   return "tokens/s";
 }
 
-std::string rate_text(const Work& work, double throughput) { return rate_number(throughput) + " " + rate_unit(work); }
+std::string rate_text(const Workload& workload, double throughput) {
+  return rate_number(throughput) + " " + rate_unit(workload);
+}
 
-std::string speed_text(const Work& work, const Estimate& estimate) {
+std::string speed_text(const Workload& workload, const Estimate& estimate) {
   if (!estimate.prediction) return "unknown";
-  return fmt::format("about {}, likely {} to {}", rate_text(work, estimate.prediction->throughput()),
+  return fmt::format("about {}, likely {} to {}", rate_text(workload, estimate.prediction->throughput()),
                      rate_number(estimate.range.low), rate_number(estimate.range.high));
 }
 

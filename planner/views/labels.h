@@ -16,15 +16,15 @@ std::string unit_price_text(const Part& part, const Currency& currency);
 std::string watts_text(double watts);
 
 /// "llama-3-8b generation in bf16".
-std::string work_title(const Work& work);
+std::string work_title(const Workload& workload);
 /// "57.3": a throughput with as many decimals as its size calls for.
 std::string rate_number(double throughput);
 /// "images/s", "sequences/s" or "tokens/s".
-std::string rate_unit(const Work& work);
+std::string rate_unit(const Workload& workload);
 /// "57.3 tokens/s".
-std::string rate_text(const Work& work, double throughput);
+std::string rate_text(const Workload& workload, double throughput);
 /// The throughput with its likely range, or "unknown".
-std::string speed_text(const Work& work, const Estimate& estimate);
+std::string speed_text(const Workload& workload, const Estimate& estimate);
 std::string bottleneck_title(const Prediction& prediction);
 
 /// "measured" or "modelled", as JSON and CSV have it.

@@ -20,7 +20,7 @@ Json build_json(const Build& build, const std::optional<double>& total_price, co
 Json power_json(const Plan& plan) {
   const Power& power = plan.power;
   return {{"load_w", rounded(power.load)},
-          {"rule_of_thumb_w", rounded(power.rule_of_thumb)},
+          {"rule_of_thumb_w", rounded(power.load_with_margin)},
           {"psu_w", power.psu},
           {"wall_w", rounded(power.wall)},
           {"circuit_limit_w", rounded(plan.circuit_limit_w)},
@@ -34,7 +34,7 @@ Json cooling_json(const Plan& plan) {
     options.push_back({{"name", option.name}, {"effect", option.effect}, {"price", write_json(option.price)}});
   const char* basis = plan.cooling.measured ? "measured" : "estimated";
   return {{"risk", write_json(plan.cooling.risk)},
-          {"slowdown", {rounded(plan.cooling.least_slowdown), rounded(plan.cooling.most_slowdown)}},
+          {"slowdown", {rounded(plan.cooling.min_slowdown), rounded(plan.cooling.max_slowdown)}},
           {"reason", plan.cooling.why},
           {"basis", basis},
           {"heat_w", rounded(plan.power.wall)},
@@ -62,11 +62,11 @@ std::string plan_json(const Plan& plan, const SavedFlags& flags) {
                {"memory", ram_json(plan.ram)},
                {"cpu", {{"minimum_cores", plan.cores_needed}, {"lanes_per_gpu", write_json(plan.lanes_per_gpu)}}},
                {"cooling", cooling_json(plan)},
-               {"workload", workload_json(plan.conditions.work, plan.estimate)},
+               {"workload", workload_json(plan.conditions.workload, plan.estimate)},
                {"cost", cost_json(plan.cost, currency)},
                {"rules", Json::object()},
                {"alternatives", Json::array()}});
-  for (const RuleAnswer& rule : plan.rules) json["rules"][rule.rule] = write_json(rule.answer);
+  for (const RuleAnswer& rule : plan.rules) json["rules"][rule.rule] = write_json(rule.status);
   for (const Alternative& alternative : plan.alternatives) {
     json["alternatives"].push_back({{"kind", alternative.kind},
                                     {"reason", alternative.reason},
@@ -74,7 +74,7 @@ std::string plan_json(const Plan& plan, const SavedFlags& flags) {
                                     {"relative_value", rounded(alternative.relative_value)},
                                     {"build", build_json(alternative.build, alternative.total_price, currency)}});
   }
-  add_scaling_json(plan.conditions.work, plan.estimate, plan.layouts, json);
+  add_scaling_json(plan.conditions.workload, plan.estimate, plan.layouts, json);
   if (plan.changes) json["changes"] = *plan.changes;
   return reports::pretty_json(json);
 }

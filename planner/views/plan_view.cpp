@@ -44,21 +44,21 @@ std::string alternative_title(const Alternative& alternative) {
   return upper(alternative.kind.substr(0, 1)) + alternative.kind.substr(1);
 }
 
-std::string alternative_text(const Alternative& alternative, const Conditions& conditions) {
+std::string alternative_text(const Alternative& alternative, const OperatingConditions& conditions) {
   std::string text = gpus_text(alternative.build) + " for " + price_text(alternative.total_price, *conditions.currency);
-  if (alternative.throughput) text += " and " + rate_text(conditions.work, *alternative.throughput);
+  if (alternative.throughput) text += " and " + rate_text(conditions.workload, *alternative.throughput);
   return text + ": " + alternative.reason;
 }
 
 /// The catalog has no API prices, yet a per-token API can be cheaper than any machine that serves few users.
 std::string api_caveat(const Plan& plan) {
-  const Conditions& conditions = plan.conditions;
-  const bool api_not_compared = conditions.work.is_serving() && !conditions.renting.api_per_million;
+  const OperatingConditions& conditions = plan.conditions;
+  const bool api_not_compared = conditions.workload.is_serving() && !conditions.rental_settings.api_per_million;
   const auto throughput = plan.estimate.throughput();
   if (!api_not_compared || !throughput || !plan.cost.break_even) return "";
   const Ownership& ownership = plan.cost.ownership;
   const double million_tokens =
-      *throughput * 3600 * 24 * ownership.utilization * ownership.worth_of_days(ownership.days()) / 1e6;
+      *throughput * 3600 * 24 * ownership.utilization * ownership.present_value_of_days(ownership.days()) / 1e6;
   if (million_tokens <= 0) return "";
   return fmt::format(" A per-token API was not compared: it beats buying below {} a million tokens (--api-price).",
                      format_money(ownership.total() / million_tokens, *conditions.currency, 2));
@@ -80,9 +80,9 @@ std::string power_summary(const Plan& plan) {
 }
 
 std::string speed_summary(const Plan& plan) {
-  const Work& work = plan.conditions.work;
-  return fmt::format("{}: {}, with {} risk of thermal throttling", work_title(work), speed_text(work, plan.estimate),
-                     name_of(plan.cooling.risk));
+  const Workload& workload = plan.conditions.workload;
+  return fmt::format("{}: {}, with {} risk of thermal throttling", work_title(workload),
+                     speed_text(workload, plan.estimate), name_of(plan.cooling.risk));
 }
 
 /// Empty if there is no verdict to give.
@@ -109,11 +109,11 @@ void mention_alternatives(const Plan& plan, Facts& summary) {
 }
 
 Facts summary_facts(const Plan& plan) {
-  const Work& work = plan.conditions.work;
+  const Workload& workload = plan.conditions.workload;
   Facts summary{{{"Build", build_summary(plan)}, {"Power", power_summary(plan)}}};
   if (plan.estimate.prediction && plan.estimate.fit.fits != false)
     summary.rows.emplace_back("Speed", speed_summary(plan));
-  if (work.nodes > 1) summary.rows.emplace_back("Cluster", cluster_text(work, plan.estimate));
+  if (workload.nodes > 1) summary.rows.emplace_back("Cluster", cluster_text(workload, plan.estimate));
   if (const std::string cost = cost_summary(plan); !cost.empty()) summary.rows.emplace_back("Cost", cost);
   mention_alternatives(plan, summary);
   return summary;
@@ -127,11 +127,11 @@ void add_banner(const Plan& plan, Document& document) {
   }
   const auto warnings = std::ranges::count(plan.findings, Severity::warning, &Finding::severity);
   if (warnings > 0) {
-    document.add_to_page(
+    document.add_html_only(
         Banner{Tone::doubtful, "FEASIBLE", fmt::format("See {} under Findings.", counted(warnings, "warning"))});
     return;
   }
-  document.add_to_page(Banner{Tone::good, "FEASIBLE", "No check found an error or gave a warning."});
+  document.add_html_only(Banner{Tone::good, "FEASIBLE", "No check found an error or gave a warning."});
 }
 
 std::string price_cell(const Part& part, const Currency& currency) {
@@ -201,11 +201,11 @@ void add_findings(const Plan& plan, Document& document) {
   if (!plan.findings.empty()) document.add(FindingList{plan.findings});
   Facts checks;
   for (const auto& [outcome, title] :
-       {std::pair(Answer::fail, "Checks failed"), std::pair(Answer::warn, "With warnings"),
-        std::pair(Answer::unknown, "Could not check"), std::pair(Answer::pass, "Checks passed")}) {
+       {std::pair(RuleStatus::fail, "Checks failed"), std::pair(RuleStatus::warn, "With warnings"),
+        std::pair(RuleStatus::unknown, "Could not check"), std::pair(RuleStatus::pass, "Checks passed")}) {
     std::vector<std::string> names;
     for (const RuleAnswer& rule : plan.rules) {
-      if (rule.answer == outcome) names.push_back(rule.rule);
+      if (rule.status == outcome) names.push_back(rule.rule);
     }
     if (!names.empty()) checks.rows.emplace_back(title, join(names));
   }
@@ -252,7 +252,7 @@ Records part_records(const Plan& plan) {
 Document plan_view(const Plan& plan, const SavedFlags& flags) {
   Document document{plan.title};
   add_banner(plan, document);
-  if (plan.simulated) document.add(Paragraph{.text = kSimulatedNotice, .stressed = true});
+  if (plan.simulated) document.add(Paragraph{.text = kSimulatedNotice, .bold = true});
   document.add(summary_facts(plan));
   add_layouts(plan, document);
   add_parts(plan, document);
@@ -260,8 +260,8 @@ Document plan_view(const Plan& plan, const SavedFlags& flags) {
   add_findings(plan, document);
   add_hardware(plan, document);
   if (has_part(plan.build, Kind::gpu)) {
-    add_workload(plan.conditions.work, plan.estimate, plan.simulated, *plan.conditions.currency, document);
-    add_scaling(plan.conditions.work, plan.estimate.setup, plan.shows_scaling, document);
+    add_workload(plan.conditions.workload, plan.estimate, plan.simulated, *plan.conditions.currency, document);
+    add_scaling(plan.conditions.workload, plan.estimate.machine_model, plan.shows_scaling, document);
   }
   add_plan_cost(plan, document);
   add_alternatives(plan, document);

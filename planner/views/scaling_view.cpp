@@ -15,7 +15,7 @@ namespace {
 
 using namespace reports;
 
-std::string network_text(const Fabric& fabric) {
+std::string network_text(const NetworkFabric& fabric) {
   std::string source = "both estimated (--network)";
   if (fabric.measured_nodes > 0) source = "fitted to measurements on " + counted(fabric.measured_nodes, "machine");
   return fmt::format("{}: {} of bus bandwidth and {} of latency per hop, {}", fabric.title,
@@ -26,20 +26,20 @@ std::string scaling_limit_text(const Scaling& scaling) {
   const std::string threshold = format_percent(constants().least_efficiency);
   if (std::ranges::none_of(scaling.points, [](const ScalePoint& point) { return point.throughput.has_value(); }))
     return "The workload does not fit on any number of these GPUs.";
-  if (!scaling.pays_until)
+  if (!scaling.max_efficient_gpus)
     return fmt::format("Adding GPUs pays off all the way to {}: scaling efficiency stays at {} or more.",
                        format_number(scaling.points.back().gpus), threshold);
   return fmt::format("Adding GPUs stops paying off after {}: scaling efficiency then falls below {}.",
-                     format_number(*scaling.pays_until), threshold);
+                     format_number(*scaling.max_efficient_gpus), threshold);
 }
 
-Table scaling_table(const Work& work, const Scaling& scaling) {
+Table scaling_table(const Workload& workload, const Scaling& scaling) {
   Table table{{{"GPUs", true}, {"Machines", true}, {"Speed", true}, {"Efficiency", true}, {""}}};
   for (const ScalePoint& point : scaling.points) {
     std::string speed = "does not fit";
     std::string efficiency;
     if (point.throughput) {
-      speed = rate_text(work, *point.throughput);
+      speed = rate_text(workload, *point.throughput);
       efficiency = format_percent(point.efficiency);
     }
     const char* remark = point.extrapolated ? "extrapolated" : "";
@@ -81,12 +81,13 @@ std::string layout_value_text(const ClusterLayout& layout, double best_value) {
   return format_percent(value / best_value) + " of the best";
 }
 
-std::vector<std::string> layout_row(const ClusterLayout& layout, double best_value, const Conditions& conditions) {
+std::vector<std::string> layout_row(const ClusterLayout& layout, double best_value,
+                                    const OperatingConditions& conditions) {
   const Currency& currency = *conditions.currency;
   std::string speed;
-  if (layout.throughput) speed = rate_text(conditions.work, *layout.throughput);
+  if (layout.throughput) speed = rate_text(conditions.workload, *layout.throughput);
   std::string value = layout_value_text(layout, best_value);
-  if (layout.nodes == conditions.work.nodes) value += " (this plan)";
+  if (layout.nodes == conditions.workload.nodes) value += " (this plan)";
   return {format_number(layout.nodes),
           format_number(layout.gpus_per_node),
           price_text(layout.total_price, currency),
@@ -106,7 +107,7 @@ Json scale_point_json(const ScalePoint& point) {
           {"extrapolated", point.extrapolated}};
 }
 
-Json scaling_json(const Scaling& scaling, const Fabric& fabric, const Setup& setup) {
+Json scaling_json(const Scaling& scaling, const NetworkFabric& fabric, const MachineModel& machine_model) {
   const char* network_basis = fabric.measured_nodes > 0 ? "measured" : "estimated";
   Json json{{"network",
              {{"name", fabric.name},
@@ -114,25 +115,25 @@ Json scaling_json(const Scaling& scaling, const Fabric& fabric, const Setup& set
               {"latency_s", fabric.latency_s},
               {"basis", network_basis}}},
             {"link",
-             {{"bus_rate", rounded(setup.link.bus_rate(setup.cards))},
-              {"basis", basis_name(setup.link.measured_bus.has_value())}}},
-            {"pays_until_gpus", write_json(scaling.pays_until)},
+             {{"bus_rate", rounded(machine_model.link.bus_rate(machine_model.cards))},
+              {"basis", basis_name(machine_model.link.measured_allreduce.has_value())}}},
+            {"pays_until_gpus", write_json(scaling.max_efficient_gpus)},
             {"points", Json::array()}};
   for (const ScalePoint& point : scaling.points) json["points"].push_back(scale_point_json(point));
   return json;
 }
 
-std::optional<double> cluster_throughput(const Work& work, const Estimate& estimate) {
+std::optional<double> cluster_throughput(const Workload& workload, const Estimate& estimate) {
   const auto per_machine = estimate.throughput();
   if (!per_machine) return std::nullopt;
-  return *per_machine * work.nodes;
+  return *per_machine * workload.nodes;
 }
 
-Json cluster_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts) {
-  Json json{{"nodes", work.nodes},
-            {"gpus", work.nodes * estimate.setup.cards},
-            {"throughput", rounded(cluster_throughput(work, estimate))},
-            {"extrapolated", work.nodes > std::max(work.fabric().measured_nodes, 1)},
+Json cluster_json(const Workload& workload, const Estimate& estimate, const std::vector<ClusterLayout>& layouts) {
+  Json json{{"nodes", workload.nodes},
+            {"gpus", workload.nodes * estimate.machine_model.cards},
+            {"throughput", rounded(cluster_throughput(workload, estimate))},
+            {"extrapolated", workload.nodes > std::max(workload.fabric().measured_nodes, 1)},
             {"layouts", Json::array()}};
   for (const ClusterLayout& layout : layouts) {
     json["layouts"].push_back({{"nodes", layout.nodes},
@@ -149,34 +150,34 @@ Json cluster_json(const Work& work, const Estimate& estimate, const std::vector<
 
 }  // namespace
 
-void add_scaling(const Work& work, const Setup& setup, bool requested, Document& document) {
-  const Scaling scaling = scaling_of(work, setup);
+void add_scaling(const Workload& workload, const MachineModel& machine_model, bool requested, Document& document) {
+  const Scaling scaling = scaling_of(workload, machine_model);
   if (scaling.points.empty()) return;
   const auto add = [&](Block block) {
     if (requested) {
       document.add(std::move(block));
     } else {
-      document.add_to_page(std::move(block));
+      document.add_html_only(std::move(block));
     }
   };
   add(Heading{"Scaling"});
-  add(Paragraph{.text = scaling_limit_text(scaling), .stressed = true});
-  add(scaling_table(work, scaling));
+  add(Paragraph{.text = scaling_limit_text(scaling), .bold = true});
+  add(scaling_table(workload, scaling));
   if (Plot plot = efficiency_plot(scaling); !plot.series.empty()) add(std::move(plot));
   add(Paragraph{fmt::format(
       "Machines with {} each are connected by {}. The batch per GPU is fixed, so the global batch grows "
       "with the GPU count. Slower convergence from a larger batch, stragglers and shared switches are not modelled.",
-      counted(setup.cards, "GPU"), network_text(work.fabric()))});
+      counted(machine_model.cards, "GPU"), network_text(workload.fabric()))});
 }
 
-std::string cluster_text(const Work& work, const Estimate& estimate) {
-  const long long gpus = static_cast<long long>(work.nodes) * estimate.setup.cards;
-  std::string text = fmt::format("{} with {} in total, over {}", counted(work.nodes, "machine"), counted(gpus, "GPU"),
-                                 work.fabric().title);
-  const auto throughput = cluster_throughput(work, estimate);
+std::string cluster_text(const Workload& workload, const Estimate& estimate) {
+  const long long gpus = static_cast<long long>(workload.nodes) * estimate.machine_model.cards;
+  std::string text = fmt::format("{} with {} in total, over {}", counted(workload.nodes, "machine"),
+                                 counted(gpus, "GPU"), workload.fabric().title);
+  const auto throughput = cluster_throughput(workload, estimate);
   if (throughput && estimate.fit.fits != false) {
-    text += fmt::format(": about {} combined", rate_text(work, *throughput));
-    if (work.nodes > work.fabric().measured_nodes) text += ", extrapolated";
+    text += fmt::format(": about {} combined", rate_text(workload, *throughput));
+    if (workload.nodes > workload.fabric().measured_nodes) text += ", extrapolated";
   }
   return text + ". The other figures are per machine.";
 }
@@ -201,11 +202,11 @@ void add_layouts(const Plan& plan, Document& document) {
                 "Each machine needs its own circuit, and a free slot for its network adapter."});
 }
 
-void add_scaling_json(const Work& work, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,
+void add_scaling_json(const Workload& workload, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,
                       Json& json) {
-  const Scaling scaling = scaling_of(work, estimate.setup);
-  if (!scaling.points.empty()) json["scaling"] = scaling_json(scaling, work.fabric(), estimate.setup);
-  if (work.nodes > 1 || !layouts.empty()) json["cluster"] = cluster_json(work, estimate, layouts);
+  const Scaling scaling = scaling_of(workload, estimate.machine_model);
+  if (!scaling.points.empty()) json["scaling"] = scaling_json(scaling, workload.fabric(), estimate.machine_model);
+  if (workload.nodes > 1 || !layouts.empty()) json["cluster"] = cluster_json(workload, estimate, layouts);
 }
 
 }  // namespace planner

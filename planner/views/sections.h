@@ -13,24 +13,25 @@ namespace planner {
 void add_hardware(const Plan& plan, reports::Document& document);
 
 /// VRAM use, speed, and the changes that would make the workload fit or run faster.
-void add_workload(const Work& work, const Estimate& estimate, bool simulated, const Currency& currency,
+void add_workload(const Workload& workload, const Estimate& estimate, bool simulated, const Currency& currency,
                   reports::Document& document);
 
 /// Throughput from 1 to 1,024 GPUs. Only HTML shows it, unless it is `requested`.
-void add_scaling(const Work& work, const Setup& setup, bool requested, reports::Document& document);
+void add_scaling(const Workload& workload, const MachineModel& machine_model, bool requested,
+                 reports::Document& document);
 /// Other ways to spread the plan's GPUs over machines.
 void add_layouts(const Plan& plan, reports::Document& document);
 /// The size and throughput of the whole cluster.
-std::string cluster_text(const Work& work, const Estimate& estimate);
+std::string cluster_text(const Workload& workload, const Estimate& estimate);
 
 /// Energy use, total cost, the cost curves, the sensitivity analysis and the cloud offers.
-void add_cost(const Cost& cost, const Currency& currency, reports::Document& document);
+void add_cost(const CostComparison& cost, const Currency& currency, reports::Document& document);
 /// Buy or rent, in one sentence.
-std::string cost_verdict(const Cost& cost);
+std::string cost_verdict(const CostComparison& cost);
 /// A sentence to follow "buy" if some other kind of offer is cheaper than buying. Otherwise empty.
-std::string cheaper_offers_caveat(const Cost& cost);
+std::string cheaper_offers_caveat(const CostComparison& cost);
 /// A sentence to follow the verdict if electricity is not counted or its price is implausible. Otherwise empty.
-std::string electricity_caveat(const Cost& cost, const Currency& currency);
+std::string electricity_caveat(const CostComparison& cost, const Currency& currency);
 
 /// One line of the total cost of ownership, as a present value.
 struct CostItem {

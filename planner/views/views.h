@@ -19,14 +19,14 @@ reports::Document plan_view(const Plan& plan, const SavedFlags& flags);
 std::string plan_json(const Plan& plan, const SavedFlags& flags);
 
 /// For `breakeven`, which has no build.
-reports::Document break_even_view(const Cost& cost, const Currency& currency,
+reports::Document break_even_view(const CostComparison& cost, const Currency& currency,
                                   const std::vector<std::string>& assumptions);
 
 /// For `estimate`: one machine in full, or several side by side.
-reports::Document estimate_view(const Work& work, const std::vector<Trial>& machines, const Currency& currency,
-                                std::vector<std::string> assumptions);
+reports::Document estimate_view(const Workload& workload, const std::vector<MachineEstimate>& machines,
+                                const Currency& currency, std::vector<std::string> assumptions);
 /// The findings of all machines, the most severe first.
-std::vector<reports::Finding> findings_of(const std::vector<Trial>& machines);
+std::vector<reports::Finding> findings_of(const std::vector<MachineEstimate>& machines);
 
 enum class SortOrder { name, price, speed, value, watts, size };
 inline std::vector<std::string> names_of(SortOrder /*tag*/) {

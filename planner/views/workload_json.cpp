@@ -13,9 +13,9 @@ Json integer_json(double value) {
   return value;
 }
 
-Json changes_json(const std::vector<Change>& changes, const std::optional<double>& baseline_throughput) {
+Json changes_json(const std::vector<Suggestion>& changes, const std::optional<double>& baseline_throughput) {
   Json list = Json::array();
-  for (const Change& change : changes) {
+  for (const Suggestion& change : changes) {
     std::optional<double> gain;
     if (baseline_throughput && change.throughput) gain = *change.throughput / *baseline_throughput - 1;
     list.push_back({{"change", change.what},
@@ -33,43 +33,44 @@ Json rate_json(double value, const char* unit, bool measured) {
   return {{"value", std::round(value)}, {"unit", unit}, {"basis", basis_name(measured)}};
 }
 
-Json step_json(const Step& step) {
-  return {{"compute", step.compute},   {"memory", step.memory},       {"overhead", step.overhead},
-          {"exchange", step.exchange}, {"power_cap", step.power_cap}, {"heat", step.heat},
-          {"input", step.input},       {"total", step.seconds()}};
+Json step_json(const StepTimes& step) {
+  return {{"compute", step.compute},     {"memory", step.memory},
+          {"overhead", step.overhead},   {"exchange", step.communication},
+          {"power_cap", step.power_cap}, {"heat", step.heat},
+          {"input", step.input},         {"total", step.seconds()}};
 }
 
-Json data_loading_json(const Prediction& predicted, const Host& host) {
+Json data_loading_json(const Prediction& predicted, const HostResources& host) {
   const double busy_s = predicted.step.seconds() - predicted.step.input;
   Json json{{"disk_s", nullptr},
             {"cpu_s", nullptr},
-            {"copy_s", predicted.feeding.copy},
+            {"copy_s", predicted.input_times.copy},
             {"copy_bytes", integer_json(predicted.demand.copy_bytes)},
             {"disk_bytes_per_s_needed", integer_json(predicted.demand.disk_bytes / busy_s)},
             {"cores_needed", rounded(predicted.demand.core_seconds / busy_s)}};
-  if (host.disk_rate) json["disk_s"] = predicted.feeding.disk;
-  if (host.cores) json["cpu_s"] = predicted.feeding.cpu;
+  if (host.disk_rate) json["disk_s"] = predicted.input_times.disk;
+  if (host.cores) json["cpu_s"] = predicted.input_times.cpu;
   return json;
 }
 
-Json speed_json(const Work& work, const Estimate& estimate) {
+Json speed_json(const Workload& workload, const Estimate& estimate) {
   const Prediction& predicted = *estimate.prediction;
-  const Setup& setup = estimate.setup;
+  const MachineModel& machine_model = estimate.machine_model;
   std::optional<double> per_user;
-  if (work.task == Task::generate) per_user = predicted.throughput() / work.users;
+  if (workload.task == Task::generate) per_user = predicted.throughput() / workload.users;
   return {{"throughput", predicted.throughput()},
           {"throughput_per_user", write_json(per_user)},
           {"range", {estimate.range.low, estimate.range.high}},
-          {"checked", estimate.checked},
+          {"checked", estimate.validated},
           {"bottleneck", bottleneck_of(predicted)},
-          {"gemm", rate_json(setup.rates->half, "FLOP/s", estimate.gemm_measured)},
-          {"memory", rate_json(setup.rates->memory, "B/s", estimate.memory_measured)},
-          {"link", rate_json(setup.link.copy_rate(), "B/s", setup.link.measured_copy_rate.has_value())},
+          {"gemm", rate_json(machine_model.rates->half, "FLOP/s", estimate.gemm_measured)},
+          {"memory", rate_json(machine_model.rates->memory, "B/s", estimate.memory_measured)},
+          {"link", rate_json(machine_model.link.copy_rate(), "B/s", machine_model.link.measured_copy_rate.has_value())},
           {"step_s", step_json(predicted.step)},
-          {"input", data_loading_json(predicted, setup.host)}};
+          {"input", data_loading_json(predicted, machine_model.host)}};
 }
 
-Json vram_json(const Footprint& bytes) {
+Json vram_json(const MemoryFootprint& bytes) {
   return {{"weights", integer_json(bytes.weights)},     {"gradients", integer_json(bytes.gradients)},
           {"optimizer", integer_json(bytes.optimizer)}, {"activations", integer_json(bytes.activations)},
           {"kv_cache", integer_json(bytes.kv_cache)},   {"runtime", integer_json(bytes.runtime)}};
@@ -77,16 +78,16 @@ Json vram_json(const Footprint& bytes) {
 
 }  // namespace
 
-Json workload_json(const Work& work, const Estimate& estimate) {
-  const Footprint& bytes = estimate.fit.footprint;
+Json workload_json(const Workload& workload, const Estimate& estimate) {
+  const MemoryFootprint& bytes = estimate.fit.footprint;
   const Range range = memory_range(bytes);
-  Json json{{"model", work.network.name},
-            {"parameters", integer_json(work.network.parameters)},
-            {"task", write_json(work.task)},
-            {"precision", write_json(work.precision)},
-            {"stack", write_json(work.stack)},
+  Json json{{"model", workload.architecture.name},
+            {"parameters", integer_json(workload.architecture.parameters)},
+            {"task", write_json(workload.task)},
+            {"precision", write_json(workload.precision)},
+            {"stack", write_json(workload.stack)},
             {"parallel", write_json(estimate.fit.parallel)},
-            {"gpus", estimate.setup.cards},
+            {"gpus", estimate.machine_model.cards},
             {"batch", nullptr},
             {"users", nullptr},
             {"context", nullptr},
@@ -100,17 +101,17 @@ Json workload_json(const Work& work, const Estimate& estimate) {
               {"users", write_json(estimate.largest.users)},
               {"context", write_json(estimate.largest.context)}}},
             {"throughput", nullptr},
-            {"unit", work.unit()},
+            {"unit", workload.unit()},
             {"range", nullptr},
             {"bottleneck", nullptr},
             {"basis", basis_name(estimate.is_measured())}};
-  if (work.is_serving()) {
-    json["users"] = work.users;
+  if (workload.is_serving()) {
+    json["users"] = workload.users;
   } else {
-    json["batch"] = work.batch;
+    json["batch"] = workload.batch;
   }
-  if (work.network.image_size == 0) json["context"] = work.context;
-  if (estimate.prediction) json.update(speed_json(work, estimate));
+  if (workload.architecture.image_size == 0) json["context"] = workload.context;
+  if (estimate.prediction) json.update(speed_json(workload, estimate));
   json["ways_to_fit"] = changes_json(estimate.ways_to_fit, std::nullopt);
   json["speedups"] = changes_json(estimate.speedups, estimate.throughput());
   return json;

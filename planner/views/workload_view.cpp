@@ -17,14 +17,14 @@ std::string count_text(double count) {
   return format_short(count / 1e6, 1) + " million";
 }
 
-std::string model_size_text(const Network& model) {
+std::string model_size_text(const ModelArchitecture& model) {
   std::string text = count_text(model.parameters) + " parameters";
   if (model.expert_parameters > 0)
     text += fmt::format(", {} of them active per token", count_text(model.active_parameters()));
   return text;
 }
 
-std::string parallelism_text(Parallel parallel) {
+std::string parallelism_text(Parallelism parallel) {
   constexpr std::array kTitles{"data parallel, with a full copy of the model on each GPU",
                                "the layers are divided among the GPUs",
                                "tensor parallel, with every matrix split across the GPUs",
@@ -33,38 +33,38 @@ std::string parallelism_text(Parallel parallel) {
 }
 
 /// The largest batch, number of users and context that fit. Empty if none does.
-std::string limits_text(const Work& work, const Largest& largest) {
+std::string limits_text(const Workload& workload, const MaxSizes& largest) {
   std::vector<std::string> limits;
   if (largest.batch > 0) limits.push_back("a batch of " + format_number(*largest.batch));
   if (largest.users > 0)
-    limits.push_back(
-        fmt::format("{} at this context length with --stack {}", counted(*largest.users, "user"), name_of(work.stack)));
+    limits.push_back(fmt::format("{} at this context length with --stack {}", counted(*largest.users, "user"),
+                                 name_of(workload.stack)));
   if (largest.context > 0) {
     limits.push_back(fmt::format("a context of {} tokens", format_number(*largest.context)));
-    if (largest.context == work.network.longest_context) limits.back() += ", the model's own limit";
+    if (largest.context == workload.architecture.max_context_length) limits.back() += ", the model's own limit";
   }
   return join(limits, ", or ");
 }
 
-Facts memory_facts(const Work& work, const Estimate& estimate) {
-  const Footprint& bytes = estimate.fit.footprint;
+Facts memory_facts(const Workload& workload, const Estimate& estimate) {
+  const MemoryFootprint& bytes = estimate.fit.footprint;
   const Range range = memory_range(bytes);
-  Facts facts{{{"Model", model_size_text(work.network)},
+  Facts facts{{{"Model", model_size_text(workload.architecture)},
                {"Needed", fmt::format("{} of VRAM per GPU, likely {} to {}", format_size(bytes.total()),
                                       format_size(range.low), format_size(range.high))}}};
   if (estimate.fit.fits.has_value()) facts.rows.emplace_back("Available", format_size(estimate.fit.available));
-  if (estimate.setup.cards > 1) facts.rows.emplace_back("Multi-GPU", parallelism_text(estimate.fit.parallel));
-  if (work.is_serving()) {
-    const double bytes_per_token = kv_cache_bytes(work, work.context) / work.context;
+  if (estimate.machine_model.cards > 1) facts.rows.emplace_back("Multi-GPU", parallelism_text(estimate.fit.parallel));
+  if (workload.is_serving()) {
+    const double bytes_per_token = kv_cache_bytes(workload, workload.context) / workload.context;
     facts.rows.emplace_back("KV cache", format_number(bytes_per_token) + " bytes per token");
   }
-  if (const std::string limits = limits_text(work, estimate.largest); !limits.empty())
+  if (const std::string limits = limits_text(workload, estimate.largest); !limits.empty())
     facts.rows.emplace_back("Fits up to", limits);
   facts.rows.emplace_back("Host RAM", "about " + format_size(bytes.host) + " for this workload");
   return facts;
 }
 
-Table memory_table(const Footprint& bytes) {
+Table memory_table(const MemoryFootprint& bytes) {
   Table table{{{"VRAM per GPU"}, {"Size", true}}};
   const auto add = [&table](const char* name, double size) {
     if (size > 0) table.rows.push_back({name, format_size(size)});
@@ -79,16 +79,16 @@ Table memory_table(const Footprint& bytes) {
   return table;
 }
 
-std::string change_cost_text(const Change& change, const Currency& currency) {
+std::string change_cost_text(const Suggestion& change, const Currency& currency) {
   if (change.price != 0.0) return price_text(change.price, currency);
   return change.trades_quality ? "some quality" : "nothing";
 }
 
-void add_ways_to_fit(const Work& work, const std::vector<Change>& changes, const Currency& currency,
+void add_ways_to_fit(const Workload& workload, const std::vector<Suggestion>& changes, const Currency& currency,
                      Document& document) {
   if (changes.empty()) return;
-  Table table{{{"Change"}, {"VRAM", true}, {rate_unit(work), true}, {"Costs", true}, {"Flags"}}};
-  for (const Change& change : changes) {
+  Table table{{{"Change"}, {"VRAM", true}, {rate_unit(workload), true}, {"Costs", true}, {"Flags"}}};
+  for (const Suggestion& change : changes) {
     std::string speed;
     if (change.throughput) speed = rate_number(*change.throughput);
     table.rows.push_back(
@@ -98,24 +98,24 @@ void add_ways_to_fit(const Work& work, const std::vector<Change>& changes, const
   document.add(std::move(table));
 }
 
-std::string communication_text(const Work& work, const Estimate& estimate) {
-  const Setup& setup = estimate.setup;
-  const bool uses_network = work.nodes > 1;
-  const std::string network = "between machines at " + format_quantity(work.fabric().bus_rate, "B/s");
-  if (setup.cards == 1) return uses_network ? network : "to and from host RAM";
-  if (estimate.fit.parallel == Parallel::layer) return "activations from one GPU to the next";
+std::string communication_text(const Workload& workload, const Estimate& estimate) {
+  const MachineModel& machine_model = estimate.machine_model;
+  const bool uses_network = workload.nodes > 1;
+  const std::string over_network = "between machines at " + format_quantity(workload.fabric().bus_rate, "B/s");
+  if (machine_model.cards == 1) return uses_network ? over_network : "to and from host RAM";
+  if (estimate.fit.parallel == Parallelism::layer) return "activations from one GPU to the next";
 
   constexpr std::array kRoutes{"through host RAM, as these GPUs have no peer-to-peer", "over PCIe", "over NVLink"};
-  std::string text = fmt::format("at {} {}", format_quantity(setup.link.bus_rate(setup.cards), "B/s"),
-                                 kRoutes.at(static_cast<size_t>(setup.link.route)));
-  if (work.offload) text += ", and offloading to host RAM";
-  if (uses_network) text += ", and " + network;
+  std::string text = fmt::format("at {} {}", format_quantity(machine_model.link.bus_rate(machine_model.cards), "B/s"),
+                                 kRoutes.at(static_cast<size_t>(machine_model.link.route)));
+  if (workload.offload) text += ", and offloading to host RAM";
+  if (uses_network) text += ", and " + over_network;
   return text;
 }
 
-const char* step_title(const Work& work) {
-  if (work.task == Task::generate) return "Per token";
-  if (work.is_serving()) return "Per prompt";
+const char* step_title(const Workload& workload) {
+  if (workload.task == Task::generate) return "Per token";
+  if (workload.is_serving()) return "Per prompt";
   return "Per batch";
 }
 
@@ -125,10 +125,10 @@ const char* gemm_basis(const Estimate& estimate, bool simulated) {
 }
 
 /// Where the time of one step goes.
-Table step_table(const Work& work, const Estimate& estimate, bool simulated) {
-  const Step& step = estimate.prediction->step;
-  const CardRates& rates = *estimate.setup.rates;
-  Table table{{{step_title(work)}, {"Time", true}, {"Share", true}, {""}}};
+Table step_table(const Workload& workload, const Estimate& estimate, bool simulated) {
+  const StepTimes& step = estimate.prediction->step;
+  const CardRates& rates = *estimate.machine_model.rates;
+  Table table{{{step_title(workload)}, {"Time", true}, {"Share", true}, {""}}};
   const auto add = [&](const char* name, double seconds, const std::string& remark) {
     if (seconds > 0)
       table.rows.push_back({name, format_quantity(seconds, "s"), format_percent(seconds / step.seconds()), remark});
@@ -139,7 +139,7 @@ Table step_table(const Work& work, const Estimate& estimate, bool simulated) {
       fmt::format("VRAM bandwidth of {} ({})", format_quantity(rates.memory, "B/s"),
                   basis_title(estimate.memory_measured, simulated)));
   add("Overhead", step.overhead, "kernel launches and scheduling");
-  add("Communication", step.exchange, communication_text(work, estimate));
+  add("Communication", step.communication, communication_text(workload, estimate));
   add("Power cap", step.power_cap, "lower clock speed");
   add("Heat", step.heat, "thermal throttling");
   add("Data loading", step.input, "waiting for the next batch");
@@ -149,43 +149,44 @@ Table step_table(const Work& work, const Estimate& estimate, bool simulated) {
 
 std::string data_loading_text(const Estimate& estimate) {
   const Prediction& predicted = *estimate.prediction;
-  const Host& host = estimate.setup.host;
+  const HostResources& host = estimate.machine_model.host;
   const double busy_s = predicted.step.seconds() - predicted.step.input;
   std::string disk = format_quantity(predicted.demand.disk_bytes / busy_s, "B/s") + " from disk";
   if (host.disk_rate) disk += fmt::format(" ({} available)", format_quantity(*host.disk_rate, "B/s"));
   std::string cores = format_short(std::max(predicted.demand.core_seconds / busy_s, 0.1), 1) + " CPU cores";
   if (host.cores) cores += fmt::format(" ({:g} available)", *host.cores);
   return fmt::format("keeping the GPUs busy takes {}, {}, and {} of each GPU's {} PCIe link", disk, cores,
-                     format_percent(predicted.feeding.copy / busy_s),
-                     format_quantity(estimate.setup.link.copy_rate(), "B/s"));
+                     format_percent(predicted.input_times.copy / busy_s),
+                     format_quantity(estimate.machine_model.link.copy_rate(), "B/s"));
 }
 
 const char* range_basis(const Estimate& estimate) {
-  if (estimate.checked) return "covers 95% of published benchmarks of this kind, on GPUs or models held out of the fit";
+  if (estimate.validated)
+    return "covers 95% of published benchmarks of this kind, on GPUs or models held out of the fit";
   return "a wide guess, because no published benchmark of this kind has validated the prediction";
 }
 
-std::string gain_text(const Change& change, const Prediction& baseline) {
+std::string gain_text(const Suggestion& change, const Prediction& baseline) {
   return format_percent(change.throughput.value_or(0) / baseline.throughput() - 1);
 }
 
-std::string speedup_text(const Change& change, const Prediction& baseline, const Currency& currency) {
+std::string speedup_text(const Suggestion& change, const Prediction& baseline, const Currency& currency) {
   std::string action = change.what;
   if (!change.flags.empty()) action += " (" + change.flags + ")";
   return fmt::format("{}: {} faster; cost: {}", action, gain_text(change, baseline),
                      change_cost_text(change, currency));
 }
 
-Facts speed_facts(const Work& work, const Estimate& estimate, const Currency& currency) {
+Facts speed_facts(const Workload& workload, const Estimate& estimate, const Currency& currency) {
   const Prediction& predicted = *estimate.prediction;
-  std::string speed = speed_text(work, estimate);
+  std::string speed = speed_text(workload, estimate);
   if (estimate.fit.fits == false) speed += ", if it fit in VRAM";
   Facts facts{{{"Throughput", speed}}};
-  if (work.task == Task::generate && work.users > 1)
-    facts.rows.emplace_back("Per user", rate_text(work, predicted.throughput() / work.users));
+  if (workload.task == Task::generate && workload.users > 1)
+    facts.rows.emplace_back("Per user", rate_text(workload, predicted.throughput() / workload.users));
   facts.rows.emplace_back("Likely range", range_basis(estimate));
   facts.rows.emplace_back("Bottleneck", bottleneck_title(predicted));
-  if (work.network.image_size > 0) facts.rows.emplace_back("Data loading", data_loading_text(estimate));
+  if (workload.architecture.image_size > 0) facts.rows.emplace_back("Data loading", data_loading_text(estimate));
   if (!estimate.speedups.empty())
     facts.rows.emplace_back("Cheapest fix", speedup_text(estimate.speedups.front(), predicted, currency));
   return facts;
@@ -194,12 +195,12 @@ Facts speed_facts(const Work& work, const Estimate& estimate, const Currency& cu
 void add_speedups(const Estimate& estimate, const Currency& currency, Document& document) {
   if (estimate.speedups.empty()) return;
   Table table{{{"To go faster"}, {"Gain", true}, {"Costs", true}, {"Flags"}}};
-  for (const Change& change : estimate.speedups) {
+  for (const Suggestion& change : estimate.speedups) {
     table.rows.push_back({change.what, fmt::format("+{}", gain_text(change, *estimate.prediction)),
                           change_cost_text(change, currency), change.flags});
   }
   document.add(std::move(table));
-  const auto replaces_gpu = [](const Change& change) { return change.flags.starts_with("--gpu "); };
+  const auto replaces_gpu = [](const Suggestion& change) { return change.flags.starts_with("--gpu "); };
   if (std::ranges::any_of(estimate.speedups, replaces_gpu)) {
     document.add(
         Paragraph{"Each cost is the full price of the new parts. If you have not bought the machine yet, plan again "
@@ -210,16 +211,16 @@ void add_speedups(const Estimate& estimate, const Currency& currency, Document& 
 
 }  // namespace
 
-void add_workload(const Work& work, const Estimate& estimate, bool simulated, const Currency& currency,
+void add_workload(const Workload& workload, const Estimate& estimate, bool simulated, const Currency& currency,
                   Document& document) {
   document.add(Heading{"GPU memory"});
-  document.add(memory_facts(work, estimate));
+  document.add(memory_facts(workload, estimate));
   document.add(memory_table(estimate.fit.footprint));
-  add_ways_to_fit(work, estimate.ways_to_fit, currency, document);
+  add_ways_to_fit(workload, estimate.ways_to_fit, currency, document);
   if (!estimate.prediction) return;
   document.add(Heading{"Speed"});
-  document.add(speed_facts(work, estimate, currency));
-  document.add(step_table(work, estimate, simulated));
+  document.add(speed_facts(workload, estimate, currency));
+  document.add(step_table(workload, estimate, simulated));
   add_speedups(estimate, currency, document);
 }
 

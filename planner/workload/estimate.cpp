@@ -10,12 +10,12 @@ namespace planner {
 namespace {
 
 /// The largest value of a setting, up to `high`, at which the workload fits. VRAM use grows with it, so this bisects.
-int largest_value(Work work, const Setup& machine, int Work::* setting, int high) {
+int largest_value(Workload workload, const MachineModel& machine, int Workload::* setting, int high) {
   int low = 0;
   while (low < high) {
     const int middle = low + (high - low + 1) / 2;
-    work.*setting = middle;
-    if (fit_of(work, machine).fits == true) {
+    workload.*setting = middle;
+    if (fit_of(workload, machine).fits == true) {
       low = middle;
     } else {
       high = middle - 1;
@@ -26,41 +26,41 @@ int largest_value(Work work, const Setup& machine, int Work::* setting, int high
 
 }  // namespace
 
-Largest largest_that_fits(const Work& work, const Setup& setup) {
-  if (!setup.capacity) return {};
-  const Setup vram_only{.cards = setup.cards, .capacity = setup.capacity};
-  Largest sizes;
-  if (work.is_serving()) {
-    sizes.users = largest_value(work, vram_only, &Work::users, kMaxSequences);
+MaxSizes largest_that_fits(const Workload& workload, const MachineModel& machine_model) {
+  if (!machine_model.capacity) return {};
+  const MachineModel vram_only{.cards = machine_model.cards, .capacity = machine_model.capacity};
+  MaxSizes sizes;
+  if (workload.is_serving()) {
+    sizes.users = largest_value(workload, vram_only, &Workload::users, kMaxSequences);
   } else {
-    sizes.batch = largest_value(work, vram_only, &Work::batch, kMaxSequences);
+    sizes.batch = largest_value(workload, vram_only, &Workload::batch, kMaxSequences);
   }
-  if (work.network.image_size == 0) {
-    const int max_context = std::min(work.network.longest_context.value_or(kMaxContext), kMaxContext);
-    sizes.context = largest_value(work, vram_only, &Work::context, max_context);
+  if (workload.architecture.image_size == 0) {
+    const int max_context = std::min(workload.architecture.max_context_length.value_or(kMaxContext), kMaxContext);
+    sizes.context = largest_value(workload, vram_only, &Workload::context, max_context);
   }
   return sizes;
 }
 
-Estimate estimate_of(const Work& work, const Setup& setup) {
-  Estimate estimate{setup, fit_of(work, setup)};
-  if (!setup.rates) return estimate;
-  const Parallel parallel = estimate.fit.parallel;
-  estimate.prediction = predict(work, setup, parallel);
-  estimate.range = throughput_range(work, setup, parallel);
-  estimate.checked = is_checked(work, setup, parallel);
-  estimate.step_measured = measured_step(work, setup) != nullptr;
+Estimate estimate_of(const Workload& workload, const MachineModel& machine_model) {
+  Estimate estimate{machine_model, fit_of(workload, machine_model)};
+  if (!machine_model.rates) return estimate;
+  const Parallelism parallel = estimate.fit.parallel;
+  estimate.prediction = predict(workload, machine_model, parallel);
+  estimate.range = throughput_range(workload, machine_model, parallel);
+  estimate.validated = is_validated(workload, machine_model, parallel);
+  estimate.step_measured = measured_step(workload, machine_model) != nullptr;
   return estimate;
 }
 
-void note_basis(const Part& card, const std::optional<MeasuredRates>& measured, Estimate& estimate) {
+void record_rate_sources(const Part& card, const std::optional<MeasuredRates>& measured, Estimate& estimate) {
   if (card.spec != nullptr && std::ranges::count(card.spec->estimated, "fp16") > 0) estimate.peak_estimated = true;
   if (!applies_to(measured, card)) return;
   estimate.gemm_measured = measured->gemm.has_value();
   estimate.memory_measured = measured->memory.has_value();
 }
 
-std::string shortfall_of(const Fit& fit, const std::string& card) {
+std::string describe_vram_shortfall(const MemoryFit& fit, const std::string& card) {
   const std::string name = card.empty() ? "card" : card;
   return fmt::format("The workload needs {} of VRAM on each card, and the {} has {}.",
                      reports::format_size(fit.footprint.total()), name, reports::format_size(fit.available));

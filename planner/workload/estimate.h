@@ -9,7 +9,7 @@
 namespace planner {
 
 /// A suggested change that would make the workload fit in VRAM, or run faster.
-struct Change {
+struct Suggestion {
   std::string what;
   /// The command-line flags that apply it, if there are any.
   std::string flags;
@@ -24,7 +24,7 @@ struct Change {
 
 /// The largest value of each setting that fits in VRAM, with the others unchanged. Zero if no value fits, and empty if
 /// the setting does not apply.
-struct Largest {
+struct MaxSizes {
   std::optional<int> batch;
   std::optional<int> users;
   std::optional<int> context;
@@ -32,13 +32,13 @@ struct Largest {
 
 /// The predicted VRAM use and throughput of one workload on one machine.
 struct Estimate {
-  Setup setup;
-  Fit fit;
+  MachineModel machine_model;
+  MemoryFit fit;
   /// Empty if the cards' speed is unknown.
   std::optional<Prediction> prediction;
   Range range;
   /// Whether the model was validated against published runs of this kind.
-  bool checked = false;
+  bool validated = false;
 
   /// Where the rates come from.
   bool gemm_measured = false;
@@ -46,10 +46,10 @@ struct Estimate {
   bool step_measured = false;
   bool peak_estimated = false;
 
-  Largest largest;
-  std::vector<Change> ways_to_fit;
+  MaxSizes largest;
+  std::vector<Suggestion> ways_to_fit;
   /// The cheapest first.
-  std::vector<Change> speedups;
+  std::vector<Suggestion> speedups;
 
   std::optional<double> throughput() const {
     if (!prediction) return std::nullopt;
@@ -59,14 +59,14 @@ struct Estimate {
 };
 
 /// Leaves `largest`, `ways_to_fit` and `speedups` empty.
-Estimate estimate_of(const Work& work, const Setup& setup);
+Estimate estimate_of(const Workload& workload, const MachineModel& machine_model);
 
 /// Records which of the card's rates are measured or estimated.
-void note_basis(const Part& card, const std::optional<MeasuredRates>& measured, Estimate& estimate);
+void record_rate_sources(const Part& card, const std::optional<MeasuredRates>& measured, Estimate& estimate);
 
-Largest largest_that_fits(const Work& work, const Setup& setup);
+MaxSizes largest_that_fits(const Workload& workload, const MachineModel& machine_model);
 
 /// "The workload needs 40 GiB of VRAM on each card, and the RTX 4090 has 24 GiB."
-std::string shortfall_of(const Fit& fit, const std::string& card);
+std::string describe_vram_shortfall(const MemoryFit& fit, const std::string& card);
 
 }  // namespace planner

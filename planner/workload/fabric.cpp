@@ -10,7 +10,7 @@ namespace planner {
 namespace {
 
 struct Row {
-  Fabric fabric;
+  NetworkFabric fabric;
   double gbit_s = 0;
   double bus_share = 0;
 };
@@ -25,11 +25,11 @@ void fields(auto& field, Row& row) {
   field("port_usd", row.fabric.port_usd);
 }
 
-std::vector<Fabric> load() {
+std::vector<NetworkFabric> load() {
   const char* file = "networks.json";
   const reports::Json json = reports::load_data_file(file);
   const auto default_name = reports::read_key<std::string>(json, file, "default");
-  std::vector<Fabric> all;
+  std::vector<NetworkFabric> all;
   for (Row& row : reports::read_key<std::vector<Row>>(json, file, "networks")) {
     row.fabric.bus_rate = row.gbit_s * 1e9 / 8 * row.bus_share;
     if (row.fabric.bus_rate <= 0)
@@ -43,24 +43,24 @@ std::vector<Fabric> load() {
 
 }  // namespace
 
-double hops_among(int nodes) { return 2 * std::ceil(std::log2(nodes)); }
+double tree_allreduce_hops(int nodes) { return 2 * std::ceil(std::log2(nodes)); }
 
-double Fabric::allreduce_seconds(double bytes, int nodes) const {
+double NetworkFabric::allreduce_seconds(double bytes, int nodes) const {
   if (nodes < 2) return 0;
   const double transfer_s = 2.0 * (nodes - 1) / nodes * bytes / bus_rate;
   const double buckets = std::ceil(bytes / constants().bucket_bytes);
-  return transfer_s + buckets * hops_among(nodes) * latency_s;
+  return transfer_s + buckets * tree_allreduce_hops(nodes) * latency_s;
 }
 
-std::optional<double> Fabric::price_usd(int nodes) const {
+std::optional<double> NetworkFabric::price_usd(int nodes) const {
   if (nodes < 2) return 0;
   if (!adapter_usd || !port_usd) return std::nullopt;
   if (nodes == 2) return nodes * *adapter_usd;
   return nodes * (*adapter_usd + *port_usd);
 }
 
-const std::vector<Fabric>& fabrics() {
-  static const std::vector<Fabric> all = load();
+const std::vector<NetworkFabric>& fabrics() {
+  static const std::vector<NetworkFabric> all = load();
   return all;
 }
 

@@ -7,7 +7,7 @@
 namespace planner {
 
 /// The network between machines, with one adapter in each.
-struct Fabric {
+struct NetworkFabric {
   std::string name;
   std::string title;
   /// An all-reduce's bus bandwidth in B/s, and the latency of one hop.
@@ -26,9 +26,9 @@ struct Fabric {
 };
 
 /// The hops of a tree all-reduce: up a binary tree and down again.
-double hops_among(int nodes);
+double tree_allreduce_hops(int nodes);
 
 /// The networks of data/networks.json. The first is the default.
-const std::vector<Fabric>& fabrics();
+const std::vector<NetworkFabric>& fabrics();
 
 }  // namespace planner

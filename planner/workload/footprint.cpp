@@ -25,142 +25,144 @@ double moment_bytes(Optimizer optimizer, double value_bytes) {
   return 2 * value_bytes;
 }
 
-StateBytes state_bytes(const Work& work) {
+StateBytes state_bytes(const Workload& workload) {
   // torchtune trains purely in the workload's precision. The other stacks keep their training state in fp32.
-  const double value_bytes = work.stack == Stack::torchtune ? work.width() : 4;
-  StateBytes state{.gradient = value_bytes, .optimizer = moment_bytes(work.optimizer, value_bytes)};
-  if (work.trains_adapter()) {
+  const double value_bytes = workload.stack == SoftwareStack::torchtune ? workload.bytes_per_value() : 4;
+  StateBytes state{.gradient = value_bytes, .optimizer = moment_bytes(workload.optimizer, value_bytes)};
+  if (workload.trains_adapter()) {
     // `weight_bytes` counts only the base model.
     state.weight = value_bytes;
-  } else if (value_bytes > work.width()) {
+  } else if (value_bytes > workload.bytes_per_value()) {
     // The master weights of mixed precision.
     state.optimizer += value_bytes;
   }
   return state;
 }
 
-double training_activations(const Work& work) {
-  const Network& model = work.network;
-  const double all_layers = kept_bytes(work);
-  if (!work.checkpointing) return work.batch * all_layers;
+double training_activations(const Workload& workload) {
+  const ModelArchitecture& model = workload.architecture;
+  const double all_layers = saved_activation_bytes(workload);
+  if (!workload.checkpointing) return workload.batch * all_layers;
   // Checkpointing keeps each layer's input, and one layer's activations with their gradients.
-  const double layer_inputs = work.context * model.layers * model.hidden * work.width();
-  return work.batch * (layer_inputs + 2 * all_layers / model.layers);
+  const double layer_inputs = workload.context * model.layers * model.hidden * workload.bytes_per_value();
+  return workload.batch * (layer_inputs + 2 * all_layers / model.layers);
 }
 
-double training_logits(const Work& work) {
-  const double bytes_each = work.stack == Stack::torchtune ? fitted().chunked_logit_bytes : fitted().logit_bytes;
-  return static_cast<double>(work.batch) * work.context * work.network.vocabulary() * bytes_each;
+double training_logits(const Workload& workload) {
+  const double bytes_each =
+      workload.stack == SoftwareStack::torchtune ? fitted().chunked_logit_bytes : fitted().logit_bytes;
+  return static_cast<double>(workload.batch) * workload.context * workload.architecture.vocabulary() * bytes_each;
 }
 
 /// How many cards share one copy of the weights.
-double weight_shards(const Work& work, Parallel parallel, int cards) {
-  if (parallel == Parallel::data) return 1;
-  if (parallel == Parallel::sharded) return cards * work.nodes;
+double weight_shards(const Workload& workload, Parallelism parallel, int cards) {
+  if (parallel == Parallelism::data) return 1;
+  if (parallel == Parallelism::sharded) return cards * workload.nodes;
   return cards;
 }
 
-Footprint training_footprint(const Work& work, Parallel parallel, int cards) {
-  const Network& model = work.network;
-  const StateBytes state = state_bytes(work);
-  const double trained = work.trained_parameters();
-  const double shards = weight_shards(work, parallel, cards);
-  Footprint bytes{.weights = (weight_bytes(work) + trained * state.weight) / shards,
-                  .gradients = trained * state.gradient / shards,
-                  .optimizer = trained * state.optimizer / shards};
+MemoryFootprint training_footprint(const Workload& workload, Parallelism parallel, int cards) {
+  const ModelArchitecture& model = workload.architecture;
+  const StateBytes state = state_bytes(workload);
+  const double trained = workload.trained_parameters();
+  const double shards = weight_shards(workload, parallel, cards);
+  MemoryFootprint bytes{.weights = (weight_bytes(workload) + trained * state.weight) / shards,
+                        .gradients = trained * state.gradient / shards,
+                        .optimizer = trained * state.optimizer / shards};
 
-  if (work.offload) {
+  if (workload.offload) {
     bytes.host_model = bytes.total() * cards;
     bytes.weights = bytes.gradients = bytes.optimizer = 0;
   }
-  if (work.offload || (parallel == Parallel::sharded && shards > 1)) {
+  if (workload.offload || (parallel == Parallelism::sharded && shards > 1)) {
     // Every card gathers the current layer and the next one in full.
-    bytes.weights += 2 * model.body_parameters() / model.layers * work.width();
+    bytes.weights += 2 * model.body_parameters() / model.layers * workload.bytes_per_value();
     // One process loads the whole unquantised model before it is split.
-    bytes.host_model = std::max(bytes.host_model, model.parameters * work.width());
+    bytes.host_model = std::max(bytes.host_model, model.parameters * workload.bytes_per_value());
   }
-  bytes.activations = training_activations(work);
+  bytes.activations = training_activations(workload);
   if (!is_data_parallel(parallel)) bytes.activations /= cards;
-  bytes.activations += training_logits(work);
-  if (work.stack == Stack::transformers && model.is_decoder())
+  bytes.activations += training_logits(workload);
+  if (workload.stack == SoftwareStack::transformers && model.is_decoder())
     bytes.runtime = fitted().workspace_bytes + fitted().allocator_slack * bytes.total();
   return bytes;
 }
 
 /// Inference without a KV cache.
-Footprint forward_footprint(const Work& work, Parallel parallel, int cards) {
+MemoryFootprint forward_footprint(const Workload& workload, Parallelism parallel, int cards) {
   // Three layers' worth of activations, because the first layers of a convolutional network are its largest.
-  const double live_share = std::min(1.0, 3 / work.network.layers);
-  return {.weights = weight_bytes(work) / weight_shards(work, parallel, cards),
-          .activations = work.batch * live_share * kept_bytes(work)};
+  const double live_share = std::min(1.0, 3 / workload.architecture.layers);
+  return {.weights = weight_bytes(workload) / weight_shards(workload, parallel, cards),
+          .activations = workload.batch * live_share * saved_activation_bytes(workload)};
 }
 
-double serving_activations(const Work& work, double users) {
-  const Network& model = work.network;
-  const double chunk = std::min(prefill_chunk(work), users * work.context);
-  const double scores = work.flash_attention ? 0 : chunk * work.context * model.heads * 4;
+double serving_activations(const Workload& workload, double users) {
+  const ModelArchitecture& model = workload.architecture;
+  const double chunk = std::min(prefill_chunk(workload), users * workload.context);
+  const double scores = workload.flash_attention ? 0 : chunk * workload.context * model.heads * 4;
   // llama.cpp reserves logits for a whole chunk.
-  const double logit_rows = work.stack == Stack::llama_cpp ? std::max(chunk, users) : users;
+  const double logit_rows = workload.stack == SoftwareStack::llama_cpp ? std::max(chunk, users) : users;
   const double logits = logit_rows * model.vocabulary() * 4;
-  return chunk * model.kept_values * work.width() + std::max(scores, logits);
+  return chunk * model.activation_values * workload.bytes_per_value() + std::max(scores, logits);
 }
 
-Footprint serving_footprint(const Work& work, Parallel parallel, int cards) {
-  const Network& model = work.network;
-  const double shards = weight_shards(work, parallel, cards);
-  const double users = users_of_copy(work, parallel, cards);
-  Footprint bytes{.activations = serving_activations(work, users)};
+MemoryFootprint serving_footprint(const Workload& workload, Parallelism parallel, int cards) {
+  const ModelArchitecture& model = workload.architecture;
+  const double shards = weight_shards(workload, parallel, cards);
+  const double users = users_per_replica(workload, parallel, cards);
+  MemoryFootprint bytes{.activations = serving_activations(workload, users)};
   // llama.cpp looks embeddings up on the host.
-  if (work.stack == Stack::llama_cpp && !model.tied)
-    bytes.host_model = model.table_parameters * work.weight_bits().embedding / 8;
-  bytes.weights = (weight_bytes(work) - bytes.host_model) / shards;
+  if (workload.stack == SoftwareStack::llama_cpp && !model.tied)
+    bytes.host_model = model.embedding_parameters * workload.weight_bits().embedding / 8;
+  bytes.weights = (weight_bytes(workload) - bytes.host_model) / shards;
   // A KV head cannot be split, so with more cards than KV heads some cards hold duplicates.
-  const double kv_shards = parallel == Parallel::tensor ? std::min(shards, model.kv_heads) : shards;
-  bytes.kv_cache = users * kv_cache_bytes(work, work.context) / kv_shards;
-  if (work.stack == Stack::vllm) bytes.runtime = constants().vllm_graphs_mb * 1e6;
+  const double kv_shards = parallel == Parallelism::tensor ? std::min(shards, model.kv_heads) : shards;
+  bytes.kv_cache = users * kv_cache_bytes(workload, workload.context) / kv_shards;
+  if (workload.stack == SoftwareStack::vllm) bytes.runtime = constants().vllm_graphs_mb * 1e6;
   return bytes;
 }
 
-Footprint task_footprint(const Work& work, Parallel parallel, int cards) {
-  if (work.is_training()) return training_footprint(work, parallel, cards);
-  if (work.is_serving()) return serving_footprint(work, parallel, cards);
-  return forward_footprint(work, parallel, cards);
+MemoryFootprint task_footprint(const Workload& workload, Parallelism parallel, int cards) {
+  if (workload.is_training()) return training_footprint(workload, parallel, cards);
+  if (workload.is_serving()) return serving_footprint(workload, parallel, cards);
+  return forward_footprint(workload, parallel, cards);
 }
 
 }  // namespace
 
-double weight_bytes(const Work& work) {
-  const Network& model = work.network;
-  const WeightBits bits = work.weight_bits();
+double weight_bytes(const Workload& workload) {
+  const ModelArchitecture& model = workload.architecture;
+  const WeightBits bits = workload.weight_bits();
   const double body_bits = model.body_parameters() * bits.body;
   // Tied embeddings are stored once, at the output head's precision.
-  if (model.tied) return (body_bits + model.table_parameters * bits.head) / 8;
-  const double embedding_and_head_bits = model.table_parameters * bits.embedding + model.head_parameters * bits.head;
+  if (model.tied) return (body_bits + model.embedding_parameters * bits.head) / 8;
+  const double embedding_and_head_bits =
+      model.embedding_parameters * bits.embedding + model.head_parameters * bits.head;
   return (body_bits + embedding_and_head_bits) / 8;
 }
 
-double kv_cache_bytes(const Work& work, double length) {
-  return work.network.cached_tokens(length) * work.network.kv_values * work.width();
+double kv_cache_bytes(const Workload& workload, double length) {
+  return workload.architecture.cached_tokens(length) * workload.architecture.kv_values * workload.bytes_per_value();
 }
 
-double kept_bytes(const Work& work) {
-  const Network& model = work.network;
-  if (model.is_convolutional()) return model.image_kept_values * work.width();
-  const double scores = work.flash_attention ? 0 : kValuesPerScore * model.heads * work.context;
-  return work.context * model.layers * (model.kept_values + scores) * work.width();
+double saved_activation_bytes(const Workload& workload) {
+  const ModelArchitecture& model = workload.architecture;
+  if (model.is_convolutional()) return model.image_activation_values * workload.bytes_per_value();
+  const double scores = workload.flash_attention ? 0 : kValuesPerScore * model.heads * workload.context;
+  return workload.context * model.layers * (model.activation_values + scores) * workload.bytes_per_value();
 }
 
-double users_of_copy(const Work& work, Parallel parallel, int cards) {
-  if (parallel != Parallel::data) return work.users;
-  return std::ceil(static_cast<double>(work.users) / cards);
+double users_per_replica(const Workload& workload, Parallelism parallel, int cards) {
+  if (parallel != Parallelism::data) return workload.users;
+  return std::ceil(static_cast<double>(workload.users) / cards);
 }
 
-double prefill_chunk(const Work& work) {
-  return work.stack == Stack::llama_cpp ? constants().llama_chunk_tokens : constants().vllm_chunk_tokens;
+double prefill_chunk(const Workload& workload) {
+  return workload.stack == SoftwareStack::llama_cpp ? constants().llama_chunk_tokens : constants().vllm_chunk_tokens;
 }
 
-Footprint footprint_of(const Work& work, Parallel parallel, int cards) {
-  Footprint bytes = task_footprint(work, parallel, cards);
+MemoryFootprint footprint_of(const Workload& workload, Parallelism parallel, int cards) {
+  MemoryFootprint bytes = task_footprint(workload, parallel, cards);
   bytes.runtime += constants().cuda_context_mb * 1e6;
   bytes.host = bytes.host_model + (constants().host_base_gb + constants().host_per_gpu_gb * cards) * 1e9;
   return bytes;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "planner/workload/work.h"
+#include "planner/workload/workload.h"
 
 namespace planner {
 
 /// Peak memory use in bytes: VRAM on each card, and host RAM.
-struct Footprint {
+struct MemoryFootprint {
   double weights = 0;
   double gradients = 0;
   /// Includes the fp32 master weights of mixed precision.
@@ -22,21 +22,21 @@ struct Footprint {
   double total() const { return weights + gradients + optimizer + activations + kv_cache + runtime; }
 };
 
-Footprint footprint_of(const Work& work, Parallel parallel, int cards);
+MemoryFootprint footprint_of(const Workload& workload, Parallelism parallel, int cards);
 
 /// The size of all weights at the workload's precision.
-double weight_bytes(const Work& work);
+double weight_bytes(const Workload& workload);
 
 /// The KV cache for one sequence of this length.
-double kv_cache_bytes(const Work& work, double length);
+double kv_cache_bytes(const Workload& workload, double length);
 
 /// The activations that one item saves for the backward pass, over all layers and without checkpointing.
-double kept_bytes(const Work& work);
+double saved_activation_bytes(const Workload& workload);
 
 /// The users that one replica of the model serves.
-double users_of_copy(const Work& work, Parallel parallel, int cards);
+double users_per_replica(const Workload& workload, Parallelism parallel, int cards);
 
 /// The tokens of a prompt that the stack processes at once.
-double prefill_chunk(const Work& work);
+double prefill_chunk(const Workload& workload);
 
 }  // namespace planner

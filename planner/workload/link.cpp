@@ -9,43 +9,43 @@
 namespace planner {
 namespace {
 
-double modelled_bus_rate(const Link& link) {
+double modelled_bus_rate(const GpuLink& link) {
   const Fitted& fit = fitted();
-  if (link.route == Route::nvlink) return link.nvlink_rate * fit.nvlink_bus_share;
+  if (link.route == GpuRoute::nvlink) return link.nvlink_rate * fit.nvlink_bus_share;
   const double pcie_rate = link.copy_rate() / fit.pinned_share;
-  if (link.route == Route::peer) return pcie_rate * fit.p2p_bus_share;
+  if (link.route == GpuRoute::peer) return pcie_rate * fit.p2p_bus_share;
   return pcie_rate * fit.host_bus_share;
 }
 
-Route route_of(const reports::GpuSpec& spec) {
-  if (spec.form == reports::GpuForm::module && spec.nvlink_gb_s) return Route::nvlink;
-  if (spec.name.starts_with("GeForce") || spec.name.starts_with("TITAN")) return Route::host;
-  return Route::peer;
+GpuRoute route_of(const reports::GpuSpec& spec) {
+  if (spec.form == reports::GpuForm::module && spec.nvlink_gb_s) return GpuRoute::nvlink;
+  if (spec.name.starts_with("GeForce") || spec.name.starts_with("TITAN")) return GpuRoute::host;
+  return GpuRoute::peer;
 }
 
 }  // namespace
 
-double Link::copy_rate() const {
+double GpuLink::copy_rate() const {
   return measured_copy_rate.value_or(reports::pcie_limit(gen, lanes).value_or(0) * fitted().pinned_share);
 }
 
-double Link::bus_rate(int cards) const {
-  if (!measured_bus) return modelled_bus_rate(*this);
-  if (cards <= measured_bus->cards) return measured_bus->rate;
-  return std::min(measured_bus->rate, modelled_bus_rate(*this));
+double GpuLink::bus_rate(int cards) const {
+  if (!measured_allreduce) return modelled_bus_rate(*this);
+  if (cards <= measured_allreduce->cards) return measured_allreduce->rate;
+  return std::min(measured_allreduce->rate, modelled_bus_rate(*this));
 }
 
-double Link::latency_s(double fitted_s) const {
-  if (!measured_bus) return fitted_s;
-  return std::max(fitted_s, measured_bus->latency_s.value_or(0));
+double GpuLink::latency_s(double fitted_s) const {
+  if (!measured_allreduce) return fitted_s;
+  return std::max(fitted_s, measured_allreduce->latency_s.value_or(0));
 }
 
-double Link::allreduce_seconds(double bytes, int cards) const {
+double GpuLink::allreduce_seconds(double bytes, int cards) const {
   if (cards < 2) return 0;
   return 2.0 * (cards - 1) / cards * bytes / bus_rate(cards);
 }
 
-Link own_link(const Part& card) {
+GpuLink native_link(const Part& card) {
   if (card.spec == nullptr) return {.gen = 4, .lanes = 16};
   const reports::GpuSpec& spec = *card.spec;
   return {.gen = spec.pcie_gen,
@@ -54,7 +54,7 @@ Link own_link(const Part& card) {
           .nvlink_rate = spec.nvlink_gb_s.value_or(0) * 1e9};
 }
 
-Link slower_of(Link a, const Link& b) {
+GpuLink slower_of(GpuLink a, const GpuLink& b) {
   a.gen = std::min(a.gen, b.gen);
   a.lanes = std::min(a.lanes, b.lanes);
   a.route = std::min(a.route, b.route);

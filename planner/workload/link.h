@@ -7,23 +7,23 @@
 namespace planner {
 
 /// How data gets from one GPU to another, slowest first: through host memory, by PCIe peer-to-peer, or over NVLink.
-enum class Route { host, peer, nvlink };
+enum class GpuRoute { host, peer, nvlink };
 
 /// An all-reduce within one machine, from a report. The rate is NCCL's bus bandwidth in B/s.
-struct MeasuredBus {
+struct MeasuredAllReduce {
   int cards = 0;
   double rate = 0;
   std::optional<double> latency_s;
 };
 
 /// How the cards reach the host and each other.
-struct Link {
+struct GpuLink {
   int gen = 0;
   int lanes = 0;
-  Route route = Route::host;
+  GpuRoute route = GpuRoute::host;
   double nvlink_rate = 0;
   std::optional<double> measured_copy_rate;
-  std::optional<MeasuredBus> measured_bus;
+  std::optional<MeasuredAllReduce> measured_allreduce;
 
   /// Pinned copies from the host, in B/s.
   double copy_rate() const;
@@ -37,9 +37,9 @@ struct Link {
 };
 
 /// The card's link in a slot that gives it all its lanes. SXM modules use NVLink; GeForce cards copy through the host.
-Link own_link(const Part& card);
+GpuLink native_link(const Part& card);
 
 /// The link that two different cards, or a card and its slot, both support.
-Link slower_of(Link a, const Link& b);
+GpuLink slower_of(GpuLink a, const GpuLink& b);
 
 }  // namespace planner

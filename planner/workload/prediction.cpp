@@ -6,25 +6,25 @@
 namespace planner {
 namespace {
 
-Step step_of(const Work& work, const Cards& cards) {
-  if (work.is_serving()) return serving_step(work, cards);
-  return batch_step(work, cards);
+StepTimes step_of(const Workload& workload, const GpuGroup& cards) {
+  if (workload.is_serving()) return serving_step(workload, cards);
+  return batch_step(workload, cards);
 }
 
 /// The kinds of parallelism that the stack is commonly run with, in order of preference.
-std::vector<Parallel> candidate_parallelisms(const Work& work, int cards) {
-  using enum Parallel;
-  if (cards * work.nodes == 1) return {data};
+std::vector<Parallelism> candidate_parallelisms(const Workload& workload, int cards) {
+  using enum Parallelism;
+  if (cards * workload.nodes == 1) return {data};
   // With DDP, each replica would need its own copy in host RAM.
-  if (work.offload) return {sharded};
-  if (work.is_training()) return {data, sharded};
-  if (work.stack == Stack::vllm) return {tensor, data, layer};
-  if (work.is_serving() && work.network.layers >= cards) return {layer};
+  if (workload.offload) return {sharded};
+  if (workload.is_training()) return {data, sharded};
+  if (workload.stack == SoftwareStack::vllm) return {tensor, data, layer};
+  if (workload.is_serving() && workload.architecture.layers >= cards) return {layer};
   return {data, layer};
 }
 
-Fit fit_with(const Work& work, const Setup& machine, Parallel parallel) {
-  Fit fit{.parallel = parallel, .footprint = footprint_of(work, parallel, machine.cards)};
+MemoryFit fit_with(const Workload& workload, const MachineModel& machine, Parallelism parallel) {
+  MemoryFit fit{.parallel = parallel, .footprint = footprint_of(workload, parallel, machine.cards)};
   if (!machine.capacity) return fit;
   fit.available = machine.capacity->per_card(parallel);
   fit.fits = fit.footprint.total() <= fit.available;
@@ -32,25 +32,27 @@ Fit fit_with(const Work& work, const Setup& machine, Parallel parallel) {
 }
 
 /// Makes the choice of parallelism depend on the cards alone, and not on their slots.
-double throughput_on_best_link(const Work& work, const Setup& machine, Parallel parallel) {
-  return step_of(work, {*machine.rates, machine.cards, machine.best_link, parallel}).throughput();
+double throughput_on_best_link(const Workload& workload, const MachineModel& machine, Parallelism parallel) {
+  return step_of(workload, {*machine.rates, machine.cards, machine.best_link, parallel}).throughput();
 }
 
-bool is_better(const Fit& candidate, const Fit& best, const Work& work, const Setup& machine) {
+bool is_better(const MemoryFit& candidate, const MemoryFit& best, const Workload& workload,
+               const MachineModel& machine) {
   if (best.fits == false) return candidate.fits == true || candidate.footprint.total() < best.footprint.total();
   // Training takes the first candidate that fits.
-  if (candidate.fits == false || !machine.rates || work.is_training()) return false;
-  return throughput_on_best_link(work, machine, candidate.parallel) >
-         throughput_on_best_link(work, machine, best.parallel);
+  if (candidate.fits == false || !machine.rates || workload.is_training()) return false;
+  return throughput_on_best_link(workload, machine, candidate.parallel) >
+         throughput_on_best_link(workload, machine, best.parallel);
 }
 
 /// `gpubench train` measures only full training on 224 x 224 images.
-bool can_be_measured(const Work& work) {
-  return work.task == Task::train && work.network.image_size == 224 && !work.offload && !work.checkpointing;
+bool can_be_measured(const Workload& workload) {
+  return workload.task == Task::train && workload.architecture.image_size == 224 && !workload.offload &&
+         !workload.checkpointing;
 }
 
 /// The precision whose measurement can stand in for `wanted`, or `wanted` itself if there is none.
-Precision substitute_for(Precision wanted, const Setup& machine) {
+Precision substitute_for(Precision wanted, const MachineModel& machine) {
   if (wanted == Precision::fp16) return Precision::bf16;
   if (wanted == Precision::bf16) return Precision::fp16;
   const bool lacks_tf32 = machine.rates && machine.rates->tf32 <= machine.rates->fp32;
@@ -60,10 +62,10 @@ Precision substitute_for(Precision wanted, const Setup& machine) {
 
 /// Measured over modelled step time, or 1 without a measurement. It is assumed to hold for other batch sizes, power
 /// caps and numbers of cards.
-double calibration_factor(const Work& work, const Setup& machine) {
-  const MeasuredStep* measured = measured_step(work, machine);
+double calibration_factor(const Workload& workload, const MachineModel& machine) {
+  const MeasuredStep* measured = measured_step(workload, machine);
   if (measured == nullptr) return 1;
-  Work as_measured = work;
+  Workload as_measured = workload;
   as_measured.batch = measured->batch;
   as_measured.nodes = 1;
   as_measured.accumulation = 1;
@@ -73,49 +75,49 @@ double calibration_factor(const Work& work, const Setup& machine) {
 
 }  // namespace
 
-Fit fit_of(const Work& work, const Setup& setup) {
-  if (work.parallel && conflict_in(work, *work.parallel, setup.cards).empty())
-    return fit_with(work, setup, *work.parallel);
-  std::optional<Fit> best;
-  for (const Parallel parallel : candidate_parallelisms(work, setup.cards)) {
-    if (!conflict_in(work, parallel, setup.cards).empty()) continue;
-    const Fit candidate = fit_with(work, setup, parallel);
-    if (!best || is_better(candidate, *best, work, setup)) best = candidate;
+MemoryFit fit_of(const Workload& workload, const MachineModel& machine_model) {
+  if (workload.parallel && find_conflict(workload, *workload.parallel, machine_model.cards).empty())
+    return fit_with(workload, machine_model, *workload.parallel);
+  std::optional<MemoryFit> best;
+  for (const Parallelism parallel : candidate_parallelisms(workload, machine_model.cards)) {
+    if (!find_conflict(workload, parallel, machine_model.cards).empty()) continue;
+    const MemoryFit candidate = fit_with(workload, machine_model, parallel);
+    if (!best || is_better(candidate, *best, workload, machine_model)) best = candidate;
   }
   return *best;
 }
 
-const MeasuredStep* measured_step(const Work& work, const Setup& setup) {
-  if (setup.steps.empty() || !can_be_measured(work)) return nullptr;
+const MeasuredStep* measured_step(const Workload& workload, const MachineModel& machine_model) {
+  if (machine_model.steps.empty() || !can_be_measured(workload)) return nullptr;
   // By default PyTorch runs fp32 convolutions in TF32.
-  const Precision wanted = std::max(work.precision, Precision::tf32);
-  for (const Precision precision : {wanted, substitute_for(wanted, setup)}) {
-    for (const MeasuredStep& step : setup.steps) {
-      if (step.model == work.network.name && step.precision == precision) return &step;
+  const Precision wanted = std::max(workload.precision, Precision::tf32);
+  for (const Precision precision : {wanted, substitute_for(wanted, machine_model)}) {
+    for (const MeasuredStep& step : machine_model.steps) {
+      if (step.model == workload.architecture.name && step.precision == precision) return &step;
     }
   }
   return nullptr;
 }
 
-Prediction predict(const Work& work, const Setup& setup, Parallel parallel) {
-  const double calibration = calibration_factor(work, setup);
+Prediction predict(const Workload& workload, const MachineModel& machine_model, Parallelism parallel) {
+  const double calibration = calibration_factor(workload, machine_model);
   const auto step_at = [&](const CardRates& rates) {
-    Step modelled = step_of(work, {rates, setup.cards, setup.link, parallel});
+    StepTimes modelled = step_of(workload, {rates, machine_model.cards, machine_model.link, parallel});
     modelled.compute *= calibration;
     modelled.memory *= calibration;
     modelled.overhead *= calibration;
     return modelled;
   };
-  Prediction result{step_at(*setup.rates)};
-  Step& step = result.step;
-  if (setup.capped) step.power_cap = step_at(*setup.capped).seconds() - step.seconds();
+  Prediction result{step_at(*machine_model.rates)};
+  StepTimes& step = result.step;
+  if (machine_model.capped) step.power_cap = step_at(*machine_model.capped).seconds() - step.seconds();
   // A card that overheats completely keeps 1% of its speed, so that the time stays finite.
-  const double speed_when_hot = std::max(1 - setup.slowdown, 0.01);
+  const double speed_when_hot = std::max(1 - machine_model.slowdown, 0.01);
   step.heat = step.seconds() * (1 / speed_when_hot - 1);
-  const int replicas = is_data_parallel(parallel) ? setup.cards : 1;
-  result.demand = demand_of(work, replicas, setup.host.loader);
-  result.feeding = feeding_of(result.demand, setup.host, setup.link.copy_rate());
-  step.input = result.feeding.wait(step.seconds(), work.prefetch);
+  const int replicas = is_data_parallel(parallel) ? machine_model.cards : 1;
+  result.demand = input_demand_of(workload, replicas, machine_model.host.loader);
+  result.input_times = input_times_of(result.demand, machine_model.host, machine_model.link.copy_rate());
+  step.input = result.input_times.wait(step.seconds(), workload.prefetch);
   return result;
 }
 
@@ -124,8 +126,8 @@ const char* bottleneck_of(const Prediction& prediction) {
     double seconds;
     const char* name;
   };
-  const Step& step = prediction.step;
-  const Feeding& input = prediction.feeding;
+  const StepTimes& step = prediction.step;
+  const InputTimes& input = prediction.input_times;
   const std::array<Cause, 3> input_stages{{{input.disk, "disk"}, {input.cpu, "cpu"}, {input.copy, "pcie"}}};
   const Cause slowest_stage = std::ranges::max(input_stages, {}, &Cause::seconds);
   // An input stage that is slower than the GPUs limits the throughput, even if they wait for it only briefly.
@@ -133,7 +135,7 @@ const char* bottleneck_of(const Prediction& prediction) {
   const std::array<Cause, 7> causes{{{step.compute, "compute"},
                                      {step.memory, "memory"},
                                      {step.overhead, "overhead"},
-                                     {step.exchange, "exchange"},
+                                     {step.communication, "exchange"},
                                      {step.power_cap, "power_cap"},
                                      {step.heat, "heat"},
                                      {step.input, slowest_stage.name}}};

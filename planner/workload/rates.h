@@ -5,9 +5,9 @@
 #include <string>
 
 #include "planner/catalog/part.h"
-#include "planner/workload/feed.h"
+#include "planner/workload/input_pipeline.h"
 #include "planner/workload/link.h"
-#include "planner/workload/work.h"
+#include "planner/workload/workload.h"
 
 namespace planner {
 
@@ -39,7 +39,7 @@ struct MeasuredRates {
   int soaked_cards = 0;
   double slowdown = 0;
   std::optional<double> watts;
-  std::optional<MeasuredBus> bus;
+  std::optional<MeasuredAllReduce> bus;
   std::vector<MeasuredStep> steps;
   MeasuredLoader loader;
 };

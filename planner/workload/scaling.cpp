@@ -10,13 +10,15 @@ namespace {
 
 constexpr int kMaxGpus = 1024;
 
-ScalePoint point_at(Work work, Setup setup, int gpus) {
-  setup.cards = std::min(setup.cards, gpus);
-  work.nodes = gpus / setup.cards;
-  const bool beyond_measured_nodes = work.nodes > std::max(work.fabric().measured_nodes, 1);
-  ScalePoint point{.gpus = gpus, .nodes = work.nodes, .extrapolated = setup.cards > kMaxCards || beyond_measured_nodes};
-  const Fit fit = fit_of(work, setup);
-  if (fit.fits != false) point.throughput = predict(work, setup, fit.parallel).throughput() * work.nodes;
+ScalePoint point_at(Workload workload, MachineModel machine_model, int gpus) {
+  machine_model.cards = std::min(machine_model.cards, gpus);
+  workload.nodes = gpus / machine_model.cards;
+  const bool beyond_measured_nodes = workload.nodes > std::max(workload.fabric().measured_nodes, 1);
+  ScalePoint point{
+      .gpus = gpus, .nodes = workload.nodes, .extrapolated = machine_model.cards > kMaxCards || beyond_measured_nodes};
+  const MemoryFit fit = fit_of(workload, machine_model);
+  if (fit.fits != false)
+    point.throughput = predict(workload, machine_model, fit.parallel).throughput() * workload.nodes;
   return point;
 }
 
@@ -30,18 +32,19 @@ std::set<int> gpu_counts(int cards, int nodes) {
 
 }  // namespace
 
-Scaling scaling_of(const Work& work, const Setup& setup) {
-  if (!work.is_training() || !setup.rates) return {};
+Scaling scaling_of(const Workload& workload, const MachineModel& machine_model) {
+  if (!workload.is_training() || !machine_model.rates) return {};
   Scaling scaling;
   double baseline_per_gpu = 0;
   int previous_gpus = 0;
-  for (const int gpus : gpu_counts(setup.cards, work.nodes)) {
-    ScalePoint& point = scaling.points.emplace_back(point_at(work, setup, gpus));
+  for (const int gpus : gpu_counts(machine_model.cards, workload.nodes)) {
+    ScalePoint& point = scaling.points.emplace_back(point_at(workload, machine_model, gpus));
     if (!point.throughput) continue;
     const double per_gpu = *point.throughput / gpus;
     if (baseline_per_gpu == 0) baseline_per_gpu = per_gpu;
     point.efficiency = per_gpu / baseline_per_gpu;
-    if (!scaling.pays_until && point.efficiency < constants().least_efficiency) scaling.pays_until = previous_gpus;
+    if (!scaling.max_efficient_gpus && point.efficiency < constants().least_efficiency)
+      scaling.max_efficient_gpus = previous_gpus;
     previous_gpus = gpus;
   }
   return scaling;

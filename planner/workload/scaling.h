@@ -21,10 +21,10 @@ struct ScalePoint {
 struct Scaling {
   std::vector<ScalePoint> points;
   /// The last GPU count before the efficiency drops below `Constants::least_efficiency`. Empty if it never does.
-  std::optional<int> pays_until;
+  std::optional<int> max_efficient_gpus;
 };
 
 /// Weak scaling of training from 1 to 1,024 GPUs, on machines like this one. Inference gets no points.
-Scaling scaling_of(const Work& work, const Setup& setup);
+Scaling scaling_of(const Workload& workload, const MachineModel& machine_model);
 
 }  // namespace planner

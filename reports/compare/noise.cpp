@@ -47,7 +47,7 @@ ResultNoise noise_of(const Result& result, const Machine& machine) {
   // An interval that does not contain the value is stale: someone edited the report.
   if (noise.interval.low > value || noise.interval.high < value)
     noise.interval = median_interval(result.samples).value_or(Interval{value, value});
-  if (number_of(result.details, "runs") >= static_cast<double>(kEnoughSamples)) return noise;
+  if (number_of(result.details, "runs") >= static_cast<double>(kSamplesForInterval)) return noise;
   if (result.samples.size() > 2) noise.deviation = robust_deviation(result.samples) / median(result.samples);
   if (machine.virtual_machine == true)
     noise.run_to_run = virtual_machine_noise(bottleneck_of(result.benchmark, result.device));

@@ -74,7 +74,7 @@ Finding power_cap_missing(const std::string& id, double limit_w, double planned_
 
 class AcceptanceTest {
  public:
-  AcceptanceTest(const ExpectedMachine& expected, const Report& report, Delivery& result)
+  AcceptanceTest(const ExpectedMachine& expected, const Report& report, AcceptanceResult& result)
       : expected_(expected), report_(report), cards_(cards_of(report)), result_(result) {}
 
   void run() {
@@ -298,13 +298,13 @@ class AcceptanceTest {
   const ExpectedMachine& expected_;
   const Report& report_;
   std::vector<Card> cards_;
-  Delivery& result_;
+  AcceptanceResult& result_;
   std::vector<std::pair<const Card*, const ExpectedGpus*>> matched_;
 };
 
 }  // namespace
 
-void check_delivery(const ExpectedMachine& expected, const Report& report, Delivery& result) {
+void check_acceptance(const ExpectedMachine& expected, const Report& report, AcceptanceResult& result) {
   AcceptanceTest(expected, report, result).run();
   std::vector<std::string> unchecked;
   for (const AcceptanceCheck& check : result.checks) {

@@ -19,12 +19,12 @@ struct AcceptanceCheck {
   std::optional<bool> met;
 };
 
-struct Delivery {
+struct AcceptanceResult {
   std::vector<AcceptanceCheck> checks;
   std::vector<Finding> findings;
 };
 
 /// Appends to `result`, so that a machine can be checked against both a plan and --expect.
-void check_delivery(const ExpectedMachine& expected, const Report& report, Delivery& result);
+void check_acceptance(const ExpectedMachine& expected, const Report& report, AcceptanceResult& result);
 
 }  // namespace reports

@@ -58,7 +58,7 @@ void resolve_model(ExpectedGpus& gpus, const Machine& machine) {
     if (has_gpu_named(machine, gpus.name)) return;
     if (lower(gpus.name).ends_with("ram"))
       throw InputError("--expect takes only cards. To check the RAM, give a plan with --plan.");
-    gpus.spec = gpu_within(gpus.name);
+    gpus.spec = find_gpu_in_product_name(gpus.name);
     gpus.vram_gb = stated_gb(gpus.name);
     if (gpus.spec == nullptr) gpus.spec = &require_gpu(gpus.name, "--expect");
   }
@@ -108,7 +108,7 @@ ExpectedGpus expected_gpus(const PlannedPart& part) {
                     .vram_gb = part.gb,
                     .watts = part.watts,
                     .power_cap_w = part.power_cap_w};
-  if (gpus.spec == nullptr) gpus.spec = gpu_within(part.name);
+  if (gpus.spec == nullptr) gpus.spec = find_gpu_in_product_name(part.name);
   if (gpus.spec != nullptr) gpus.name = gpus.spec->name;
   return gpus;
 }

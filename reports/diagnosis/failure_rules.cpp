@@ -157,7 +157,7 @@ void check_failures(const Report& report, Findings& findings) {
   // A GPU that the driver has lost already has a finding, which explains all of its failures.
   std::set<std::string> lost_gpus;
   for (const Finding& finding : report.findings) {
-    if (puts_card_out_of_use(finding)) lost_gpus.insert(finding.device.value_or(""));
+    if (makes_card_unusable(finding)) lost_gpus.insert(finding.device.value_or(""));
   }
   std::vector<const Result*> hung;
   std::vector<const Result*> corrupt;

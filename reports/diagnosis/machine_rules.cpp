@@ -42,7 +42,7 @@ void check_cached_reads(const Report& report, Findings& findings) {
 }
 
 void check_unproven_reads(const Report& report, Findings& findings) {
-  if (std::ranges::none_of(report.results, is_unproven)) return;
+  if (std::ranges::none_of(report.results, may_be_cached)) return;
   findings.push_back(
       {.code = "disk_unproven",
        .severity = Severity::note,
@@ -75,15 +75,15 @@ void check_pci_bus(const Machine& machine, Findings& findings) {
        .cause = "The others belong to another user, lack a power cable, or are too old for this driver."});
 }
 
-std::string describe_improvement(const Heating& heating) {
+std::string describe_improvement(const NeighbourHeating& heating) {
   if (heating.cooler_c >= threshold("neighbour_heat_c"))
-    return fmt::format("{} ran {:.0f} C cooler", heating.victim, heating.cooler_c);
-  return fmt::format("{} ran {} faster", heating.victim, format_percent(heating.faster_share));
+    return fmt::format("{} ran {:.0f} C cooler", heating.neighbour, heating.cooler_c);
+  return fmt::format("{} ran {} faster", heating.neighbour, format_percent(heating.faster_share));
 }
 
 void check_neighbour_heating(const Report& report, Findings& findings) {
   std::map<std::string, std::vector<std::string>> by_idle_gpu;
-  for (const Heating& heating : heatings_of(report.soaks))
+  for (const NeighbourHeating& heating : find_neighbour_heating(report.soaks))
     by_idle_gpu[heating.source].push_back(describe_improvement(heating));
   for (const auto& [id, improvements] : by_idle_gpu) {
     findings.push_back({.code = "heats_neighbour",

@@ -18,7 +18,7 @@ struct Heading {
 
 struct Paragraph {
   std::string text;
-  bool stressed = false;
+  bool bold = false;
 };
 
 /// Pairs of a name and a value.
@@ -92,15 +92,15 @@ struct Document {
   std::string json;
 
   /// The indices of the blocks that only HTML shows.
-  std::set<size_t> page_only;
+  std::set<size_t> html_only;
 
   void add(Block block) { blocks.push_back(std::move(block)); }
-  void add_to_page(Block block) {
-    page_only.insert(blocks.size());
+  void add_html_only(Block block) {
+    html_only.insert(blocks.size());
     add(std::move(block));
   }
-  bool is_page_only(const Block& block) const {
-    return page_only.contains(static_cast<size_t>(&block - blocks.data()));
+  bool is_html_only(const Block& block) const {
+    return html_only.contains(static_cast<size_t>(&block - blocks.data()));
   }
 };
 

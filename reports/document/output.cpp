@@ -11,7 +11,7 @@
 
 namespace reports {
 
-bool takes_escape_codes(int fd) {
+bool supports_ansi_codes(int fd) {
   const char* terminal = std::getenv("TERM");
   return isatty(fd) != 0 && (terminal == nullptr || terminal != std::string_view("dumb"));
 }
@@ -20,7 +20,7 @@ TextStyle style_for(int fd) {
   TextStyle style;
   if (isatty(fd) == 0) return style;
   const char* no_colour = std::getenv("NO_COLOR");
-  style.colour = (no_colour == nullptr || *no_colour == '\0') && takes_escape_codes(fd);
+  style.colour = (no_colour == nullptr || *no_colour == '\0') && supports_ansi_codes(fd);
   winsize size{};
   if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) style.width = std::clamp<size_t>(size.ws_col, 40, 120);
   return style;

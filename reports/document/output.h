@@ -18,7 +18,7 @@ struct Output {
 };
 
 /// Whether `fd` is a terminal that can show colour and redraw a line.
-bool takes_escape_codes(int fd);
+bool supports_ansi_codes(int fd);
 
 /// If `fd` is a terminal, uses its width, and colour unless NO_COLOR is set.
 TextStyle style_for(int fd);

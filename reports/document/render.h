@@ -18,7 +18,7 @@ std::string render_html(const Document& document);
 std::string render_csv(const Document& document);
 
 /// How much of the bar the value fills, from 0 to 1.
-inline double share_of_track(const Bar& bar, double value) {
+inline double filled_fraction(const Bar& bar, double value) {
   return value > 0 && bar.full > 0 ? std::min(value / bar.full, 1.0) : 0;
 }
 

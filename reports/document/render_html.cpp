@@ -70,7 +70,7 @@ std::string table_cell(std::string_view tag, std::string_view text, const Column
 std::string html(const Heading& heading) { return element("h2", heading.text); }
 
 std::string html(const Paragraph& paragraph) {
-  if (paragraph.stressed) return "<p>" + element("strong", paragraph.text) + "</p>";
+  if (paragraph.bold) return "<p>" + element("strong", paragraph.text) + "</p>";
   return element("p", paragraph.text);
 }
 
@@ -126,8 +126,8 @@ std::string html(const Banner& banner) {
 }
 
 std::string bar_row(const Bar& bar) {
-  std::string track = fmt::format(R"(<i style="width:{:.1f}%"></i>)", 100 * share_of_track(bar, bar.value));
-  if (bar.mark) track += fmt::format(R"(<b style="left:{:.1f}%"></b>)", 99.6 * share_of_track(bar, *bar.mark));
+  std::string track = fmt::format(R"(<i style="width:{:.1f}%"></i>)", 100 * filled_fraction(bar, bar.value));
+  if (bar.mark) track += fmt::format(R"(<b style="left:{:.1f}%"></b>)", 99.6 * filled_fraction(bar, *bar.mark));
   return fmt::format(R"(<div class="bar {}">{}<span class="track">{}</span>{}</div>)", class_of(bar.tone),
                      element("span", bar.label), track, element("span", bar.text));
 }

@@ -22,7 +22,7 @@ std::string escaped(std::string_view text) {
 std::string markdown(const Heading& heading) { return fmt::format("## {}\n", escaped(heading.text)); }
 
 std::string markdown(const Paragraph& paragraph) {
-  if (paragraph.stressed) return fmt::format("**{}**\n", escaped(paragraph.text));
+  if (paragraph.bold) return fmt::format("**{}**\n", escaped(paragraph.text));
   return escaped(paragraph.text) + '\n';
 }
 
@@ -87,7 +87,7 @@ std::string markdown(const FindingList& list) {
 std::string render_markdown(const Document& document) {
   std::string out = fmt::format("# {}\n", escaped(document.title));
   for (const Block& block : document.blocks) {
-    if (document.is_page_only(block)) continue;
+    if (document.is_html_only(block)) continue;
     out += '\n' + std::visit([](const auto& item) { return markdown(item); }, block);
   }
   return out;

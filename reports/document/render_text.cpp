@@ -65,7 +65,7 @@ std::vector<size_t> column_widths(const std::vector<Row>& rows) {
 }
 
 size_t filled_width(const Bar& bar, double value) {
-  return static_cast<size_t>(std::lround(share_of_track(bar, value) * static_cast<double>(kBarWidth)));
+  return static_cast<size_t>(std::lround(filled_fraction(bar, value) * static_cast<double>(kBarWidth)));
 }
 
 /// Such as "######..|...".
@@ -84,7 +84,7 @@ class TextWriter {
     out_ = styled(printable(document.title), kBold) + '\n';
     bool after_heading = false;
     for (const Block& block : document.blocks) {
-      if (document.is_page_only(block)) continue;
+      if (document.is_html_only(block)) continue;
       if (!after_heading) out_ += '\n';
       after_heading = std::holds_alternative<Heading>(block);
       std::visit([this](const auto& item) { add(item); }, block);
@@ -122,7 +122,7 @@ class TextWriter {
 
   void add(const Paragraph& paragraph) {
     std::string text = wrapped(paragraph.text, 2);
-    if (paragraph.stressed) text = styled(text, kBold);
+    if (paragraph.bold) text = styled(text, kBold);
     out_ += "  " + text + '\n';
   }
 

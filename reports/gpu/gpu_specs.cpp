@@ -78,7 +78,7 @@ const GpuSpec* identify_gpu(std::string_view name) {
   return spec;
 }
 
-const GpuSpec* gpu_within(std::string_view product) {
+const GpuSpec* find_gpu_in_product_name(std::string_view product) {
   const auto index = find_name_within(product, gpu_names());
   if (!index) return nullptr;
   return &gpu_specs()[*index];

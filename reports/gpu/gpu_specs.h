@@ -59,7 +59,7 @@ const std::vector<GpuSpec>& gpu_specs();
 const GpuSpec* identify_gpu(std::string_view name);
 
 /// The GPU in a vendor's product name, such as "MSI RTX 4090 Suprim 24G", or null.
-const GpuSpec* gpu_within(std::string_view product);
+const GpuSpec* find_gpu_in_product_name(std::string_view product);
 
 /// The names of each GPU, in the order of `gpu_specs`.
 const std::vector<Names>& gpu_names();

@@ -19,8 +19,8 @@ struct Test {
 
 /// Newer releases print decimal GB/s, and older ones binary MB/s.
 double unit_of(std::string_view line) {
-  if (holds(line, "GB/s")) return 1e9;
-  if (holds(line, "MB/s")) return kMiB;
+  if (contains(line, "GB/s")) return 1e9;
+  if (contains(line, "MB/s")) return kMiB;
   return 0;
 }
 
@@ -32,7 +32,7 @@ std::optional<std::string> direction_in_title(std::string_view line) {
 }
 
 void add_rate(const Test& test, double device, double bytes, double rate, Collector& collector) {
-  Result result{.benchmark = "pcie", .device = "gpu", .params = {{"bytes", whole(bytes)}}, .unit = "B/s"};
+  Result result{.benchmark = "pcie", .device = "gpu", .params = {{"bytes", to_integer(bytes)}}, .unit = "B/s"};
   if (test.direction == "d2d") {
     result.benchmark = "memory";
     result.params["kernel"] = "copy";
@@ -41,7 +41,7 @@ void add_rate(const Test& test, double device, double bytes, double rate, Collec
     result.params["host_memory"] = test.pinned ? "pinned" : "pageable";
   }
   if (test.cards > 1) {
-    result.params["sum_of_cards"] = whole(test.cards);
+    result.params["sum_of_cards"] = to_integer(test.cards);
     result.details["remark"] = "the sum over cards that took turns";
   } else {
     result.device = collector.gpu(device);
@@ -52,9 +52,9 @@ void add_rate(const Test& test, double device, double bytes, double rate, Collec
 /// With --csv, each result is one line: "bandwidthTest-H2D-Pinned, Bandwidth = 12.3 GB/s, ..., Size = 1024 bytes".
 void read_csv_line(std::string_view line, double device, Collector& collector) {
   const std::string_view text = text_after(line, "bandwidthTest-");
-  if (!holds(text, "Bandwidth =") || !holds(text, " bytes")) return;
+  if (!contains(text, "Bandwidth =") || !contains(text, " bytes")) return;
   const Test test{.direction = lower(text.substr(0, 3)),
-                  .pinned = !holds(text, "-Paged"),
+                  .pinned = !contains(text, "-Paged"),
                   .cards = number_after(text, "NumDevsUsed =").value_or(1),
                   .unit = unit_of(text)};
   const double bytes = number_after(text, "Size =").value_or(0);
@@ -90,7 +90,7 @@ void read_bandwidth_test(const Lines& lines, Collector& collector) {
   Test test;
   bool running = false;
   for (const std::string& line : lines) {
-    if (holds(line, "[CUDA Bandwidth Test]")) running = true;
+    if (contains(line, "[CUDA Bandwidth Test]")) running = true;
     if (line.starts_with("Result =")) running = false;
     device = read_device_line(line, collector).value_or(device);
     read_csv_line(line, device, collector);
@@ -98,7 +98,7 @@ void read_bandwidth_test(const Lines& lines, Collector& collector) {
     if (line == "Result = FAIL")
       collector.add_failure(kTool, {"pcie", collector.gpu(device)}, Status::failed, "bandwidthTest says FAIL");
   }
-  if (running) collector.mark_cut_short();
+  if (running) collector.mark_incomplete();
 }
 
 }  // namespace reports

@@ -45,14 +45,14 @@ std::string Collector::gpu(double index, const std::string& name) {
 Result& Collector::case_of(const char* tool, Result result) {
   if (++found_ > kMaxMeasurements) fail("is past the limit of 500,000 measurements. Import fewer files at once.");
   const auto [place, added] =
-      places_.try_emplace({tool, result.benchmark, result.device, result.params}, report.results.size());
+      index_by_case_.try_emplace({tool, result.benchmark, result.device, result.params}, report.results.size());
   if (!added) {
     Result& known = report.results[place->second];
     // A case stays verified only if every run was, and one wrong run marks it as wrong for good.
     if (known.verified != false && result.verified != true) known.verified = result.verified;
     return known;
   }
-  if (places_.size() > kMaxCases) fail("is past the limit of 20,000 cases. Import fewer files at once.");
+  if (index_by_case_.size() > kMaxCases) fail("is past the limit of 20,000 cases. Import fewer files at once.");
   result.details["tool"] = tool;
   return report.results.emplace_back(std::move(result));
 }
@@ -71,8 +71,8 @@ void Collector::add_failure(const char* tool, Result result, Status status, cons
   known.reason = reason;
 }
 
-void Collector::leave_out(const std::string& what) {
-  if (left_out_.size() < kMaxSkippedNames && std::ranges::count(left_out_, what) == 0) left_out_.push_back(what);
+void Collector::note_skipped(const std::string& what) {
+  if (skipped_.size() < kMaxSkippedNames && std::ranges::count(skipped_, what) == 0) skipped_.push_back(what);
 }
 
 Report Collector::finish() {
@@ -83,10 +83,10 @@ Report Collector::finish() {
     result.value = median(result.samples);
     result.interval = median_interval(result.samples);
   }
-  if (!left_out_.empty()) {
+  if (!skipped_.empty()) {
     report.findings.push_back({.code = "import_partial",
                                .severity = Severity::note,
-                               .message = "Skipped, because a report has no field for them: " + join(left_out_) + "."});
+                               .message = "Skipped, because a report has no field for them: " + join(skipped_) + "."});
   }
   return std::move(report);
 }

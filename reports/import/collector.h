@@ -29,8 +29,8 @@ class Collector {
   /// Adds a case that has no measurement.
   void add_failure(const char* tool, Result result, Status status, const std::string& reason);
   /// Notes data in the file that a report cannot represent.
-  void leave_out(const std::string& what);
-  void mark_cut_short() { report.complete = false; }
+  void note_skipped(const std::string& what);
+  void mark_incomplete() { report.complete = false; }
 
   /// The number of measurements and failures added so far.
   size_t found() const { return found_; }
@@ -43,8 +43,8 @@ class Collector {
 
   std::string path_;
   std::map<int, Gpu> gpus_;
-  std::map<std::tuple<std::string, std::string, std::string, Params>, size_t> places_;
-  std::vector<std::string> left_out_;
+  std::map<std::tuple<std::string, std::string, std::string, Params>, size_t> index_by_case_;
+  std::vector<std::string> skipped_;
   size_t found_ = 0;
 };
 

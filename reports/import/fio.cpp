@@ -72,10 +72,10 @@ Result case_of(const Job& job, const char* benchmark) {
   const std::string mode = text_of(job.options, "rw") + text_of(job.options, "readwrite");
   if (!mode.empty()) {
     result.params["pattern"] = mode.starts_with("rand") ? "random" : "sequential";
-    result.params["queue_depth"] = whole(queue_depth_of(job));
+    result.params["queue_depth"] = to_integer(queue_depth_of(job));
   }
   if (const auto block = size_of(text_of(job.options, "bs") + text_of(job.options, "blocksize")))
-    result.params["block_bytes"] = whole(*block);
+    result.params["block_bytes"] = to_integer(*block);
   // Old releases print no options, so only the name tells one job from another.
   if (result.params.size() < 3) result.params["job"] = job.name;
   if (job.read.rate() > 0 && job.write.rate() > 0) result.params["mixed"] = true;
@@ -143,14 +143,14 @@ Params options_in(const std::string& line) {
   return options;
 }
 
-int to_small_int(double value) { return static_cast<int>(whole(std::min(value, 1e6))); }
+int to_small_int(double value) { return static_cast<int>(to_integer(std::min(value, 1e6))); }
 
 std::vector<Job> jobs_of_text(const Lines& lines) {
   std::map<std::string, Params> options;
   std::vector<Job> jobs;
   for (const std::string& line : lines) {
     const std::string name = line.substr(0, line.find(": ("));
-    if (holds(line, ": (g=") && holds(line, "rw=")) options[name] = options_in(line);
+    if (contains(line, ": (g=") && contains(line, "rw=")) options[name] = options_in(line);
     if (const auto group = number_after(line, ": (groupid=")) {
       jobs.push_back({.name = name,
                       .group = to_small_int(*group),
@@ -168,7 +168,7 @@ std::vector<Job> jobs_of_text(const Lines& lines) {
 }  // namespace
 
 void read_fio(const Lines& lines, Collector& collector) {
-  const auto json = json_among(lines, "\"fio version\"", collector);
+  const auto json = find_json(lines, "\"fio version\"", collector);
   const std::vector<Job> jobs = json ? jobs_of_json(*json, collector.path()) : jobs_of_text(lines);
   for (const Job& job : sum_parallel_jobs(jobs)) add_job(job, collector);
 }

@@ -14,11 +14,11 @@ std::string word_after(std::string_view line, std::string_view mark) {
 Result case_of(const std::string& line, double device, Collector& collector) {
   const std::string operation = word_after(line, "IoType:");
   const std::string transfer = word_after(line, "XferType:");
-  const bool writes = holds(operation, "WRITE");
+  const bool writes = contains(operation, "WRITE");
   Result result{.unit = "B/s"};
   result.params["pattern"] = operation.starts_with("RAND") ? "random" : "sequential";
-  result.params["block_bytes"] = whole(number_after(line, "IOSize:").value_or(0) * kKiB);
-  result.params["queue_depth"] = whole(number_after(line, "Threads:").value_or(1));
+  result.params["block_bytes"] = to_integer(number_after(line, "IOSize:").value_or(0) * kKiB);
+  result.params["queue_depth"] = to_integer(number_after(line, "Threads:").value_or(1));
   if (transfer == "CPUONLY") {
     result.benchmark = writes ? "disk_write" : "disk";
     result.device = "disk";
@@ -38,13 +38,13 @@ void read_gdsio(const Lines& lines, Collector& collector) {
   std::map<std::string, int64_t> file_numbers;
   int64_t file = 1;
   for (const std::string& line : lines) {
-    if (holds(line, "gdsio -")) {
+    if (contains(line, "gdsio -")) {
       device = number_after(line, " -d ").value_or(0);
       const std::string path = word_after(line, " -f ") + word_after(line, " -D ");
       file_numbers.try_emplace(path, std::ssize(file_numbers) + 1);
       file = file_numbers.at(path);
     }
-    if (!holds(line, "IoType:") || !holds(line, "GiB/sec")) continue;
+    if (!contains(line, "IoType:") || !contains(line, "GiB/sec")) continue;
     Result result = case_of(line, device, collector);
     // Files may be on different drives, so each is a separate case.
     if (file > 1) result.params["file"] = file;

@@ -39,7 +39,7 @@ std::vector<std::string> pieces_of(std::string_view line, std::string_view mark,
   std::string_view rest = text_after(line, mark);
   rest = rest.substr(0, rest.find(end));
   std::vector<std::string> pieces;
-  while (holds(rest, kSeparator) && pieces.size() < kMaxGpus) {
+  while (contains(rest, kSeparator) && pieces.size() < kMaxGpus) {
     pieces.emplace_back(rest.substr(0, rest.find(kSeparator)));
     rest = text_after(rest, kSeparator);
   }
@@ -48,7 +48,7 @@ std::vector<std::string> pieces_of(std::string_view line, std::string_view mark,
 }
 
 std::optional<double> temperature_of(const std::vector<std::string>& temperatures, size_t card) {
-  if (card >= temperatures.size() || !holds(temperatures[card], "C")) return std::nullopt;
+  if (card >= temperatures.size() || !contains(temperatures[card], "C")) return std::nullopt;
   return leading_number(temperatures[card]);
 }
 
@@ -63,7 +63,7 @@ void read_progress_line(const std::string& line, Log& log, const Collector& coll
   for (size_t i = 0; i < std::min(rates.size(), errors.size()); ++i) {
     CardLog& card = log.cards[static_cast<double>(i)];
     card.errors = std::max(card.errors, leading_number(errors[i]).value_or(0));
-    if (holds(errors[i], "DIED")) card.died = true;
+    if (contains(errors[i], "DIED")) card.died = true;
     const double rate = number_after(rates[i], "(").value_or(0) * 1e9;
     if (is_plausible(rate) && percent >= 0 && percent <= 200)
       card.points[percent] = {.rate = rate, .temperature_c = temperature_of(temperatures, i)};
@@ -84,7 +84,7 @@ void read_card_line(const std::string& line, Log& log, Collector& collector) {
   const auto index = number_after(line, "GPU ");
   if (!index) return;
   const std::string_view text = text_after(line, ": ");
-  if (holds(text, "(UUID")) {
+  if (contains(text, "(UUID")) {
     collector.gpu(*index, trim(text.substr(0, text.find("(UUID"))));
     const std::string_view uuid = text_after(text, "UUID: ");
     collector.card(*index).uuid = uuid.substr(0, uuid.find(')'));
@@ -94,19 +94,19 @@ void read_card_line(const std::string& line, Log& log, Collector& collector) {
 
 void read_settings(const std::string& line, Log& log) {
   if (line.starts_with("Burning for")) log.stated_seconds = number_after(line, "for");
-  if (holds(line, "using DOUBLES") || holds(line, "using FLOATS"))
-    log.params["dtype"] = holds(line, "DOUBLES") ? "fp64" : "fp32";
-  if (holds(line, "using Tensor Cores")) log.params["tensor_cores"] = true;
+  if (contains(line, "using DOUBLES") || contains(line, "using FLOATS"))
+    log.params["dtype"] = contains(line, "DOUBLES") ? "fp64" : "fp32";
+  if (contains(line, "using Tensor Cores")) log.params["tensor_cores"] = true;
 }
 
 Log read_log(const Lines& lines, Collector& collector) {
   Log log;
   for (const std::string& line : lines) {
     if (line.starts_with("GPU ")) read_card_line(line, log, collector);
-    if (holds(line, "proc'd:")) read_progress_line(line, log, collector);
-    if (holds(line, "Summary at:")) read_summary_line(line, log);
+    if (contains(line, "proc'd:")) read_progress_line(line, log, collector);
+    if (contains(line, "Summary at:")) read_summary_line(line, log);
     read_settings(line, log);
-    if (line.starts_with("Tested ") && holds(line, "GPUs")) log.ended = true;
+    if (line.starts_with("Tested ") && contains(line, "GPUs")) log.ended = true;
   }
   return log;
 }
@@ -175,7 +175,7 @@ void add_card(double index, const CardLog& card, const Log& log, Collector& coll
 void read_gpu_burn(const Lines& lines, Collector& collector) {
   const Log log = read_log(lines, collector);
   for (const auto& [index, card] : log.cards) add_card(index, card, log, collector);
-  if (!log.cards.empty() && !log.ended) collector.mark_cut_short();
+  if (!log.cards.empty() && !log.ended) collector.mark_incomplete();
 }
 
 }  // namespace reports

@@ -23,7 +23,7 @@ void read_file(const std::string& path, Collector& collector) {
        {read_nvbandwidth, read_nccl_tests, read_bandwidth_test, read_p2p_test, read_gpu_burn, read_gdsio, read_fio})
     read(lines, collector);
   if (collector.found() > before) return;
-  if (holds(text, "\"gpubench/")) collector.fail("is already a gpubench report. Give it to show, check or compare.");
+  if (contains(text, "\"gpubench/")) collector.fail("is already a gpubench report. Give it to show, check or compare.");
   collector.fail(
       "contains no results from nvbandwidth, nccl-tests, bandwidthTest, p2pBandwidthLatencyTest, gpu-burn, gdsio or "
       "fio. "

@@ -142,7 +142,7 @@ Result common_result(const Run& run, const std::string& collective) {
 }
 
 void add_row(Result result, const Row& row, const Run& run, double factor, Collector& collector) {
-  result.params["bytes"] = whole(row.bytes);
+  result.params["bytes"] = to_integer(row.bytes);
   if (row.type != "float") result.params["dtype"] = row.type;
   if (row.wrong) {
     result.verified = false;
@@ -166,23 +166,23 @@ void add_run(const Run& run, Collector& collector) {
     common.verified = false;
     collector.add_failure(kTool, common, Status::failed, "nccl-tests found values out of bounds");
   }
-  if (!run.ended) collector.mark_cut_short();
+  if (!run.ended) collector.mark_incomplete();
 }
 
 void read_header_line(const std::string& line, Run& run, Collector& collector) {
-  if (holds(line, "Collective test starting:")) run.program = trim(text_after(line, "starting:"));
-  if (holds(line, "Rank ") && holds(line, " Pid ")) read_rank(line, run, collector);
-  if (holds(line, " algbw ") && holds(line, " busbw ")) run.columns = words_in(line);
+  if (contains(line, "Collective test starting:")) run.program = trim(text_after(line, "starting:"));
+  if (contains(line, "Rank ") && contains(line, " Pid ")) read_rank(line, run, collector);
+  if (contains(line, " algbw ") && contains(line, " busbw ")) run.columns = words_in(line);
 }
 
 void read_status_line(const std::string& line, Run& run, Collector& collector) {
-  if (holds(line, "Test NCCL failure") || holds(line, "Test CUDA failure")) {
+  if (contains(line, "Test NCCL failure") || contains(line, "Test CUDA failure")) {
     collector.add_failure(kTool, {"allreduce", "gpu", {{"backend", "nccl"}}}, Status::failed,
                           "nccl-tests printed " + in_quotes(line.substr(line.find("Test "))));
   }
-  if (holds(line, "Out of bounds values")) {
+  if (contains(line, "Out of bounds values")) {
     run.ended = true;
-    run.failed = holds(line, "FAILED");
+    run.failed = contains(line, "FAILED");
   }
 }
 
@@ -191,7 +191,7 @@ void read_status_line(const std::string& line, Run& run, Collector& collector) {
 void read_nccl_tests(const Lines& lines, Collector& collector) {
   Run run;
   for (const std::string& line : lines) {
-    const bool starts_run = holds(line, "Collective test starting:") || holds(line, "nThread ");
+    const bool starts_run = contains(line, "Collective test starting:") || contains(line, "nThread ");
     if (starts_run && !run.rows.empty()) add_run(std::exchange(run, {}), collector);
     read_header_line(line, run, collector);
     read_status_line(line, run, collector);

@@ -20,35 +20,35 @@ struct Matrix {
   std::vector<Cell> cells;
 };
 
-bool is_host_matrix(const Matrix& matrix) { return holds(matrix.title, "CPU(row)"); }
+bool is_host_matrix(const Matrix& matrix) { return contains(matrix.title, "CPU(row)"); }
 
 /// Whether a report can represent the matrix. `test` is empty if the log does not name it.
 bool is_supported(const std::string& test, const Matrix& matrix) {
   if (test == "device_local_copy") return false;
   // Only the name of the test gives the direction of a host copy.
   if (is_host_matrix(matrix)) return !test.empty();
-  return holds(matrix.title, "GPU(row)") && (test.empty() || test.starts_with("device_to_device"));
+  return contains(matrix.title, "GPU(row)") && (test.empty() || test.starts_with("device_to_device"));
 }
 
 /// Later releases print each direction of a bidirectional test, and then the total.
 bool is_half_of_total(const Matrix& matrix) {
   constexpr std::array kMarks{"Read1", "Read2", "Write1", "Write2"};
-  return std::ranges::any_of(kMarks, [&matrix](const char* mark) { return holds(matrix.title, mark); });
+  return std::ranges::any_of(kMarks, [&matrix](const char* mark) { return contains(matrix.title, mark); });
 }
 
 Result host_case(const std::string& test, const Cell& cell, size_t cards, Collector& collector) {
   Result result{.benchmark = "pcie", .device = collector.gpu(cell.column)};
   result.params["direction"] = test.starts_with("host_to_") ? "h2d" : "d2h";
   result.params["host_memory"] = "pinned";
-  if (holds(test, "all")) result.params["cards"] = static_cast<int64_t>(cards);
-  if (cell.row > 0) result.params["cpu_node"] = whole(cell.row);
+  if (contains(test, "all")) result.params["cards"] = static_cast<int64_t>(cards);
+  if (cell.row > 0) result.params["cpu_node"] = to_integer(cell.row);
   return result;
 }
 
 Result peer_case(const std::string& test, const Cell& cell, Collector& collector) {
   Result result{.benchmark = "p2p", .device = collector.gpu(cell.row)};
   result.params["peer"] = collector.gpu(cell.column);
-  result.params["direction"] = holds(test, "write") ? "write" : "read";
+  result.params["direction"] = contains(test, "write") ? "write" : "read";
   return result;
 }
 
@@ -61,15 +61,15 @@ void add_latency(Result result, double nanoseconds, Collector& collector) {
 
 void add_bandwidth(Result result, const std::string& test, const std::string& title, double gb_s,
                    Collector& collector) {
-  if (holds(test, "bidirectional")) {
-    if (holds(title, "Total")) {
+  if (contains(test, "bidirectional")) {
+    if (contains(title, "Total")) {
       result.params["direction"] = "both";
     } else {
       // This is the rate of one direction while the other is busy.
       result.params["opposed"] = true;
     }
   }
-  if (holds(title, " SM ")) result.params["engine"] = "sm";
+  if (contains(title, " SM ")) result.params["engine"] = "sm";
   result.params["bytes"] = kDefaultBytes;
   result.details["bytes_assumed"] = true;
   result.unit = "B/s";
@@ -79,7 +79,7 @@ void add_bandwidth(Result result, const std::string& test, const std::string& ti
 void add_matrix(const std::string& test, const Matrix& matrix, Collector& collector) {
   if (!is_supported(test, matrix)) {
     const std::string name = test.empty() ? "unnamed tests" : test;
-    collector.leave_out("nvbandwidth's " + name);
+    collector.note_skipped("nvbandwidth's " + name);
     return;
   }
   if (is_half_of_total(matrix)) return;
@@ -88,7 +88,7 @@ void add_matrix(const std::string& test, const Matrix& matrix, Collector& collec
   const bool is_host = is_host_matrix(matrix);
   for (const Cell& cell : matrix.cells) {
     const Result result = is_host ? host_case(test, cell, columns.size(), collector) : peer_case(test, cell, collector);
-    if (holds(matrix.title, "(ns)")) {
+    if (contains(matrix.title, "(ns)")) {
       add_latency(result, cell.value, collector);
     } else {
       add_bandwidth(result, test, matrix.title, cell.value, collector);
@@ -97,7 +97,7 @@ void add_matrix(const std::string& test, const Matrix& matrix, Collector& collec
 }
 
 void add_error(const std::string& test, Collector& collector) {
-  const char* benchmark = holds(test, "host") ? "pcie" : "p2p";
+  const char* benchmark = contains(test, "host") ? "pcie" : "p2p";
   collector.add_failure(kTool, {benchmark, "gpu", {{"test", test}}}, Status::failed,
                         "nvbandwidth reports an error in " + test);
 }
@@ -151,7 +151,7 @@ void read_as_json(const Output& output, Collector& collector) {
 /// The NAME of "Running NAME.".
 std::optional<std::string> test_started_by(const std::string& line) {
   constexpr std::string_view kPrefix = "Running ";
-  if (!line.starts_with(kPrefix) || !line.ends_with('.') || !holds(line, "_")) return std::nullopt;
+  if (!line.starts_with(kPrefix) || !line.ends_with('.') || !contains(line, "_")) return std::nullopt;
   return line.substr(kPrefix.size(), line.size() - kPrefix.size() - 1);
 }
 
@@ -163,7 +163,7 @@ std::string test_summed_at(const Lines& lines, size_t at) {
   return words[1];
 }
 
-bool is_error(const std::string& line) { return line.starts_with("ERROR") || holds(line, "CUDA_ERROR_"); }
+bool is_error(const std::string& line) { return line.starts_with("ERROR") || contains(line, "CUDA_ERROR_"); }
 
 bool is_matrix_title(const std::string& line) {
   return line.starts_with("memcpy ") || line.starts_with("memory latency ") ||
@@ -196,7 +196,7 @@ std::optional<std::string> read_as_text(const Lines& lines, Collector& collector
 void read_nvbandwidth(const Lines& lines, Collector& collector) {
   std::optional<std::string> driver;
   const size_t before = collector.found();
-  if (const auto json = json_among(lines, "\"nvbandwidth\"", collector)) {
+  if (const auto json = find_json(lines, "\"nvbandwidth\"", collector)) {
     const auto output = read_key<Output>(*json, collector.path(), "nvbandwidth");
     read_as_json(output, collector);
     driver = output.driver;

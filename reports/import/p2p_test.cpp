@@ -14,7 +14,7 @@ using Pairs = std::set<std::pair<double, double>>;
 
 const char* direction_in(const std::string& title) {
   if (title.starts_with("Bidirectional")) return "both";
-  if (holds(title, "Reads")) return "read";
+  if (contains(title, "Reads")) return "read";
   return "write";
 }
 
@@ -23,7 +23,7 @@ void add_peer_params(const std::string& title, const Cell& cell, const Pairs& wi
                      Collector& collector) {
   // Without peer access the tool still prints "Enabled", but copies through the host.
   const bool has_access = !without_access.contains({cell.row, cell.column});
-  const bool is_direct = has_access && holds(title, "P2P=Enabled");
+  const bool is_direct = has_access && contains(title, "P2P=Enabled");
   if (!has_access) result.details["peer_access"] = false;
   result.params["peer"] = collector.gpu(cell.column);
   result.params["direction"] = direction_in(title);
@@ -53,9 +53,9 @@ void add_bandwidth(const std::string& title, const Cell& cell, const Pairs& with
 
 void add_matrix(const std::string& title, const std::vector<Cell>& cells, const Pairs& without_access,
                 Collector& collector) {
-  if (holds(title, "Latency")) {
+  if (contains(title, "Latency")) {
     for (const Cell& cell : cells) add_latency(title, cell, without_access, collector);
-    collector.leave_out("p2pBandwidthLatencyTest's times to queue a copy");
+    collector.note_skipped("p2pBandwidthLatencyTest's times to queue a copy");
   } else {
     for (const Cell& cell : cells) add_bandwidth(title, cell, without_access, collector);
   }
@@ -64,7 +64,7 @@ void add_matrix(const std::string& title, const std::vector<Cell>& cells, const 
 /// "Device: 0, NAME, pciBusID: 1, ...".
 void read_gpu_name(const std::string& line, Collector& collector) {
   const auto index = number_after(line, "Device:");
-  if (!index || !holds(line, "pciBusID")) return;
+  if (!index || !contains(line, "pciBusID")) return;
   const std::string_view rest = text_after(line, ",");
   collector.gpu(*index, trim(rest.substr(0, rest.find(','))));
 }
@@ -76,12 +76,12 @@ void read_p2p_test(const Lines& lines, Collector& collector) {
   for (size_t at = 0; at < lines.size(); ++at) {
     const std::string& line = lines[at];
     read_gpu_name(line, collector);
-    if (holds(line, "CANNOT Access Peer")) {
+    if (contains(line, "CANNOT Access Peer")) {
       const double from = number_after(line, "Device=").value_or(-1);
       const double to = number_after(line, "Peer Device=").value_or(-1);
       without_access.emplace(from, to);
     }
-    if (holds(line, "P2P=") && holds(line, "Matrix")) {
+    if (contains(line, "P2P=") && contains(line, "Matrix")) {
       ++at;
       add_matrix(line, read_matrix(lines, at, collector), without_access, collector);
     }

@@ -69,7 +69,7 @@ std::string_view text_after(std::string_view line, std::string_view mark) {
   return line.substr(at + mark.size());
 }
 
-int64_t whole(double value) { return std::llround(std::clamp(value, 0.0, 9e15)); }
+int64_t to_integer(double value) { return std::llround(std::clamp(value, 0.0, 9e15)); }
 
 std::vector<Cell> read_matrix(const Lines& lines, size_t& at, Collector& collector) {
   std::vector<double> columns;
@@ -82,19 +82,20 @@ std::vector<Cell> read_matrix(const Lines& lines, size_t& at, Collector& collect
     if (!row) break;
     // Skip a truncated row, because its last number may have lost digits.
     if (words.size() != columns.size() + 1) {
-      collector.mark_cut_short();
+      collector.mark_incomplete();
       continue;
     }
     for (size_t i = 0; i < columns.size(); ++i) {
       if (const auto value = read_decimal(words[i + 1])) cells.push_back({*row, columns[i], *value});
     }
   }
-  if (at == header) collector.mark_cut_short();
+  if (at == header) collector.mark_incomplete();
   return cells;
 }
 
-std::optional<Json> json_among(const Lines& lines, std::string_view mark, const Collector& collector) {
-  if (std::ranges::none_of(lines, [mark](const std::string& line) { return holds(line, mark); })) return std::nullopt;
+std::optional<Json> find_json(const Lines& lines, std::string_view mark, const Collector& collector) {
+  if (std::ranges::none_of(lines, [mark](const std::string& line) { return contains(line, mark); }))
+    return std::nullopt;
   const auto first = std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with('{'); });
   std::string text = join({first, lines.end()}, "\n");
   if (const size_t end = text.rfind('}'); end != std::string::npos) text.resize(end + 1);

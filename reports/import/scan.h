@@ -14,7 +14,7 @@ namespace reports {
 /// Trimmed lines without colour codes. A carriage return ends a line too. Empty if there are over a million.
 Lines lines_of(std::string_view log);
 std::vector<std::string> words_in(std::string_view line);
-inline bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 /// The number at the start of the text, after any spaces.
 std::optional<double> leading_number(std::string_view text);
@@ -25,7 +25,7 @@ inline std::optional<double> number_after(std::string_view line, std::string_vie
 }
 
 /// Rounds a size or a count for use in params, and clamps it to the integers that JSON keeps exactly.
-int64_t whole(double value);
+int64_t to_integer(double value);
 
 struct Cell {
   double row = 0;
@@ -37,7 +37,7 @@ struct Cell {
 std::vector<Cell> read_matrix(const Lines& lines, size_t& at, Collector& collector);
 
 /// The first JSON object that starts a line, if any line contains `mark`. Tools print warnings around it.
-std::optional<Json> json_among(const Lines& lines, std::string_view mark, const Collector& collector);
+std::optional<Json> find_json(const Lines& lines, std::string_view mark, const Collector& collector);
 
 /// Records the GPU of a line "Device 0: NAME" or "Device 0: NAME (BUS ID)", and returns its index.
 std::optional<double> read_device_line(const std::string& line, Collector& collector);

@@ -146,7 +146,7 @@ const Result* all_cards_copy(const Device& device) {
 
 std::optional<double> data_set_read_rate(const Device& disk) {
   const auto is_proven_read = [](const Result& result) {
-    return kind_of(result) == MetricKind::disk_read && !is_unproven(result);
+    return kind_of(result) == MetricKind::disk_read && !may_be_cached(result);
   };
   const auto is_sequential = [](const Result& result) { return text_of(result.params, "pattern") == "sequential"; };
   const Result* files = disk.best([&](const Result& result) {

@@ -68,6 +68,6 @@ std::string describe_gpus(const std::vector<std::string>& names) {
   return join(groups);
 }
 
-bool is_unproven(const Result& result) { return text_of(result.details, "source") == "unproven"; }
+bool may_be_cached(const Result& result) { return text_of(result.details, "source") == "unproven"; }
 
 }  // namespace reports

@@ -114,6 +114,6 @@ std::string short_gpu_name(std::string_view name);
 std::string describe_gpus(const std::vector<std::string>& names);
 
 /// Whether the timed reads may have come from a cache instead of the drive.
-bool is_unproven(const Result& result);
+bool may_be_cached(const Result& result);
 
 }  // namespace reports

@@ -69,8 +69,8 @@ std::optional<IdleEffect> effect_on(Points points, Reading reading, IdlePeriod i
   return IdleEffect{.during = *during, .baseline = (*before + *after) / 2};
 }
 
-Heating heating_between(const Timeline& source, const Timeline& neighbour, IdlePeriod idle) {
-  Heating heating{source.device, neighbour.device};
+NeighbourHeating heating_between(const Timeline& source, const Timeline& neighbour, IdlePeriod idle) {
+  NeighbourHeating heating{source.device, neighbour.device};
   if (const auto temperature = effect_on(neighbour.points, &SoakPoint::temperature_c, idle))
     heating.cooler_c = temperature->baseline - temperature->during;
   if (const auto rate = effect_on(neighbour.points, &SoakPoint::rate, idle))
@@ -78,7 +78,7 @@ Heating heating_between(const Timeline& source, const Timeline& neighbour, IdleP
   return heating;
 }
 
-bool is_significant(const Heating& heating) {
+bool is_significant(const NeighbourHeating& heating) {
   // A card that is throttling stays at the same temperature, and speeds up instead.
   return heating.cooler_c >= threshold("neighbour_heat_c") ||
          heating.faster_share >= threshold("neighbour_speed_share");
@@ -113,14 +113,14 @@ std::optional<SoakSummary> summary_of(const Timeline& timeline) {
   return summary;
 }
 
-std::vector<Heating> heatings_of(const std::vector<Timeline>& timelines) {
-  std::vector<Heating> heatings;
+std::vector<NeighbourHeating> find_neighbour_heating(const std::vector<Timeline>& timelines) {
+  std::vector<NeighbourHeating> heatings;
   for (const Timeline& source : timelines) {
     const auto idle = idle_period_of(source);
     if (!idle) continue;
     for (const Timeline& neighbour : timelines) {
       if (&neighbour == &source) continue;
-      const Heating heating = heating_between(source, neighbour, *idle);
+      const NeighbourHeating heating = heating_between(source, neighbour, *idle);
       if (is_significant(heating)) heatings.push_back(heating);
     }
   }

@@ -59,15 +59,15 @@ struct SoakSummary {
 std::optional<SoakSummary> summary_of(const Timeline& timeline);
 
 /// How much cooler and faster one card ran while the `source` card was idle.
-struct Heating {
+struct NeighbourHeating {
   std::string source;
-  std::string victim;
+  std::string neighbour;
   double cooler_c = 0;
   double faster_share = 0;
 };
 
 /// Returns only the effects that are larger than noise.
-std::vector<Heating> heatings_of(const std::vector<Timeline>& timelines);
+std::vector<NeighbourHeating> find_neighbour_heating(const std::vector<Timeline>& timelines);
 
 bool is_thermal(const std::string& throttle_reason);
 

@@ -13,7 +13,7 @@ std::vector<std::string> explanation_of(const Finding& finding) {
   return lines;
 }
 
-bool puts_card_out_of_use(const Finding& finding) {
+bool makes_card_unusable(const Finding& finding) {
   return finding.code == "gpu_lost" || finding.code == "reset_required" || finding.code == "power_cables";
 }
 

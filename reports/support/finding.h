@@ -50,7 +50,7 @@ void fields(auto& field, Finding& finding) {
 std::vector<std::string> explanation_of(const Finding& finding);
 
 /// Whether the finding means that the driver can no longer use the card. That explains any other failure on it.
-bool puts_card_out_of_use(const Finding& finding);
+bool makes_card_unusable(const Finding& finding);
 
 bool has_severity(const std::vector<Finding>& findings, Severity severity);
 

@@ -164,11 +164,11 @@ Scalar scalar_of_number(double number) {
 
 }  // namespace
 
-Json parse_json(std::string_view text, const std::string& name, size_t most_values) {
+Json parse_json(std::string_view text, const std::string& name, size_t max_values) {
   if (text.find_first_not_of(kWhitespace) == std::string_view::npos) {
     throw InputError(fmt::format("{}: the file is empty. Save it again.", name));
   }
-  ShapeLimits limits(name, most_values);
+  ShapeLimits limits(name, max_values);
   Json::sax_parse(text, &limits, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   try {
     return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);

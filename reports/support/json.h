@@ -21,7 +21,7 @@
 namespace reports {
 
 /// Parses text from the file `name`. Throws InputError that gives the line of a syntax error.
-Json parse_json(std::string_view text, const std::string& name, size_t most_values = 4'000'000);
+Json parse_json(std::string_view text, const std::string& name, size_t max_values = 4'000'000);
 Json read_json_file(const std::string& path);
 
 /// Indented, with short objects and lists of numbers on one line.

@@ -22,7 +22,7 @@ double median(std::vector<double> values);
 double robust_deviation(std::vector<double> values);
 
 /// The fewest samples that give a 95% confidence interval for the median.
-inline constexpr size_t kEnoughSamples = 6;
+inline constexpr size_t kSamplesForInterval = 6;
 
 /// Uses order statistics, so it assumes no distribution. Needs two samples or more.
 std::optional<Interval> median_interval(std::vector<double> samples);

@@ -6,12 +6,12 @@
 namespace reports {
 
 /// A constant of data/ with its source, or its reasoning if it is an estimate.
-struct Sourced {
+struct SourcedValue {
   double value = 0;
   std::string source;
 };
 
-void fields(auto& field, Sourced& sourced) {
+void fields(auto& field, SourcedValue& sourced) {
   field.required("value", sourced.value);
   field.required("source", sourced.source);
 }

@@ -127,18 +127,18 @@ std::optional<double> read_number(std::string_view text) {
   return read_decimal(digits + fraction);
 }
 
-double parse_number(std::string_view text, std::string_view origin, double least, double most) {
+double parse_number(std::string_view text, std::string_view origin, double min_value, double max_value) {
   const auto value = read_number(text);
-  if (!value || *value < least || *value > most) {
-    reject(text, origin, fmt::format("a number from {} to {}", format_short(least, 6), format_short(most, 6)));
+  if (!value || *value < min_value || *value > max_value) {
+    reject(text, origin, fmt::format("a number from {} to {}", format_short(min_value, 6), format_short(max_value, 6)));
   }
   return *value;
 }
 
-int parse_count(std::string_view text, std::string_view origin, int least, int most) {
+int parse_count(std::string_view text, std::string_view origin, int min_value, int max_value) {
   const auto value = read_number(text);
-  if (!value || *value < least || *value > most || *value != std::floor(*value)) {
-    reject(text, origin, fmt::format("a whole number from {} to {}", least, most));
+  if (!value || *value < min_value || *value > max_value || *value != std::floor(*value)) {
+    reject(text, origin, fmt::format("a whole number from {} to {}", min_value, max_value));
   }
   return static_cast<int>(*value);
 }

@@ -31,8 +31,8 @@ std::optional<double> read_number(std::string_view text);
 
 // Each parser takes the flag or cell that the text came from, to name it in an InputError.
 
-double parse_number(std::string_view text, std::string_view origin, double least, double most);
-int parse_count(std::string_view text, std::string_view origin, int least, int most);
+double parse_number(std::string_view text, std::string_view origin, double min_value, double max_value);
+int parse_count(std::string_view text, std::string_view origin, int min_value, int max_value);
 /// The index of the name, in any letter case.
 size_t parse_choice(std::string_view text, std::string_view origin, const std::vector<std::string>& names);
 /// "20G", "20 GiB", "512M", "4096". G and GiB are binary; GB is decimal.

@@ -153,7 +153,7 @@ void add_baseline_diffs(const Comparison& comparison, std::vector<BaselineDiff> 
     document.add(Paragraph{describe_counts(diff, diffs.front().cases_in_common), true});
     add_speed_summary(diff, document);
     add_configuration_changes(comparison, report, document);
-    if (!diff.bars.empty()) document.add_to_page(Bars{"What changed, with the line at #1", std::move(diff.bars)});
+    if (!diff.bars.empty()) document.add_html_only(Bars{"What changed, with the line at #1", std::move(diff.bars)});
     if (!diff.rows.empty()) document.add(result_table(std::move(diff.rows), report));
   }
 }

@@ -92,7 +92,7 @@ void add_spreads(const Comparison& comparison, Document& document) {
       document.add(Heading{hardware});
       document.add(spread_table(cases));
     }
-    if (Plot plot = spread_plot(hardware, cases); !plot.series.empty()) document.add_to_page(std::move(plot));
+    if (Plot plot = spread_plot(hardware, cases); !plot.series.empty()) document.add_html_only(std::move(plot));
   }
 }
 

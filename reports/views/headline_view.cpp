@@ -20,7 +20,7 @@ std::string cell_of(const Device& device, const Metric& metric, const Headline& 
   const auto value = headline_value(device, metric, headline);
   if (!value) return "";
   std::string cell = format_quantity(*value, metric.unit);
-  if (is_unproven(*headline_result(device, metric, headline))) cell += " (unproven)";
+  if (may_be_cached(*headline_result(device, metric, headline))) cell += " (unproven)";
   return cell;
 }
 

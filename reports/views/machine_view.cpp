@@ -122,8 +122,8 @@ Facts machine_facts(const Report& report) {
 
 void add_topology(const Machine& machine, Document& document) {
   if (machine.gpus.empty()) return;
-  document.add_to_page(Heading{"Topology"});
-  document.add_to_page(topology(machine));
+  document.add_html_only(Heading{"Topology"});
+  document.add_html_only(topology(machine));
 }
 
 }  // namespace reports

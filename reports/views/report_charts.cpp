@@ -60,8 +60,8 @@ void add_charts(const Report& report, Document& document) {
     for (const SizeChart& chart : metric.charts) plots.push_back(rate_by_size(report, metric, chart));
   }
   std::erase_if(plots, [](const Plot& plot) { return plot.series.empty(); });
-  if (!plots.empty()) document.add_to_page(Heading{"Limits"});
-  for (Plot& plot : plots) document.add_to_page(std::move(plot));
+  if (!plots.empty()) document.add_html_only(Heading{"Limits"});
+  for (Plot& plot : plots) document.add_html_only(std::move(plot));
 }
 
 }  // namespace reports

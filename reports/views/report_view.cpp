@@ -42,7 +42,7 @@ std::string describe_case_counts(const Report& report) {
 void add_detail_remarks(const Result& result, std::vector<std::string>& remarks) {
   if (const auto rate = number_of(result.details, "sustained"))
     remarks.push_back("sustains " + format_quantity(*rate, result.unit));
-  if (is_unproven(result)) remarks.emplace_back("unproven");
+  if (may_be_cached(result)) remarks.emplace_back("unproven");
   for (const char* key : {"tool", "library", "engine", "remark"}) {
     if (result.details.contains(key)) remarks.push_back(text_of(result.details, key));
   }
@@ -194,15 +194,15 @@ Document summary_view(const Report& report) {
   return document;
 }
 
-Document check_view(const Report& report, const Delivery& acceptance) {
+Document check_view(const Report& report, const AcceptanceResult& acceptance) {
   const Judgement judgement = judge(report, acceptance.findings);
   Document document{title_of("gpubench check", report)};
   add_verdict_and_findings(report, judgement, document);
   add_acceptance_checks(acceptance.checks, document);
   add_rate_checks(report, document);
   add_stress_tests(report, document);
-  document.add_to_page(Heading{"Machine"});
-  document.add_to_page(machine_facts(report));
+  document.add_html_only(Heading{"Machine"});
+  document.add_html_only(machine_facts(report));
   add_charts(report, document);
   add_topology(report.machine, document);
   document.records = finding_records(report, judgement);

@@ -13,6 +13,6 @@ Document summary_view(const Report& report);
 Document report_view(const Report& report);
 
 /// The verdict, its findings, and the measurements that were checked.
-Document check_view(const Report& report, const Delivery& acceptance);
+Document check_view(const Report& report, const AcceptanceResult& acceptance);
 
 }  // namespace reports

@@ -101,7 +101,7 @@ void add_soak_plot(const Report& report, SoakReading reading, const std::string&
     }
     if (!series.points.empty()) plot.series.push_back(std::move(series));
   }
-  if (!plot.series.empty()) document.add_to_page(std::move(plot));
+  if (!plot.series.empty()) document.add_html_only(std::move(plot));
 }
 
 }  // namespace

@@ -119,7 +119,7 @@ std::string describe_host_requirements(const Result& pipeline) {
                   format_detail(pipeline, "step_s", "s"), text_of(pipeline.params, "batch"), model,
                   format_short(number_of(pipeline.details, "cores_needed").value_or(0), 1),
                   format_detail(pipeline, "disk_rate_needed", "B/s"));
-  if (is_unproven(pipeline)) {
+  if (may_be_cached(pipeline)) {
     text += " Whether the files came from a drive or a cache is unproven.";
   } else if (number_of(pipeline.details, "device_read_share").value_or(1) < 0.5) {
     text += " Most files came from a cache here, so the disk was not tested.";

@@ -7,7 +7,7 @@
 
 #include "bench/worker/job.h"
 #include "planner/catalog/dates.h"
-#include "planner/catalog/name_facts.h"
+#include "planner/catalog/name_specs.h"
 #include "planner/input/measured.h"
 #include "planner/input/model_config.h"
 #include "planner/input/parts_list.h"
@@ -78,7 +78,7 @@ void import_a_log(std::string_view bytes) { use_report(import_files({TemporaryFi
 
 void read_a_build(std::string_view bytes) {
   const planner::Build build = planner::resolve(planner::read_build_file(TemporaryFile(bytes).path()), catalog());
-  const Document document = planner::plan_view(planner::evaluate(build, usual_conditions(), catalog()), {});
+  const Document document = planner::plan_view(planner::evaluate(build, typical_conditions(), catalog()), {});
   render_all(document);
   require(succeeds([&] { planner::resolve(planner::read_build_file(TemporaryFile(document.json).path()), catalog()); }),
           "what is saved must open");
@@ -92,16 +92,17 @@ void read_a_sheet(std::string_view bytes) {
 
 void read_a_plan(std::string_view bytes) {
   const Report report = report_with("ws", {1e14, 1e14});
-  Delivery delivery;
-  check_delivery(read_plan(TemporaryFile(bytes).path()), report, delivery);
-  render_all(check_view(report, delivery));
+  AcceptanceResult acceptance;
+  check_acceptance(read_plan(TemporaryFile(bytes).path()), report, acceptance);
+  render_all(check_view(report, acceptance));
 }
 
 void read_a_model(std::string_view bytes) {
-  planner::Conditions conditions = usual_conditions();
-  const planner::Network network = planner::read_model_config(parse_json(bytes, "config"), "config");
-  conditions.work = planner::usual_work(
-      network, network.family == planner::Family::decoder ? planner::Task::generate : planner::Task::train, 1);
+  planner::OperatingConditions conditions = typical_conditions();
+  const planner::ModelArchitecture architecture = planner::read_model_config(parse_json(bytes, "config"), "config");
+  conditions.workload = planner::typical_workload(
+      architecture,
+      architecture.family == planner::ModelFamily::decoder ? planner::Task::generate : planner::Task::train, 1);
   render_all(planner::plan_view(check(R"({"kind": "gpu", "name": "RTX 4090", "count": 2})", conditions), {}));
 }
 
@@ -119,7 +120,7 @@ void read_a_word(std::string_view bytes) {
                                                    [&] { planner::require_region(text); }};
   for (size_t kind = 0; kind < planner::kKinds; ++kind) {
     planner::Part part{static_cast<planner::Kind>(kind), text};
-    planner::read_facts_from_name(part);
+    planner::read_specs_from_name(part);
     succeeds([&] { planner::take_count(part.name); });
   }
   require(decode_text(printable(text)).find('\x1b') == std::string::npos, "input must not steer a terminal");

@@ -154,12 +154,24 @@ TEST(Cudnn, DeclarationsMatch) {
 #define SAME_PASSING(name, ...) \
   EXPECT_EQ(passing_of(std::add_pointer_t<__VA_ARGS__>()), passing_of(decltype (&cudnn##name)())) << #name;
   CUDNN_FUNCTIONS(SAME_PASSING)
-  EXPECT_EQ(sizeof(Trial), sizeof(cudnnConvolutionFwdAlgoPerf_t));
-  EXPECT_SAME_FIELD(Trial, workspace, cudnnConvolutionBwdDataAlgoPerf_t, memory);
-  EXPECT_SAME_FIELD(Trial, math, cudnnConvolutionBwdFilterAlgoPerf_t, mathType);
-  const std::vector<int> ours{kFloat,       kHalf,         kBfloat16,       kChannelsLast, kCrossCorrelation,
-                              kDefaultMath, kTensorMath,   kConvertingMath, kPlainMath,    kMaxPooling,
-                              kMeanPooling, kPropagateNan, kPersistentNorm, kNormAlone,    kChannelsFirst,
+  EXPECT_EQ(sizeof(AlgorithmPerf), sizeof(cudnnConvolutionFwdAlgoPerf_t));
+  EXPECT_SAME_FIELD(AlgorithmPerf, workspace, cudnnConvolutionBwdDataAlgoPerf_t, memory);
+  EXPECT_SAME_FIELD(AlgorithmPerf, math, cudnnConvolutionBwdFilterAlgoPerf_t, mathType);
+  const std::vector<int> ours{kFloat,
+                              kHalf,
+                              kBfloat16,
+                              kChannelsLast,
+                              kCrossCorrelation,
+                              kDefaultMath,
+                              kTensorOpMath,
+                              kTensorOpMathAllowConversion,
+                              kFmaMath,
+                              kMaxPooling,
+                              kMeanPooling,
+                              kPropagateNan,
+                              kPersistentNorm,
+                              kBatchNormOnly,
+                              kChannelsFirst,
                               kSpatialNorm};
   const std::vector<int> theirs{CUDNN_DATA_FLOAT,
                                 CUDNN_DATA_HALF,

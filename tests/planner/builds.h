@@ -12,7 +12,7 @@ inline const planner::Catalog& catalog() {
   return built_in;
 }
 
-inline planner::Conditions usual_conditions(const char* circuit = "120v15a") {
+inline planner::OperatingConditions typical_conditions(const char* circuit = "120v15a") {
   return {.circuit = planner::parse_circuit(circuit, "test"),
           .room_c = 22,
           .utilization = 0.5,
@@ -20,8 +20,8 @@ inline planner::Conditions usual_conditions(const char* circuit = "120v15a") {
           .years = 3};
 }
 
-inline planner::Work work_of(const std::string& model, planner::Task task, int users = 1) {
-  return planner::usual_work(planner::require_network(model), task, users);
+inline planner::Workload workload_of(const std::string& model, planner::Task task, int users = 1) {
+  return planner::typical_workload(planner::require_network(model), task, users);
 }
 
 inline planner::Part card_named(const char* name) {
@@ -29,8 +29,8 @@ inline planner::Part card_named(const char* name) {
 }
 
 /// Judges parts written as the inside of a build file's list.
-inline planner::Plan check(const std::string& parts, const planner::Conditions& conditions = usual_conditions(),
-                           int gap = 0) {
+inline planner::Plan check(const std::string& parts,
+                           const planner::OperatingConditions& conditions = typical_conditions(), int gap = 0) {
   planner::BuildFile file{.free_slots_between = gap};
   for (const reports::Json& part : reports::parse_json("[" + parts + "]", "test")) file.lines.push_back({"test", part});
   return planner::evaluate(planner::resolve(file, catalog()), conditions, catalog());

@@ -137,8 +137,8 @@ void convolve(const Handle* handle, const std::array<Array, 3>& arrays, size_t r
   const Card& card = current_device().card;
   const double products = static_cast<double>(output.shape.values()) / static_cast<double>(output.shape.c) *
                           static_cast<double>(filter.shape.values());
-  const char* units = input.shape.type != CUDA_R_32F ? (window.math == kTensorMath ? "fp16" : "fp32")
-                      : window.math == kPlainMath    ? "fp32"
+  const char* units = input.shape.type != CUDA_R_32F ? (window.math == kTensorOpMath ? "fp16" : "fp32")
+                      : window.math == kFmaMath      ? "fp32"
                                                      : "tf32";
   const double peak =
       card.spec.tflops.at(card.spec.tflops.contains(units) ? units : "fp32") * 1e12 * card.speed * card.clock_share();
@@ -164,7 +164,8 @@ void convolve(const Handle* handle, const std::array<Array, 3>& arrays, size_t r
 }
 
 /// As the manual warns, the search overwrites the result.
-int find(const Handle* handle, const Shape* shape, void* result, const Window* window, int* count, Trial* trials) {
+int find(const Handle* handle, const Shape* shape, void* result, const Window* window, int* count,
+         AlgorithmPerf* trials) {
   return cudnn_call([&] {
     const Array array(shape, result);
     enqueue(handle, 0, true, {array}, {});
@@ -246,7 +247,7 @@ int cudnnSetPooling2dDescriptor(Window* window, int mode, int /*nan*/, int heigh
 
 int cudnnFindConvolutionForwardAlgorithmEx(Handle* handle, In /*first_shape*/, In /*first*/, In /*second_shape*/,
                                            In /*second*/, Window* window, Shape* shape, Out result, int /*most*/,
-                                           int* count, Trial* trials, Out /*workspace*/, size_t /*bytes*/) {
+                                           int* count, AlgorithmPerf* trials, Out /*workspace*/, size_t /*bytes*/) {
   return find(handle, shape, result, window, count, trials);
 }
 [[gnu::alias("cudnnFindConvolutionForwardAlgorithmEx")]] decltype(cudnnFindConvolutionForwardAlgorithmEx)
@@ -348,7 +349,7 @@ int cudnnBatchNormalizationForwardTrainingEx(Handle* handle, int /*mode*/, int o
                                              In /*activation*/, Out /*workspace*/, size_t bytes, Out /*reserve*/,
                                              size_t /*reserve_bytes*/) {
   return cudnn_call([&] {
-    require(bytes >= norm_workspace(*x_shape) && operations == kNormAlone && *x_shape == *y_shape &&
+    require(bytes >= norm_workspace(*x_shape) && operations == kBatchNormOnly && *x_shape == *y_shape &&
                 vectors->c == x_shape->c && epsilon >= 1e-5,
             "batch normalisation is set up wrongly");
     const std::array arrays{
@@ -379,7 +380,7 @@ int cudnnBatchNormalizationBackwardEx(Handle* handle, int /*mode*/, int operatio
                                       Out bias_gradient, double /*epsilon*/, In mean, In inverse, In /*activation*/,
                                       Out /*workspace*/, size_t bytes, Out /*reserve*/, size_t /*reserve_bytes*/) {
   return cudnn_call([&] {
-    require(bytes >= norm_workspace(*x_shape) && operations == kNormAlone && *x_shape == *dy_shape &&
+    require(bytes >= norm_workspace(*x_shape) && operations == kBatchNormOnly && *x_shape == *dy_shape &&
                 *x_shape == *dx_shape && dx != dy && dx != x,
             "batch normalisation is set up wrongly");
     const std::array arrays{Array(x_shape, x), Array(dy_shape, dy), Array(vectors, scale), Array(vectors, mean),

@@ -119,7 +119,7 @@ int nvmlDeviceGetTemperatureThreshold(Device* device, int kind, unsigned* celsiu
   return put_sensor(device, Reading::shutdown_temperature, celsius, [](const Card& card) { return card.shutdown_c; });
 }
 
-int nvmlDeviceGetMarginTemperature(Device* device, nvml::Margin* margin) {
+int nvmlDeviceGetMarginTemperature(Device* device, nvml::MarginTemperature* margin) {
   if (is_older_than(570)) return kFunctionNotFound;
   if (margin->version != nvml::kMarginV1) return kArgumentVersionMismatch;
   if (device != nullptr && !card_of(device)->card.zero_margin_c) return nvml::kNotSupported;

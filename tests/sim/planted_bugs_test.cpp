@@ -17,7 +17,7 @@
 namespace {
 
 using namespace kernels::cuda;
-using kernels::holds_pattern;
+using kernels::matches_pattern;
 
 constexpr MatmulTypes kFp8{CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F};
 
@@ -39,9 +39,9 @@ class Simulator : public testing::Test {
 TEST_F(Simulator, CatchesAMissingSync) {
   stream.upload(device.data(), source.bytes());
   stream.download(target.bytes(), device.data());
-  EXPECT_FALSE(holds_pattern(target.bytes(), 1));
+  EXPECT_FALSE(matches_pattern(target.bytes(), 1));
   stream.wait();
-  EXPECT_TRUE(holds_pattern(target.bytes(), 1));
+  EXPECT_TRUE(matches_pattern(target.bytes(), 1));
 }
 
 TEST_F(Simulator, CatchesAMissingWaitBetweenStreams) {
@@ -51,11 +51,11 @@ TEST_F(Simulator, CatchesAMissingWaitBetweenStreams) {
   stream.record(uploaded);
   other.download(target.bytes(), device.data());
   other.wait();
-  EXPECT_FALSE(holds_pattern(target.bytes(), 1));
-  other.follow(uploaded);
+  EXPECT_FALSE(matches_pattern(target.bytes(), 1));
+  other.wait_for_event(uploaded);
   other.download(target.bytes(), device.data());
   other.wait();
-  EXPECT_TRUE(holds_pattern(target.bytes(), 1));
+  EXPECT_TRUE(matches_pattern(target.bytes(), 1));
 }
 
 TEST_F(Simulator, CatchesAPinnedBufferReusedTooSoon) {
@@ -63,7 +63,7 @@ TEST_F(Simulator, CatchesAPinnedBufferReusedTooSoon) {
   kernels::write_pattern(source.bytes(), 2);
   stream.download(target.bytes(), device.data());
   stream.wait();
-  EXPECT_TRUE(holds_pattern(target.bytes(), 2));
+  EXPECT_TRUE(matches_pattern(target.bytes(), 2));
 }
 
 TEST_F(Simulator, CatchesATimeReadBeforeItsEvent) {

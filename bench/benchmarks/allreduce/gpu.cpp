@@ -71,7 +71,8 @@ class Ranks {
       cards_[rank].stream().download(std::as_writable_bytes(std::span(host_).first(op.output())),
                                      outputs_[rank].data());
       cards_[rank].stream().wait();
-      measurement.verify(kernels::holds_output(host_, op, rank), cards_[rank].facts().id + " ended with wrong values");
+      measurement.verify(kernels::matches_output(host_, op, rank),
+                         cards_[rank].facts().id + " ended with wrong values");
       heartbeat();
     }
     measurement.details["library"] = "NCCL " + kernels::nccl::version();

@@ -72,7 +72,7 @@ class Reader {
     for (size_t i = 0; i < access_.queue_depth; ++i) {
       const Completion done = queue_->wait();
       if (done.bytes != access_.block_bytes ||
-          !kernels::holds_pattern(buffer(done.slot), kScratchSeed, offsets_[done.slot], kCheckStride)) {
+          !kernels::matches_pattern(buffer(done.slot), kScratchSeed, offsets_[done.slot], kCheckStride)) {
         throw WrongResult("the block at byte " + std::to_string(offsets_[done.slot]) +
                           " is not what was written there");
       }

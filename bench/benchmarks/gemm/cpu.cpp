@@ -43,7 +43,7 @@ class HostGemm {
   void poison_output() const { std::ranges::fill(c_.as<T>(), std::numeric_limits<T>::quiet_NaN()); }
 
   void verify(Measurement& measurement) const {
-    const std::string problem = check_host_product(shape_, a_.as<T>().data(), b_.as<T>().data(), c_.as<T>().data());
+    const std::string problem = check_host_gemm(shape_, a_.as<T>().data(), b_.as<T>().data(), c_.as<T>().data());
     measurement.verify(problem.empty(), problem);
   }
 

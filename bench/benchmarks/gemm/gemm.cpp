@@ -14,7 +14,7 @@ void gemm(const Job& job);
 Benchmark describe_gemm() {
   return {
       .name = "gemm",
-      .description = "Matrix products in each precision, on the CPU and every GPU",
+      .description = "GEMM (matrix multiply) in each precision, on the CPU and every GPU",
       .host_device = "cpu",
       .run_on_host = host::gemm,
       .gpus = GpuSchedule::independent,

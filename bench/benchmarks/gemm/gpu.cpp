@@ -6,7 +6,7 @@
 #include "bench/benchmarks/gemm/gpu_sustained.h"
 #include "bench/benchmarks/gemm/options.h"
 #include "bench/cuda/card.h"
-#include "bench/cuda/product.h"
+#include "bench/cuda/device_gemm.h"
 #include "bench/worker/gemm_check.h"
 #include "bench/worker/worker.h"
 #include "kernels/common/errors.h"
@@ -20,7 +20,7 @@ namespace {
 
 using namespace kernels::cuda;
 
-Operation by_candidate(const Product& matmul, size_t candidate) {
+Operation by_candidate(const DeviceGemm& matmul, size_t candidate) {
   return [&matmul, candidate] { matmul.enqueue(candidate); };
 }
 
@@ -28,7 +28,7 @@ Operation by_candidate(const Product& matmul, size_t candidate) {
 double estimated_seconds(Card& card, const BlasLt& library, const Precision& precision, const Shape& shape) {
   constexpr Shape kSmallShape{1024, 1024, 2048};
   if (gemm_flop(shape) <= gemm_flop(kSmallShape)) return 0;
-  const Product small(card, library, precision, kSmallShape, 2);
+  const DeviceGemm small(card, library, precision, kSmallShape, 2);
   double seconds = INFINITY;
   fastest_algorithm(small.candidates(), 0, [&](size_t candidate) {
     seconds = std::min(seconds, card.time_operation(by_candidate(small, candidate), 1e-3));
@@ -63,7 +63,7 @@ Measurement measure_gemm(Card& card, const BlasLt& library, const Precision& pre
                          const SustainedTiming& timing) {
   if (bytes_needed(precision.types, shape) > card.usable_memory())
     throw kernels::Unavailable("not enough free VRAM for this shape");
-  const Product matmul(card, library, precision, shape, by_mode(mode, 3, 8, 16));
+  const DeviceGemm matmul(card, library, precision, shape, by_mode(mode, 3, 8, 16));
   const Sampling sampling = sampling_for(mode, 1.5);
   const auto [fastest, tried] = fastest_algorithm(matmul.candidates(), 2 * sampling.budget, [&](size_t candidate) {
     card.warm_up_once(by_candidate(matmul, candidate), by_mode(mode, 0.2, 1.0, 10.0));

@@ -111,11 +111,11 @@ void enqueue(const Endpoint& own, const Endpoint& peer, const CopyMethod& method
     copy(own, peer, bytes);
   } else {
     stream.record(own.event);
-    peer.card.stream().follow(own.event);
+    peer.card.stream().wait_for_event(own.event);
     copy(own, peer, bytes);
     copy(peer, own, bytes);
     peer.card.stream().record(peer.event);
-    stream.follow(peer.event);
+    stream.wait_for_event(peer.event);
   }
 }
 

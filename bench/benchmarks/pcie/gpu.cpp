@@ -83,25 +83,25 @@ class Link {
     if (transfer.direction == "h2d") return stream.upload(device_.data(), outbound(transfer));
     if (transfer.direction == "d2h") return stream.download(inbound(transfer), device_.data() + capacity());
     stream.record(fork_);
-    second_stream_.follow(fork_);
+    second_stream_.wait_for_event(fork_);
     // A pageable copy blocks its caller, so the second direction needs a thread as well as a stream.
     auto download = std::async(transfer.pinned ? std::launch::deferred : std::launch::async,
                                [&] { second_stream_.download(inbound(transfer), device_.data() + capacity()); });
     stream.upload(device_.data(), outbound(transfer));
     download.get();
     second_stream_.record(join_);
-    stream.follow(join_);
+    stream.wait_for_event(join_);
   }
 
   void verify(const Transfer& transfer, Measurement& measurement) const {
     card_.make_current();
     card_.stream().wait();
     if (transfer.downloads())
-      measurement.verify(kernels::holds_pattern(inbound(transfer), seed_), "bytes changed on the way from the card");
+      measurement.verify(kernels::matches_pattern(inbound(transfer), seed_), "bytes changed on the way from the card");
     if (!transfer.uploads()) return;
     card_.stream().download(inbound(transfer), device_.data());
     card_.stream().wait();
-    measurement.verify(kernels::holds_pattern(inbound(transfer), seed_),
+    measurement.verify(kernels::matches_pattern(inbound(transfer), seed_),
                        "bytes changed on the way to the card and back");
   }
 
@@ -176,7 +176,7 @@ class Traffic {
   void top_up() {
     constexpr size_t kQueued = 10;
     link_.card().make_current();
-    while (!queued_.empty() && queued_.front().has_happened()) queued_.pop_front();
+    while (!queued_.empty() && queued_.front().is_complete()) queued_.pop_front();
     while (queued_.size() < kQueued) {
       link_.enqueue(transfer_);
       link_.card().stream().record(queued_.emplace_back());

@@ -50,7 +50,7 @@ class GpuConsumer : public pipeline::Consumer {
     // The next copy may overwrite the batch once the step has taken it.
     training_->trainer->take_images(arrived_.data());
     card_.stream().record(taken_);
-    copies_.follow(taken_);
+    copies_.wait_for_event(taken_);
     training_->trainer->step();
   }
 

@@ -80,7 +80,7 @@ class Soak {
       if (!readings_.empty() && resting != was_resting) last_point = add_point();
       update_journal(t_s);
       run_batch(t_s, resting);
-      clock_.turn();
+      clock_.tick();
       if (now() - last_point >= interval) last_point = add_point();
       heartbeat();
     }
@@ -176,7 +176,7 @@ class Soak {
     if (done_.seconds > 0) {
       GpuReading& kept = kept_readings_.emplace_back(readings_.back());
       for (const GpuReading& reading : readings_) {
-        if (kept.clock_reasons) *kept.clock_reasons |= reasons_of(reading);
+        if (kept.clock_reasons) *kept.clock_reasons |= throttle_reasons_of(reading);
       }
     }
     readings_.clear();

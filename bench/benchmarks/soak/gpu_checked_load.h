@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/cuda/counter.h"
-#include "bench/cuda/product.h"
+#include "bench/cuda/device_gemm.h"
 
 namespace bench::gpu {
 
@@ -26,7 +26,7 @@ class CheckedLoad {
   Shape shape_;
   kernels::cuda::BlasLt library_;
   /// Its `result()` keeps the first result, as the reference.
-  Product gemm_;
+  DeviceGemm gemm_;
   size_t candidate_ = 0;
   kernels::cuda::DeviceBuffer latest_;
   Counter mismatches_;

@@ -19,10 +19,10 @@ using kernels::Pooling;
 using train::Address;
 
 constexpr std::array<TrainingPrecision, 4> kPrecisions{
-    {{"fp32", DataType::fp32, kFloat, CUDA_R_32F, kPlainMath, 0, 0.05},
+    {{"fp32", DataType::fp32, kFloat, CUDA_R_32F, kFmaMath, 0, 0.05},
      {"tf32", DataType::fp32, kFloat, CUDA_R_32F, kDefaultMath, 8, 0.3},
-     {"fp16", DataType::fp16, kHalf, CUDA_R_16F, kTensorMath, 0, 0.3},
-     {"bf16", DataType::bf16, kBfloat16, CUDA_R_16BF, kTensorMath, 8, 0.6}}};
+     {"fp16", DataType::fp16, kHalf, CUDA_R_16F, kTensorOpMath, 0, 0.3},
+     {"bf16", DataType::bf16, kBfloat16, CUDA_R_16BF, kTensorOpMath, 8, 0.6}}};
 
 constexpr float kOne = 1;
 constexpr float kZero = 0;
@@ -86,7 +86,7 @@ class CudnnEngine : public train::Engine {
     const auto channels = static_cast<size_t>(norm.maps.channels);
     float* kept = norm.statistics;
     require(api().BatchNormalizationForwardTrainingEx(
-                handle_.get(), norm_mode(), kNormAlone, &kOne, &kZero, maps, input, nullptr, nullptr, maps, output,
+                handle_.get(), norm_mode(), kBatchNormOnly, &kOne, &kZero, maps, input, nullptr, nullptr, maps, output,
                 state.parameter_descriptor.get(), norm.parameters, norm.parameters + channels, kernels::kNormMomentum,
                 kept + 2 * channels, kept + 3 * channels, kEpsilon, kept, kept + channels, nullptr, workspace_.data(),
                 workspace_.size(), state.reserve, state.reserve_bytes),
@@ -104,7 +104,7 @@ class CudnnEngine : public train::Engine {
     const NormState& state = state_of(norm);
     Object maps = tensor(norm.maps);
     const auto channels = static_cast<size_t>(norm.maps.channels);
-    require(api().BatchNormalizationBackwardEx(handle_.get(), norm_mode(), kNormAlone, &kOne, &kZero, &kOne, &kZero,
+    require(api().BatchNormalizationBackwardEx(handle_.get(), norm_mode(), kBatchNormOnly, &kOne, &kZero, &kOne, &kZero,
                                                maps, input, nullptr, nullptr, maps, gradient, nullptr, nullptr, maps,
                                                output, state.parameter_descriptor.get(), norm.parameters, nullptr,
                                                norm.gradients, norm.gradients + channels, kEpsilon, norm.statistics,
@@ -198,20 +198,20 @@ class CudnnEngine : public train::Engine {
     state.parameter_descriptor = make(api().CreateTensorDescriptor, api().DestroyTensorDescriptor);
     require(api().DeriveBNTensorDescriptor(state.parameter_descriptor.get(), tensor(norm.maps), norm_mode()),
             "batch normalisation");
-    require(api().GetBatchNormalizationTrainingExReserveSpaceSize(handle_.get(), norm_mode(), kNormAlone, nullptr,
+    require(api().GetBatchNormalizationTrainingExReserveSpaceSize(handle_.get(), norm_mode(), kBatchNormOnly, nullptr,
                                                                   tensor(norm.maps), &state.reserve_bytes),
             "batch normalisation");
     if (state.reserve_bytes > 0) state.reserve = allocate(state.reserve_bytes);
     Object maps = tensor(norm.maps);
     size_t forward = 0;
     size_t backward = 0;
-    require(api().GetBatchNormalizationForwardTrainingExWorkspaceSize(handle_.get(), norm_mode(), kNormAlone, maps,
+    require(api().GetBatchNormalizationForwardTrainingExWorkspaceSize(handle_.get(), norm_mode(), kBatchNormOnly, maps,
                                                                       nullptr, maps, state.parameter_descriptor.get(),
                                                                       nullptr, &forward),
             "batch normalisation");
-    require(api().GetBatchNormalizationBackwardExWorkspaceSize(handle_.get(), norm_mode(), kNormAlone, maps, nullptr,
-                                                               maps, nullptr, maps, state.parameter_descriptor.get(),
-                                                               nullptr, &backward),
+    require(api().GetBatchNormalizationBackwardExWorkspaceSize(handle_.get(), norm_mode(), kBatchNormOnly, maps,
+                                                               nullptr, maps, nullptr, maps,
+                                                               state.parameter_descriptor.get(), nullptr, &backward),
             "batch normalisation");
     if (const size_t needed = std::max(forward, backward); needed > workspace_.size()) {
       wait();
@@ -220,11 +220,11 @@ class CudnnEngine : public train::Engine {
     return state;
   }
 
-  bool is_usable(const Trial& perf) const {
+  bool is_usable(const AlgorithmPerf& perf) const {
     if (perf.status != kSuccess || perf.workspace > workspace_.size()) return false;
     // fp32 must not be computed in a lower precision.
-    if (perf.math == kConvertingMath) return false;
-    return format_.math != kPlainMath || perf.math != kTensorMath;
+    if (perf.math == kTensorOpMathAllowConversion) return false;
+    return format_.math != kFmaMath || perf.math != kTensorOpMath;
   }
 
   /// Times the algorithms, which overwrites the result's array.
@@ -236,7 +236,7 @@ class CudnnEngine : public train::Engine {
                                              1, 1, kCrossCorrelation, kFloat),
             "convolution");
     require(api().SetConvolutionMathType(convolution, format_.math), "convolution");
-    std::array<Trial, 32> timings{};
+    std::array<AlgorithmPerf, 32> timings{};
     int count = 0;
     require(find(handle_.get(), first.description, first.values, second.description, second.values, convolution,
                  result.description, result.values, static_cast<int>(timings.size()), &count, timings.data(),
@@ -245,9 +245,9 @@ class CudnnEngine : public train::Engine {
     heartbeat();
     // They come fastest first.
     const auto tried = std::span(timings).first(static_cast<size_t>(count));
-    const auto best = std::ranges::find_if(tried, [this](const Trial& perf) { return is_usable(perf); });
+    const auto best = std::ranges::find_if(tried, [this](const AlgorithmPerf& perf) { return is_usable(perf); });
     if (best == tried.end()) throw kernels::Unavailable("cuDNN has no algorithm for this precision on this card");
-    if (format_.math != kPlainMath) require(api().SetConvolutionMathType(convolution, best->math), "convolution");
+    if (format_.math != kFmaMath) require(api().SetConvolutionMathType(convolution, best->math), "convolution");
     plan.algorithm = best->algorithm;
     return plan;
   }

@@ -37,13 +37,13 @@ TEST(Collectives, TheCheckCatchesAMissingRankAndAWrongPart) {
   std::vector<float> sum(12);
   std::vector<float> input(12);
   for (size_t rank = 0; rank < 3; ++rank) {
-    EXPECT_FALSE(kernels::holds_output(sum, {Collective::allreduce, 12, 3}, 0));
+    EXPECT_FALSE(kernels::matches_output(sum, {Collective::allreduce, 12, 3}, 0));
     kernels::write_input(input, rank);
     std::ranges::transform(sum, input, sum.begin(), std::plus());
   }
-  EXPECT_TRUE(kernels::holds_output(sum, {Collective::allreduce, 12, 3}, 0));
-  EXPECT_TRUE(kernels::holds_output(std::span(sum).subspan(4), {Collective::reduce_scatter, 12, 3}, 1));
-  EXPECT_FALSE(kernels::holds_output(std::span(sum).subspan(4), {Collective::reduce_scatter, 12, 3}, 2));
+  EXPECT_TRUE(kernels::matches_output(sum, {Collective::allreduce, 12, 3}, 0));
+  EXPECT_TRUE(kernels::matches_output(std::span(sum).subspan(4), {Collective::reduce_scatter, 12, 3}, 1));
+  EXPECT_FALSE(kernels::matches_output(std::span(sum).subspan(4), {Collective::reduce_scatter, 12, 3}, 2));
 }
 
 }  // namespace

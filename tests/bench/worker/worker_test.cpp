@@ -53,7 +53,7 @@ TEST(Pattern, ChecksumsAddUpAndNoticeAMovedBlock) {
   EXPECT_EQ(kernels::checksum(all.first(2048), 0) + kernels::checksum(all.subspan(2048), 2048), whole);
   std::swap_ranges(bytes.begin(), bytes.begin() + 512, bytes.begin() + 512);
   EXPECT_NE(kernels::checksum(all, 0), whole);
-  EXPECT_FALSE(kernels::holds_pattern(all, 3));
+  EXPECT_FALSE(kernels::matches_pattern(all, 3));
 }
 
 class PatternFile : public testing::Test {
@@ -82,7 +82,7 @@ TEST_F(PatternFile, BothEnginesReadTheBlocksAskedFor) {
     for (size_t i = 0; i < 4; ++i) {
       const Completion done = queue->wait();
       EXPECT_EQ(done.bytes, kBlock);
-      EXPECT_TRUE(kernels::holds_pattern(block(done.slot), 1, (3 - done.slot) * kBlock)) << queue->engine();
+      EXPECT_TRUE(kernels::matches_pattern(block(done.slot), 1, (3 - done.slot) * kBlock)) << queue->engine();
     }
   }
 }

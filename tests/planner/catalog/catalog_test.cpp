@@ -43,10 +43,10 @@ TEST(Catalog, EveryPartHasADatedSourcedPriceAndOnlyKnownKeys) {
 
 TEST(Catalog, EveryPartIsFoundByItsName) {
   for (const Part& part : catalog().parts) {
-    const Lookup found = catalog().find(part.kind, part.name, "test");
+    const PartLookup found = catalog().find(part.kind, part.name, "test");
     ASSERT_TRUE(found.part) << found.problem;
     EXPECT_EQ(found.part->unit_price, part.unit_price) << part.name;
-    EXPECT_FALSE(found.loose) << part.name;
+    EXPECT_FALSE(found.approximate) << part.name;
   }
 }
 
@@ -146,7 +146,7 @@ TEST(Catalog, CloudOffersAndRegionsAreSourced) {
   }
 }
 
-TEST(Lookup, AChipBeatsPartnerCardsAndAVagueNameIsNoMatch) {
+TEST(PartLookup, AChipBeatsPartnerCardsAndAVagueNameIsNoMatch) {
   const auto found = [](Kind kind, const char* name) {
     return catalog().find(kind, name, "test").part.value_or(Part{});
   };

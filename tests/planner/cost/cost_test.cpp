@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "planner/hardware/setup.h"
+#include "planner/hardware/machine_model.h"
 #include "tests/planner/builds.h"
 
 namespace {
@@ -62,9 +62,10 @@ TEST(OwnershipCost, TheVerdictFollowsTheTotalsAndFlipsAtTheReportedUtilization) 
 
 TEST(OwnershipCost, TheSensitivityAnalysisBracketsTheBreakEven) {
   const double days = break_even(kMachine, {1}).days.value();
-  const std::vector<Doubt> rows = doubts_of(kMachine, {1}, {.price_doubt = 0.25, .use_doubt = 0.5}, 1.2);
+  const std::vector<SensitivityRow> rows =
+      analyze_sensitivity(kMachine, {1}, {.price_doubt = 0.25, .use_doubt = 0.5}, 1.2);
   ASSERT_EQ(rows.size(), 6);
-  for (const Doubt& row : rows) {
+  for (const SensitivityRow& row : rows) {
     EXPECT_LT(row.for_buying.days.value(), days) << row.what;
     EXPECT_GT(row.against_buying.days.value(), days) << row.what;
     EXPECT_LE(rows.back().for_buying.days, row.for_buying.days) << row.what;
@@ -77,48 +78,49 @@ class Renting4090 : public testing::Test {
   Rental rent(double share) {
     Catalog one_offer;
     one_offer.offers = {offer};
-    const double rate = predict(conditions.work, setup_of(card_named("4090"), 1), Parallel::data).throughput();
+    const double rate =
+        predict(conditions.workload, machine_model_of(card_named("4090"), 1), Parallelism::data).throughput();
     return rentals_for(rate * share, conditions, one_offer).at(0);
   }
 
   CloudOffer offer{.provider = "a cloud", .gpu = "GeForce RTX 4090", .usd_per_gpu_hour = 2, .gpus = {1}};
-  Conditions conditions = usual_conditions();
+  OperatingConditions conditions = typical_conditions();
 };
 
 TEST_F(Renting4090, ACardTwiceAsFastIsRentedForHalfTheHours) { EXPECT_DOUBLE_EQ(rent(0.5).rent.per_hour, 1); }
 
 TEST_F(Renting4090, ACardWithTooLittleVramIsRuledOut) {
-  conditions.work = work_of("qwen3-32b", Task::generate);
+  conditions.workload = workload_of("qwen3-32b", Task::generate);
   EXPECT_THAT(rent(1).ruled_out, HasSubstr("fits on none"));
-  EXPECT_EQ(chosen_rental({rent(1)}, conditions.renting), nullptr);
+  EXPECT_EQ(chosen_rental({rent(1)}, conditions.rental_settings), nullptr);
   offer.gpus = {1, 2, 4, 8};
   EXPECT_EQ(rent(1).gpus, 4);
 }
 
 TEST_F(Renting4090, SpotLosesWorkAndNeedsCheckpoints) {
   offer.spot = true;
-  conditions.renting.spot_loss = 0.1;
+  conditions.rental_settings.spot_loss = 0.1;
   EXPECT_DOUBLE_EQ(rent(1).rent.per_hour, 2.2);
-  conditions.renting.can_resume = false;
+  conditions.rental_settings.can_resume = false;
   EXPECT_THAT(rent(1).ruled_out, HasSubstr("interrupted"));
 }
 
 TEST_F(Renting4090, OnlyLargeCloudsChargeForEgress) {
-  conditions.renting = {.storage_gb = 1000, .per_gb_month = 0.073, .egress_gb = 730};
-  EXPECT_NEAR(rent(1).rent.standing_per_day, 2.4, 1e-9);
+  conditions.rental_settings = {.storage_gb = 1000, .per_gb_month = 0.073, .egress_gb = 730};
+  EXPECT_NEAR(rent(1).rent.fixed_per_day, 2.4, 1e-9);
   offer.market = Market::large_cloud;
-  EXPECT_NEAR(rent(1).rent.standing_per_day, 2.4 + 2.16, 1e-9);
+  EXPECT_NEAR(rent(1).rent.fixed_per_day, 2.4 + 2.16, 1e-9);
 }
 
 TEST_F(Renting4090, ColabSplitsLongJobsOrRulesThemOut) {
   offer.market = Market::colab;
-  conditions.renting = {.run_hours = 20, .restart_minutes = 30, .colab_run_hours = 12, .colab_free_hours = 3};
-  EXPECT_EQ(rent(0.5).pieces, 1);
+  conditions.rental_settings = {.run_hours = 20, .restart_minutes = 30, .colab_run_hours = 12, .colab_free_hours = 3};
+  EXPECT_EQ(rent(0.5).sessions, 1);
   // 30 hours there, and two restarts.
-  EXPECT_EQ(rent(1.5).pieces, 3);
+  EXPECT_EQ(rent(1.5).sessions, 3);
   EXPECT_NEAR(rent(1.5).hours, 31.0 / 20, 1e-9);
   EXPECT_THAT(rent(3).ruled_out, HasSubstr("it gives 24 h"));
-  conditions.renting.can_resume = false;
+  conditions.rental_settings.can_resume = false;
   EXPECT_THAT(rent(1.5).ruled_out, HasSubstr("a run ends after 12 h"));
   offer.market = Market::colab_free;
   EXPECT_THAT(rent(0.5).ruled_out, HasSubstr("it gives 3 h"));

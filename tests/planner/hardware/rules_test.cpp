@@ -26,7 +26,7 @@ const Json& valid_build() {
   return parts;
 }
 
-Plan check_with(const std::string& patch, const Conditions& conditions = usual_conditions()) {
+Plan check_with(const std::string& patch, const OperatingConditions& conditions = typical_conditions()) {
   Json parts = valid_build();
   parts.merge_patch(Json::parse(patch));
   std::vector<std::string> entries;
@@ -37,12 +37,12 @@ Plan check_with(const std::string& patch, const Conditions& conditions = usual_c
   return check(reports::join(entries), conditions);
 }
 
-Answer answer_of(const Plan& plan, const std::string& rule) {
-  return std::ranges::find(plan.rules, rule, &RuleAnswer::rule)->answer;
+RuleStatus status_of(const Plan& plan, const std::string& rule) {
+  return std::ranges::find(plan.rules, rule, &RuleAnswer::rule)->status;
 }
 
 TEST(Rules, AllPassOnAValidBuild) {
-  for (const RuleAnswer& rule : check_with("{}").rules) EXPECT_EQ(rule.answer, Answer::pass) << rule.rule;
+  for (const RuleAnswer& rule : check_with("{}").rules) EXPECT_EQ(rule.status, RuleStatus::pass) << rule.rule;
 }
 
 TEST(Rules, EachMistakeRaisesItsOwnFindingAndNoOther) {
@@ -87,24 +87,24 @@ TEST(Rules, EachMistakeRaisesItsOwnFindingAndNoOther) {
 
 TEST(Rules, AMissingPartOrSpecIsUnknownAndNoError) {
   const Plan no_case = check_with(R"({"case": null})");
-  EXPECT_EQ(answer_of(no_case, "card length"), Answer::unknown);
+  EXPECT_EQ(status_of(no_case, "card length"), RuleStatus::unknown);
   EXPECT_THAT(problems_of(no_case), IsEmpty());
   const Plan plain_psu = check_with(R"({"psu": {"name": "1000W Gold"}, "gpu": {"power_cap_w": 250}})");
-  EXPECT_EQ(answer_of(plain_psu, "PSU size"), Answer::pass);
-  EXPECT_EQ(answer_of(plain_psu, "PCIe power plugs"), Answer::unknown);
-  EXPECT_EQ(answer_of(plain_psu, "power spikes"), Answer::unknown) << "it depends on the ATX generation";
+  EXPECT_EQ(status_of(plain_psu, "PSU size"), RuleStatus::pass);
+  EXPECT_EQ(status_of(plain_psu, "PCIe power plugs"), RuleStatus::unknown);
+  EXPECT_EQ(status_of(plain_psu, "power spikes"), RuleStatus::unknown) << "it depends on the ATX generation";
 }
 
 TEST(Rules, APsuIsRatedAtTheMainsVoltage) {
-  EXPECT_EQ(check_with(R"({"psu": {"name": "HX1500i"}})", usual_conditions("100v20a")).power.psu, 1200);
+  EXPECT_EQ(check_with(R"({"psu": {"name": "HX1500i"}})", typical_conditions("100v20a")).power.psu, 1200);
   EXPECT_EQ(check_with(R"({"psu": {"name": "HX1500i"}})").power.psu, 1500);
-  EXPECT_THAT(problems_of(check_with(R"({"psu": {"name": "PX-2200"}})", usual_conditions("230v16a"))), IsEmpty());
+  EXPECT_THAT(problems_of(check_with(R"({"psu": {"name": "PX-2200"}})", typical_conditions("230v16a"))), IsEmpty());
 }
 
 TEST(Rules, EfficiencyFollowsTheTierAndTheLoad) {
-  EXPECT_DOUBLE_EQ(tier_efficiency(Tier::gold, {120, 15}, 0.5), 0.90);
-  EXPECT_DOUBLE_EQ(tier_efficiency(Tier::gold, {120, 15}, 0.75), 0.885);
-  EXPECT_DOUBLE_EQ(tier_efficiency(Tier::titanium, {230, 16}, 1), 0.94);
+  EXPECT_DOUBLE_EQ(tier_efficiency(PsuTier::gold, {120, 15}, 0.5), 0.90);
+  EXPECT_DOUBLE_EQ(tier_efficiency(PsuTier::gold, {120, 15}, 0.75), 0.885);
+  EXPECT_DOUBLE_EQ(tier_efficiency(PsuTier::titanium, {230, 16}, 1), 0.94);
 }
 
 TEST(Rules, A16PinCableTakesTwoOutputsAndTheBoardTakesItsOwn) {
@@ -114,7 +114,7 @@ TEST(Rules, A16PinCableTakesTwoOutputsAndTheBoardTakesItsOwn) {
                   R"({{"kind": "gpu", "name": "RTX PRO 6000 Max-Q", "count": 4}}, {{"kind": "psu", "name": "PX-2200"}},
                                             {{"kind": "motherboard", "name": "{}"}})",
                   board),
-              usual_conditions("230v16a")));
+              typical_conditions("230v16a")));
   };
   EXPECT_THAT(on("W790E-SAGE"), IsEmpty());
   EXPECT_THAT(on("WRX90E-SAGE"), ElementsAre("error psu_connectors"));
@@ -126,7 +126,7 @@ TEST(Rules, ASecondCircuitHelpsOnlyWithASecondPsu) {
         fmt::format(
             R"({{"kind": "gpu", "watts": 400, "count": 4, "cooler": "water"}}, {{"kind": "psu", "watts": 2000, "count": {}}})",
             count),
-        usual_conditions("2x120v15a")));
+        typical_conditions("2x120v15a")));
   };
   EXPECT_THAT(with_psus(1), ElementsAre("error circuit_overload"));
   EXPECT_THAT(with_psus(2), IsEmpty());
@@ -136,7 +136,7 @@ TEST(Rules, EachCircuitCarriesItsOwnPsusWholeCards) {
   // 2,440 W at the wall is within the two circuits together, but one of them gets two of the three cards.
   const Plan plan = check(
       R"({"kind": "gpu", "watts": 700, "count": 3, "cooler": "water"}, {"kind": "psu", "watts": 2000, "count": 2, "efficiency": 0.9})",
-      usual_conditions("2x120v15a"));
+      typical_conditions("2x120v15a"));
   EXPECT_THAT(problems_of(plan), ElementsAre("error circuit_overload"));
   EXPECT_EQ(plan.gpu_power_cap_w, 648);
 }
@@ -164,7 +164,7 @@ TEST(Layout, FourThreeSlotCardsDoNotFitSideBySide) {
   };
   EXPECT_THAT(problems_of(on("ROMED8-2T", 2.1)), ElementsAre("error slots_insufficient"));
   EXPECT_THAT(problems_of(on("TRX50 AI TOP", 3)), ElementsAre("error slots_insufficient")) << "whatever the spacing";
-  EXPECT_EQ(answer_of(on("TRX50 AI TOP", 2), "card slots"), Answer::unknown);
+  EXPECT_EQ(status_of(on("TRX50 AI TOP", 2), "card slots"), RuleStatus::unknown);
   const Plan fitting = on("ROMED8-2T", 2);
   EXPECT_THAT(problems_of(fitting), IsEmpty());
   ASSERT_EQ(fitting.slot_diagram.size(), 8);
@@ -176,20 +176,22 @@ TEST(Layout, TriesEachOrderOfMixedCards) {
   const Plan plan = check(
       R"({"kind": "gpu", "watts": 100, "slots": 1, "cooler": "blower"}, {"kind": "gpu", "watts": 100, "slots": 3, "cooler": "blower"},
       {"kind": "motherboard", "pcie_slots": [{"position": 1, "lanes": 8}, {"position": 4, "lanes": 8}]}, {"kind": "case", "slots": 4})");
-  EXPECT_EQ(answer_of(plan, "card slots"), Answer::pass);
+  EXPECT_EQ(status_of(plan, "card slots"), RuleStatus::pass);
 }
 
 TEST(Cooling, AWarmRoomRaisesTheRiskAndTheOptionsHavePrices) {
-  Conditions warm = usual_conditions();
+  OperatingConditions warm = typical_conditions();
   warm.room_c = 32;
-  EXPECT_EQ(check(R"({"kind": "gpu", "name": "3090"})", warm).cooling.risk, Risk::medium);
+  EXPECT_EQ(check(R"({"kind": "gpu", "name": "3090"})", warm).cooling.risk, CoolingRisk::medium);
   const Plan stacked = check(R"({"kind": "gpu", "name": "3090", "count": 3})");
   ASSERT_EQ(stacked.cooling_options.size(), 4);
   for (const CoolingOption& option : stacked.cooling_options) EXPECT_TRUE(option.price) << option.name;
 }
 
 TEST(Advice, PointsOutOverspending) {
-  const auto notes = [](const std::string& patch) { return overspending(BuildRig(check_with(patch).build)).size(); };
+  const auto notes = [](const std::string& patch) {
+    return overspending(BuildHardware(check_with(patch).build)).size();
+  };
   EXPECT_EQ(notes("{}"), 0);
   EXPECT_EQ(notes(R"({"ram": {"speed_mts": 8000}})"), 1);
   EXPECT_EQ(notes(R"({"cpu": {"name": "9995WX"}})"), 2) << "cores and lanes";
@@ -197,17 +199,17 @@ TEST(Advice, PointsOutOverspending) {
 }
 
 TEST(Advice, RamDependsOnTheUseCase) {
-  const auto advised = [](int cards, std::optional<Use> use) {
-    Conditions conditions = usual_conditions();
+  const auto advised = [](int cards, std::optional<UseCase> use) {
+    OperatingConditions conditions = typical_conditions();
     conditions.use = use;
     return check(fmt::format(R"({{"kind": "gpu", "name": "3090", "count": {}}})", cards), conditions)
         .ram.recommended_gb;
   };
   EXPECT_EQ(advised(1, std::nullopt), 32);
-  EXPECT_EQ(advised(1, Use::kaggle), 64);
-  EXPECT_EQ(advised(2, Use::research), 48);
-  EXPECT_EQ(advised(5, Use::research), 128);
-  EXPECT_EQ(advised(4, Use::prototyping), 32);
+  EXPECT_EQ(advised(1, UseCase::kaggle), 64);
+  EXPECT_EQ(advised(2, UseCase::research), 48);
+  EXPECT_EQ(advised(5, UseCase::research), 128);
+  EXPECT_EQ(advised(4, UseCase::prototyping), 32);
 }
 
 TEST(Advice, OldPricesAreStale) {

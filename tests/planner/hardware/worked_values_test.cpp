@@ -17,7 +17,7 @@ const std::string kFourBy250 =
 TEST(WorkedValues, PsuSize) {
   const Power power = check(kFourBy250).power;
   EXPECT_EQ(power.load, 1250);
-  EXPECT_EQ(power.rule_of_thumb, 1375);
+  EXPECT_EQ(power.load_with_margin, 1375);
   EXPECT_EQ(power.psu, 1400);
 }
 
@@ -42,7 +42,7 @@ TEST(WorkedValues, Energy) {
   for (const auto& [watts, kwh, cost, extra] :
        {std::tuple(1000, 336, 67.20, 16.80), std::tuple(1500, 504, 100.80, 25.20)}) {
     const auto owning = [dc = watts](double efficiency) {
-      Conditions always_on = usual_conditions();
+      OperatingConditions always_on = typical_conditions();
       always_on.utilization = 1;
       always_on.per_kwh = 0.20;
       return check(fmt::format(R"({{"kind": "gpu", "watts": {}}}, {{"kind": "psu", "watts": 2000, "efficiency": {}}})",
@@ -71,8 +71,8 @@ TEST(WorkedValues, BreakEven) {
 
 TEST(WorkedValues, CoresAndRam) {
   const std::string cards = R"({"kind": "gpu", "name": "3090", "count": 4})";
-  Conditions prepared = usual_conditions();
-  prepared.work.preprocessing = false;
+  OperatingConditions prepared = typical_conditions();
+  prepared.workload.preprocessing = false;
   EXPECT_EQ(check(cards).cores_needed, 8);
   EXPECT_EQ(check(cards, prepared).cores_needed, 4);
   EXPECT_EQ(check(cards).ram.minimum_gb, 24);
@@ -86,59 +86,59 @@ TEST(WorkedValues, Cooling) {
   const auto cooling = [](int count, const char* cooler, int gap = 0) {
     const Cooling found =
         check(fmt::format(R"({{"kind": "gpu", "name": "3090", "count": {}, "cooler": "{}"}})", count, cooler),
-              usual_conditions(), gap)
+              typical_conditions(), gap)
             .cooling;
-    return std::tuple(found.risk, found.least_slowdown, found.most_slowdown);
+    return std::tuple(found.risk, found.min_slowdown, found.max_slowdown);
   };
-  EXPECT_EQ(cooling(3, "open-air"), std::tuple(Risk::high, 0.1, 0.3));
-  EXPECT_EQ(cooling(4, "open-air"), std::tuple(Risk::high, 0.1, 0.3));
-  EXPECT_EQ(cooling(4, "blower"), std::tuple(Risk::medium, 0, 0.15));
-  EXPECT_EQ(cooling(1, "open-air"), std::tuple(Risk::low, 0, 0));
-  EXPECT_EQ(cooling(2, "open-air", 1), std::tuple(Risk::low, 0, 0));
-  EXPECT_EQ(cooling(4, "water"), std::tuple(Risk::low, 0, 0));
+  EXPECT_EQ(cooling(3, "open-air"), std::tuple(CoolingRisk::high, 0.1, 0.3));
+  EXPECT_EQ(cooling(4, "open-air"), std::tuple(CoolingRisk::high, 0.1, 0.3));
+  EXPECT_EQ(cooling(4, "blower"), std::tuple(CoolingRisk::medium, 0, 0.15));
+  EXPECT_EQ(cooling(1, "open-air"), std::tuple(CoolingRisk::low, 0, 0));
+  EXPECT_EQ(cooling(2, "open-air", 1), std::tuple(CoolingRisk::low, 0, 0));
+  EXPECT_EQ(cooling(4, "water"), std::tuple(CoolingRisk::low, 0, 0));
 }
 
-Work batch_of_32() {
-  Work work = usual_work(resnet("resnet50", {3, 4, 6, 3}, 225), Task::train);
-  work.batch = 32;
-  work.item_bytes = 225 * 225 * 3 * 4;
-  return work;
+Workload batch_of_32() {
+  Workload workload = typical_workload(resnet("resnet50", {3, 4, 6, 3}, 225), Task::train);
+  workload.batch = 32;
+  workload.item_bytes = 225 * 225 * 3 * 4;
+  return workload;
 }
 
 TEST(WorkedValues, BatchOverPcie) {
-  const Demand demand = demand_of(batch_of_32(), 1);
+  const InputDemand demand = input_demand_of(batch_of_32(), 1);
   EXPECT_EQ(demand.copy_bytes, 19440000);
   for (const auto& [lanes, ms] : {std::pair(16, 1.234), std::pair(8, 2.468), std::pair(4, 4.936)})
-    EXPECT_NEAR(feeding_of(demand, {}, reports::pcie_limit(3, lanes).value()).copy * 1e3, ms, 0.0005);
+    EXPECT_NEAR(input_times_of(demand, {}, reports::pcie_limit(3, lanes).value()).copy * 1e3, ms, 0.0005);
 }
 
 TEST(WorkedValues, Lanes) {
   // The step of 216 ms includes its 9 ms of copying.
-  const auto step = [](double copy, bool prefetch) { return 0.207 + Feeding{.copy = copy}.wait(0.207, prefetch); };
+  const auto step = [](double copy, bool prefetch) { return 0.207 + InputTimes{.copy = copy}.wait(0.207, prefetch); };
   EXPECT_NEAR(1 - step(0.002, false) / step(0.009, false), 0.032, 0.0005);
   EXPECT_EQ(step(0.002, true), step(0.009, true));
 }
 
 TEST(WorkedValues, Disk) {
-  const Feeding feeding = feeding_of(demand_of(batch_of_32(), 1), {.disk_rate = 100e6}, INFINITY);
-  EXPECT_NEAR(feeding.disk, 0.1944, 1e-12);
-  EXPECT_NEAR(0.2 + feeding.wait(0.2, false), 0.3944, 1e-12);
-  EXPECT_EQ(feeding.wait(0.2, true), 0);
-  EXPECT_NEAR(demand_of(batch_of_32(), 4).disk_bytes / 0.2, 388.8e6, 1);
+  const InputTimes input_times = input_times_of(input_demand_of(batch_of_32(), 1), {.disk_rate = 100e6}, INFINITY);
+  EXPECT_NEAR(input_times.disk, 0.1944, 1e-12);
+  EXPECT_NEAR(0.2 + input_times.wait(0.2, false), 0.3944, 1e-12);
+  EXPECT_EQ(input_times.wait(0.2, true), 0);
+  EXPECT_NEAR(input_demand_of(batch_of_32(), 4).disk_bytes / 0.2, 388.8e6, 1);
 }
 
 TEST(WorkedValues, KvCache) {
-  Work work = work_of("llama-3-70b", Task::generate, 16);
-  work.context = 8192;
-  EXPECT_EQ(kv_cache_bytes(work, 1), 327680);
-  EXPECT_EQ(footprint_of(work, Parallel::data, 1).kv_cache, 40.0 * reports::kGiB);
-  EXPECT_EQ(footprint_of(work, Parallel::tensor, 4).kv_cache, 10.0 * reports::kGiB);
+  Workload workload = workload_of("llama-3-70b", Task::generate, 16);
+  workload.context = 8192;
+  EXPECT_EQ(kv_cache_bytes(workload, 1), 327680);
+  EXPECT_EQ(footprint_of(workload, Parallelism::data, 1).kv_cache, 40.0 * reports::kGiB);
+  EXPECT_EQ(footprint_of(workload, Parallelism::tensor, 4).kv_cache, 10.0 * reports::kGiB);
 }
 
 TEST(WorkedValues, AShardedRunNeedsMoreRamThanItsCardsHave) {
-  Conditions conditions = usual_conditions();
-  conditions.work = work_of("llama-3-70b", Task::qlora);
-  conditions.work.offload = true;
+  OperatingConditions conditions = typical_conditions();
+  conditions.workload = workload_of("llama-3-70b", Task::qlora);
+  conditions.workload.offload = true;
   const Plan plan = check(R"({"kind": "gpu", "name": "3090", "count": 2}, {"kind": "ram", "gb": 128})", conditions);
   EXPECT_GT(plan.ram.minimum_gb, 128);
   EXPECT_THAT(problems_of(plan), Contains("error ram_too_small"));

@@ -102,7 +102,7 @@ TEST_P(Property, MoreCardsNeverNeedLess) {
   const std::string card = any_part(Kind::gpu);
   std::string rest = "," + any_part(Kind::cpu);
   if (below(2) != 0) rest += "," + any_part(Kind::psu);
-  const Conditions conditions = usual_conditions(one_of(std::array{"120v15a", "230v16a"}));
+  const OperatingConditions conditions = typical_conditions(one_of(std::array{"120v15a", "230v16a"}));
   Plan fewer = check(card + rest, conditions);
   for (int count = 2; count <= 8; ++count) {
     const Plan more = check(with_count(card, count) + rest, conditions);
@@ -122,7 +122,7 @@ TEST_P(Property, CostlierElectricityDelaysTheBreakEven) {
       R"({{"kind": "gpu", "name": "{}", "count": {}, "unit_price": {}}}, {{"kind": "psu", "watts": 1600, "unit_price": 200}})",
       one_of(std::array{"RTX 3090", "RTX 4090", "RTX 5090", "RTX A6000"}), 1 + below(2), 100 + below(400));
   const auto days_at = [&parts, utilization = between(0.7, 1)](double per_kwh) {
-    Conditions conditions = usual_conditions();
+    OperatingConditions conditions = typical_conditions();
     conditions.utilization = utilization;
     conditions.per_kwh = per_kwh;
     return parse_json(plan_json(check(parts, conditions), {}), "test")["cost"]["break_even_days"];

@@ -38,8 +38,9 @@ class RandomInputs {
     return small;
   }
 
-  Conditions conditions() {
-    Conditions drawn = usual_conditions(one_of(std::array{"120v15a", "120v15a", "100v15a", "230v16a", "2x120v15a"}));
+  OperatingConditions conditions() {
+    OperatingConditions drawn =
+        typical_conditions(one_of(std::array{"120v15a", "120v15a", "100v15a", "230v16a", "2x120v15a"}));
     drawn.per_kwh = 0.2 * below(6);
     drawn.utilization = 0.25 * (1 + below(4));
     if (one_in(6)) drawn.room_c = 33;
@@ -49,22 +50,22 @@ class RandomInputs {
     if (one_in(2))
       drawn.overheads = {.tax = 0.2, .resale = 0.3, .upkeep = 0.03, .room_cooling = 0.3, .discount_rate = 0.1};
     // Workloads that are limited by the interconnect, by VRAM or by the host.
-    const std::array works{default_work(), default_work(), work_of("bert-large", Task::train),
-                           work_of("qwen3-4b", Task::lora), work_of("llama-3-8b", Task::generate, 16)};
-    drawn.work = one_of(works);
-    drawn.work.prefetch = !one_in(4);
+    const std::array works{default_workload(), default_workload(), workload_of("bert-large", Task::train),
+                           workload_of("qwen3-4b", Task::lora), workload_of("llama-3-8b", Task::generate, 16)};
+    drawn.workload = one_of(works);
+    drawn.workload.prefetch = !one_in(4);
     return drawn;
   }
 
-  Wishes requirements() {
-    Wishes drawn{.gpus = 1 + below(5), .allow_used = true};
-    if (one_in(4)) drawn.most_gpus = drawn.gpus + 2;
+  Requirements requirements() {
+    Requirements drawn{.gpus = 1 + below(5), .allow_used = true};
+    if (one_in(4)) drawn.max_gpus = drawn.gpus + 2;
     return drawn;
   }
 
   Goal goal() {
     Goal drawn{.cheapest = one_in(5)};
-    if (one_in(4)) drawn.tolerated = Answer::warn;
+    if (one_in(4)) drawn.tolerated = RuleStatus::warn;
     if (one_in(4)) drawn.min_throughput = 1500;
     return drawn;
   }
@@ -91,46 +92,46 @@ class RandomInputs {
 };
 
 /// How a complete build ranks, using only `evaluate`. Lower is better, and an infeasible build has no rank.
-using Rank = std::optional<std::pair<Answer, double>>;
+using Rank = std::optional<std::pair<RuleStatus, double>>;
 
-Answer worst_answer(const Plan& plan) {
+RuleStatus worst_answer(const Plan& plan) {
   const auto is_unverified = [](const Part& part) { return part.unverified && part.kind != Kind::other; };
-  Answer worst = Answer::pass;
-  if (std::ranges::any_of(plan.build.parts, is_unverified)) worst = Answer::unknown;
-  for (const RuleAnswer& rule : plan.rules) worst = std::max(worst, rule.answer);
+  RuleStatus worst = RuleStatus::pass;
+  if (std::ranges::any_of(plan.build.parts, is_unverified)) worst = RuleStatus::unknown;
+  for (const RuleAnswer& rule : plan.rules) worst = std::max(worst, rule.status);
   return worst;
 }
 
-Rank rank_of(const Rig& rig, const Conditions& conditions, const Catalog& parts, const Goal& goal) {
-  const Plan plan = evaluate(build_of(rig), conditions, parts);
+Rank rank_of(const Hardware& hardware, const OperatingConditions& conditions, const Catalog& parts, const Goal& goal) {
+  const Plan plan = evaluate(build_of(hardware), conditions, parts);
   const double throughput = plan.estimate.throughput().value();
   if (!plan.is_feasible() || throughput < goal.min_throughput.value_or(0)) return std::nullopt;
-  Answer answer = worst_answer(plan);
-  if (answer <= goal.tolerated) answer = Answer::pass;
-  if (goal.cheapest) return {{answer, plan.total_price.value()}};
-  return {{answer, plan.cost.ownership.total() / throughput}};
+  RuleStatus status = worst_answer(plan);
+  if (status <= goal.tolerated) status = RuleStatus::pass;
+  if (goal.cheapest) return {{status, plan.total_price.value()}};
+  return {{status, plan.cost.ownership.total() / throughput}};
 }
 
-Rank brute_force(const SearchSpace& space, size_t depth, Rig rig, const Conditions& conditions, const Catalog& parts,
-                 const Goal& goal) {
+Rank brute_force(const SearchSpace& space, size_t depth, Hardware hardware, const OperatingConditions& conditions,
+                 const Catalog& parts, const Goal& goal) {
   if (depth == kSearchOrder.size()) {
-    set_spacing_and_power_cap(rig, conditions);
-    return rank_of(rig, conditions, parts, goal);
+    set_spacing_and_power_cap(hardware, conditions);
+    return rank_of(hardware, conditions, parts, goal);
   }
   Rank best;
   const Kind kind = kSearchOrder.at(depth);
   for (const Option& option : space[kind]) {
-    if (!is_compatible(option, rig, conditions)) continue;
-    rig[kind] = option.items;
-    if (kind == Kind::computer_case) rig[Kind::other] = option.extras;
-    const Rank rank = brute_force(space, depth + 1, rig, conditions, parts, goal);
+    if (!is_compatible(option, hardware, conditions)) continue;
+    hardware[kind] = option.items;
+    if (kind == Kind::computer_case) hardware[Kind::other] = option.extras;
+    const Rank rank = brute_force(space, depth + 1, hardware, conditions, parts, goal);
     if (rank && (!best || *rank < *best)) best = rank;
   }
   return best;
 }
 
 TEST(Search, FindsWhatBruteForceFinds) {
-  std::map<Answer, int> feasible;
+  std::map<RuleStatus, int> feasible;
   int capped = 0;
   // The sanitizers are ten times as slow, and fewer seeds cover the same code paths.
   constexpr unsigned kSeeds = SANITIZED != 0 ? 50 : 250;
@@ -138,23 +139,23 @@ TEST(Search, FindsWhatBruteForceFinds) {
     SCOPED_TRACE(seed);
     RandomInputs random(seed);
     const Catalog parts = random.small_catalog();
-    const Conditions conditions = random.conditions();
+    const OperatingConditions conditions = random.conditions();
     const CatalogOptions options(random.requirements(), parts);
     const Goal goal = random.goal();
     const Rank expected = brute_force(options.space, 0, {}, conditions, parts, goal);
     const auto found = search(options.space, conditions, goal);
     ASSERT_EQ(found.has_value(), expected.has_value());
     if (!found) continue;
-    const Rank rank = rank_of(found->rig, conditions, parts, goal);
+    const Rank rank = rank_of(found->hardware, conditions, parts, goal);
     ASSERT_TRUE(rank);
     EXPECT_EQ(rank->first, expected->first);
     EXPECT_NEAR(rank->second, expected->second, expected->second * 1e-9);
-    ++feasible[found->answer];
-    if (found->rig.power_cap_w) ++capped;
+    ++feasible[found->status];
+    if (found->hardware.power_cap_w) ++capped;
   }
   // The comparison is meaningful only if the random inputs reach every kind of outcome.
-  for (const Answer answer : {Answer::pass, Answer::unknown, Answer::warn})
-    EXPECT_GE(feasible[answer], kSeeds / 50) << reports::name_of(answer);
+  for (const RuleStatus status : {RuleStatus::pass, RuleStatus::unknown, RuleStatus::warn})
+    EXPECT_GE(feasible[status], kSeeds / 50) << reports::name_of(status);
   EXPECT_GE(capped, (kSeeds + 50) / 100);
 }
 
@@ -163,9 +164,9 @@ TEST(Search, EveryResultPassesCheckAfterBeingSaved) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
     RandomInputs random(seed);
-    const Conditions conditions = random.conditions();
+    const OperatingConditions conditions = random.conditions();
     const int gpus = 1 + static_cast<int>(seed % 8);
-    Wishes requirements{.gpus = gpus};
+    Requirements requirements{.gpus = gpus};
     if (gpus < 4) requirements.later_gpus = random.below(3);
     requirements.allow_used = random.one_in(2);
     const Plan plan = design(requirements, conditions, catalog());
@@ -178,7 +179,7 @@ TEST(Search, EveryResultPassesCheckAfterBeingSaved) {
       const Plan again = check(parts.substr(1, parts.size() - 2), conditions, build["free_slots_between"]);
       EXPECT_TRUE(again.is_feasible());
       EXPECT_EQ(again.total_price, build["total_price"].get<double>());
-      EXPECT_EQ(BuildRig(again.build).count(Kind::gpu), gpus);
+      EXPECT_EQ(BuildHardware(again.build).count(Kind::gpu), gpus);
       ++builds;
     }
   }
@@ -187,10 +188,10 @@ TEST(Search, EveryResultPassesCheckAfterBeingSaved) {
 
 TEST(Search, OneToEightCardsCanBeBuiltOnAnOrdinaryCircuit) {
   for (int gpus = 1; gpus <= 8; ++gpus) {
-    const Plan plan = design({.gpus = gpus}, usual_conditions(), catalog());
+    const Plan plan = design({.gpus = gpus}, typical_conditions(), catalog());
     EXPECT_TRUE(plan.is_feasible()) << gpus;
     EXPECT_LE(plan.power.wall, 1440);
-    EXPECT_NE(plan.cooling.risk, Risk::high);
+    EXPECT_NE(plan.cooling.risk, CoolingRisk::high);
     for (const Part& part : plan.build.parts) EXPECT_TRUE(!part.used && !part.reason.empty()) << part.name;
   }
 }

@@ -49,9 +49,9 @@ TEST(Soak, TellsWhichCardHeatsWhichFromADrift) {
   std::vector<Timeline> cards{timeline_of("gpu0", 200, goes_idle), timeline_of("gpu1", 200, cools_down),
                               timeline_of("gpu2", 200, speeds_up), timeline_of("gpu3", 200, drifts)};
   for (Timeline& card : cards) card.together_until_s = 100;
-  const std::vector<Heating> heatings = heatings_of(cards);
+  const std::vector<NeighbourHeating> heatings = find_neighbour_heating(cards);
   ASSERT_EQ(heatings.size(), 2);
-  EXPECT_EQ(heatings[0].source + heatings[0].victim + heatings[1].victim, "gpu0gpu1gpu2");
+  EXPECT_EQ(heatings[0].source + heatings[0].neighbour + heatings[1].neighbour, "gpu0gpu1gpu2");
   EXPECT_DOUBLE_EQ(heatings[0].cooler_c, 6);
   EXPECT_DOUBLE_EQ(heatings[1].faster_share, 0.125);
 }

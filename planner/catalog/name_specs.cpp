@@ -1,4 +1,4 @@
-#include "planner/catalog/name_facts.h"
+#include "planner/catalog/name_specs.h"
 
 #include <algorithm>
 #include <regex>
@@ -50,9 +50,9 @@ void read_psu(NameMatcher& name, Part& part) {
     part.estimated.emplace_back("watts");
   }
   if (name.has(R"(atx ?([23])(\.\d+)?\b)")) part.atx = name.number();
-  const std::vector<std::string> tiers = names_of(Tier{});
+  const std::vector<std::string> tiers = names_of(PsuTier{});
   if (name.has("bronze|gold|platinum|titanium"))
-    part.tier = static_cast<Tier>(std::ranges::find(tiers, name.text()) - tiers.begin());
+    part.tier = static_cast<PsuTier>(std::ranges::find(tiers, name.text()) - tiers.begin());
 }
 
 void read_ram(NameMatcher& name, Part& part) {
@@ -98,7 +98,7 @@ void read_card(NameMatcher& name, Part& card) {
 
 }  // namespace
 
-void read_facts_from_name(Part& part) {
+void read_specs_from_name(Part& part) {
   NameMatcher name(part.name);
   if (part.kind == Kind::gpu && part.spec != nullptr) read_card(name, part);
   if (part.kind == Kind::psu) read_psu(name, part);

@@ -1,4 +1,4 @@
-#include "bench/cuda/product.h"
+#include "bench/cuda/device_gemm.h"
 
 #include <algorithm>
 #include <cmath>
@@ -65,8 +65,8 @@ RandomMatrix::RandomMatrix(const Stream& stream, cudaDataType type, int64_t elem
   stream.wait();
 }
 
-Product::Product(const Card& card, const BlasLt& library, const Precision& precision, const Shape& shape,
-                 int max_candidates)
+DeviceGemm::DeviceGemm(const Card& card, const BlasLt& library, const Precision& precision, const Shape& shape,
+                       int max_candidates)
     : card_(card),
       precision_(precision),
       shape_(shape),
@@ -76,11 +76,11 @@ Product::Product(const Card& card, const BlasLt& library, const Precision& preci
       b_(card.stream(), precision.types.input, shape.n * shape.k, 2),
       result_(array_bytes(precision.types.output, static_cast<size_t>(shape.m * shape.n))) {}
 
-void Product::enqueue(size_t candidate, const DeviceBuffer& into) const {
+void DeviceGemm::enqueue(size_t candidate, const DeviceBuffer& into) const {
   matmul_.enqueue(card_.stream(), candidates_[candidate], a_.data(), b_.data(), into.data());
 }
 
-void Product::verify(Measurement& measurement) const {
+void DeviceGemm::verify(Measurement& measurement) const {
   const std::vector<Position> positions = sample_positions(shape_);
   const size_t size = element_bytes(precision_.types.output);
   const PinnedBuffer found(positions.size() * size);

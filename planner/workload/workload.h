@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "planner/workload/architecture.h"
 #include "planner/workload/fabric.h"
-#include "planner/workload/network.h"
 
 namespace planner {
 
@@ -21,17 +21,19 @@ inline std::vector<std::string> names_of(Precision /*tag*/) {
   return {"fp32", "tf32", "fp16", "bf16", "fp8", "int8", "int4", "fp4", "q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0"};
 }
 
-enum class Stack { pytorch, transformers, torchtune, llama_cpp, vllm };
-inline std::vector<std::string> names_of(Stack /*tag*/) {
+enum class SoftwareStack { pytorch, transformers, torchtune, llama_cpp, vllm };
+inline std::vector<std::string> names_of(SoftwareStack /*tag*/) {
   return {"pytorch", "transformers", "torchtune", "llama.cpp", "vllm"};
 }
 
 /// `data` is DDP or independent replicas, `layer` is pipeline parallel, and `sharded` is FSDP or ZeRO-3.
-enum class Parallel { data, layer, tensor, sharded };
-inline std::vector<std::string> names_of(Parallel /*tag*/) { return {"data", "layer", "tensor", "sharded"}; }
+enum class Parallelism { data, layer, tensor, sharded };
+inline std::vector<std::string> names_of(Parallelism /*tag*/) { return {"data", "layer", "tensor", "sharded"}; }
 
 /// Whether each card runs the whole model on its own batch.
-inline bool is_data_parallel(Parallel parallel) { return parallel == Parallel::data || parallel == Parallel::sharded; }
+inline bool is_data_parallel(Parallelism parallel) {
+  return parallel == Parallelism::data || parallel == Parallelism::sharded;
+}
 
 enum class Optimizer { adamw, adamw_8bit, sgd };
 inline std::vector<std::string> names_of(Optimizer /*tag*/) { return {"adamw", "adamw-8bit", "sgd"}; }
@@ -50,13 +52,13 @@ inline constexpr int kMaxSequences = 1 << 20;
 inline constexpr int kMaxContext = 1 << 24;
 
 /// What the user runs: a model, a task, and their settings.
-struct Work {
-  Network network;
+struct Workload {
+  ModelArchitecture architecture;
   Task task = Task::train;
   Precision precision = Precision::fp16;
-  Stack stack = Stack::pytorch;
+  SoftwareStack stack = SoftwareStack::pytorch;
   /// If empty, the planner chooses.
-  std::optional<Parallel> parallel;
+  std::optional<Parallelism> parallel;
   /// The batch size on each replica of the model. Serving uses `users` instead.
   int batch = 1;
   /// Concurrent sequences on the whole machine, when serving.
@@ -76,7 +78,7 @@ struct Work {
   /// Identical machines that train one model together. Every figure is for one of them.
   int nodes = 1;
   /// The network between them. If empty, the catalog's default.
-  std::optional<Fabric> chosen_fabric;
+  std::optional<NetworkFabric> chosen_fabric;
 
   /// The next batch is loaded while the cards work on this one.
   bool prefetch = true;
@@ -84,34 +86,34 @@ struct Work {
   /// The size of one item on disk, if the user gave that.
   std::optional<double> item_bytes;
 
-  const Fabric& fabric() const { return chosen_fabric ? *chosen_fabric : fabrics().front(); }
+  const NetworkFabric& fabric() const { return chosen_fabric ? *chosen_fabric : fabrics().front(); }
   bool is_training() const { return task <= Task::qlora; }
   bool trains_adapter() const { return task == Task::lora || task == Task::qlora; }
   /// Inference of a decoder-only language model, which has a KV cache.
-  bool is_serving() const { return !is_training() && network.is_decoder(); }
+  bool is_serving() const { return !is_training() && architecture.is_decoder(); }
   /// Whether activations are fp32. In every other precision they have 16 bits.
   bool is_32_bit() const { return precision <= Precision::tf32; }
   /// Bytes for each activation.
-  double width() const { return is_32_bit() ? 4 : 2; }
+  double bytes_per_value() const { return is_32_bit() ? 4 : 2; }
   WeightBits weight_bits() const;
   double trained_parameters() const;
   /// "tokens/s" or "items/s".
-  const char* unit() const { return network.is_decoder() ? "tokens/s" : "items/s"; }
+  const char* unit() const { return architecture.is_decoder() ? "tokens/s" : "items/s"; }
 };
 
 /// Typical settings for this model, task and number of users. Throws InputError if the model cannot do the task.
-Work usual_work(Network network, Task task, int users = 1);
+Workload typical_workload(ModelArchitecture architecture, Task task, int users = 1);
 
 /// ResNet-50 training in fp16.
-Work default_work();
+Workload default_workload();
 
 /// Switches to the stack, with its own defaults.
-Work with_stack(Work work, Stack stack);
+Workload with_stack(Workload workload, SoftwareStack stack);
 
 /// An error message that names the flag to change, if the settings conflict. Otherwise empty.
-std::string conflict_in(const Work& work);
+std::string find_conflict(const Workload& workload);
 
 /// An error message if the workload cannot be split this way over this many cards. Otherwise empty.
-std::string conflict_in(const Work& work, Parallel parallel, int cards);
+std::string find_conflict(const Workload& workload, Parallelism parallel, int cards);
 
 }  // namespace planner

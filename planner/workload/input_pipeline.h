@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "planner/workload/work.h"
+#include "planner/workload/workload.h"
 
 // The input pipeline: reading from disk, preprocessing on the CPU, and copying to the GPU.
 namespace planner {
@@ -16,14 +16,14 @@ struct MeasuredLoader {
 };
 
 /// The host's side of the input pipeline. An unknown disk or CPU is assumed to keep up.
-struct Host {
+struct HostResources {
   std::optional<double> disk_rate;
   std::optional<double> cores;
   MeasuredLoader loader;
 };
 
 /// What the input pipeline must deliver for one step.
-struct Demand {
+struct InputDemand {
   /// For all cards together.
   double disk_bytes = 0;
   double core_seconds = 0;
@@ -32,7 +32,7 @@ struct Demand {
 };
 
 /// Seconds that each stage takes for one step.
-struct Feeding {
+struct InputTimes {
   double disk = 0;
   double cpu = 0;
   double copy = 0;
@@ -42,8 +42,8 @@ struct Feeding {
 };
 
 /// Each replica of the model takes its own batch.
-Demand demand_of(const Work& work, int replicas, const MeasuredLoader& loader = {});
+InputDemand input_demand_of(const Workload& workload, int replicas, const MeasuredLoader& loader = {});
 
-Feeding feeding_of(const Demand& demand, const Host& host, double copy_rate);
+InputTimes input_times_of(const InputDemand& demand, const HostResources& host, double copy_rate);
 
 }  // namespace planner

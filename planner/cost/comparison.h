@@ -10,9 +10,9 @@
 namespace planner {
 
 /// The comparison of buying with renting.
-struct Cost {
+struct CostComparison {
   Ownership ownership;
-  Outlook outlook;
+  ForecastSettings forecast;
   /// False when some part has no price. The energy figures are still valid.
   bool price_known = true;
   /// Empty in `breakeven`, where the user gives the rent.
@@ -20,14 +20,14 @@ struct Cost {
   std::optional<Rental> chosen;
   std::optional<Rent> rent;
   std::optional<BreakEven> break_even;
-  std::vector<Doubt> doubts;
+  std::vector<SensitivityRow> sensitivity;
   /// A sentence that explains a missing break-even, if the reason is not obvious.
   std::string why_no_verdict;
 
   /// Sets the rent, and computes the break-even and its sensitivity analysis.
-  void weigh(const Rent& cloud_rent, double speed_spread = 1);
+  void compare_with_rent(const Rent& cloud_rent, double speed_spread = 1);
   /// Drops the comparison with renting, and keeps the cost of ownership.
-  void withhold_verdict() { *this = {.ownership = ownership, .outlook = outlook, .price_known = price_known}; }
+  void withhold_verdict() { *this = {.ownership = ownership, .forecast = forecast, .price_known = price_known}; }
 
   /// Empty if buying does not break even within a hundred years.
   std::optional<std::string> break_even_date() const;

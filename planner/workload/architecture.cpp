@@ -1,26 +1,26 @@
-#include "planner/workload/network.h"
+#include "planner/workload/architecture.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace planner {
 
-double Network::body_parameters() const {
-  if (tied) return parameters - table_parameters;
-  return parameters - table_parameters - head_parameters;
+double ModelArchitecture::body_parameters() const {
+  if (tied) return parameters - embedding_parameters;
+  return parameters - embedding_parameters - head_parameters;
 }
 
-double Network::touched_parameters(double tokens) const {
+double ModelArchitecture::parameters_read(double tokens) const {
   if (!is_mixture_of_experts()) return body_parameters();
   const double unused_share = std::pow(1 - active_share, tokens);
   return body_parameters() - expert_parameters * unused_share;
 }
 
-double Network::cached_tokens(double length) const {
+double ModelArchitecture::cached_tokens(double length) const {
   return (layers - window_layers) * length + window_layers * std::min(length, window);
 }
 
-double Network::attention_flop(double length) const {
+double ModelArchitecture::attention_flop(double length) const {
   if (!is_decoder()) return 4 * attention_width * layers * length * length;
   // Causal attention looks only at earlier tokens, and in a sliding-window layer only at the nearest of them.
   const double reach = std::min(length, window);
@@ -28,14 +28,15 @@ double Network::attention_flop(double length) const {
   return 4 * attention_width * pairs;
 }
 
-Network resnet(std::string name, const std::vector<int>& stages, int image_size) {
-  Network model{.name = std::move(name), .family = Family::convolutional, .image_size = image_size, .stages = stages};
+ModelArchitecture resnet(std::string name, const std::vector<int>& stages, int image_size) {
+  ModelArchitecture model{
+      .name = std::move(name), .family = ModelFamily::convolutional, .image_size = image_size, .stages = stages};
   const auto convolve = [&model](double inputs, double outputs, double kernel, double side) {
     const double weights = inputs * outputs * kernel * kernel;
     model.parameters += weights + 2 * outputs;
     model.image_flop += 2 * weights * side * side;
     // Its output, and that of its batch normalisation.
-    model.image_kept_values += 2 * outputs * side * side;
+    model.image_activation_values += 2 * outputs * side * side;
   };
   double side = std::ceil(image_size / 2.0);
   double channels = 64;

@@ -44,10 +44,10 @@ class RandomMatrix {
 };
 
 /// A GEMM's matrices on the card, and cuBLASLt's algorithms for it. The card and the library must outlive it.
-class Product {
+class DeviceGemm {
  public:
-  Product(const Card& card, const kernels::cuda::BlasLt& library, const Precision& precision, const Shape& shape,
-          int max_candidates);
+  DeviceGemm(const Card& card, const kernels::cuda::BlasLt& library, const Precision& precision, const Shape& shape,
+             int max_candidates);
 
   size_t candidates() const { return candidates_.size(); }
   const kernels::cuda::DeviceBuffer& result() const { return result_; }

@@ -6,16 +6,16 @@
 // Turns a build into the input of the performance model. A missing part is treated as infinitely fast.
 namespace planner {
 
-Setup setup_of(const Rig& rig, const Conditions& conditions);
+MachineModel machine_model_of(const Hardware& hardware, const OperatingConditions& conditions);
 
 /// A machine with `count` of one card, and no thermal throttling or input bottleneck.
-Setup setup_of(const Part& card, int count, const std::optional<MeasuredRates>& measured = {});
+MachineModel machine_model_of(const Part& card, int count, const std::optional<MeasuredRates>& measured = {});
 
 /// Whether the workload fits in VRAM. This is cheap, because it does not model the cards' speed.
-Fit memory_fit(const Rig& rig, const Work& work);
+MemoryFit memory_fit(const Hardware& hardware, const Workload& workload);
 
 /// The fraction of throughput that is lost if every card is capped at `cap` watts. Empty if their speed is unknown.
-std::optional<double> loss_under_cap(Rig rig, const Conditions& conditions, double cap);
+std::optional<double> loss_under_cap(Hardware hardware, const OperatingConditions& conditions, double cap);
 
 /// The end of a sentence: ", for about 7% less speed on this workload". Empty if the loss is unknown.
 std::string describe_loss(const std::optional<double>& loss);

@@ -7,12 +7,12 @@
 namespace planner {
 
 /// An encoder-decoder counts as an encoder with an output head, over a source and a target of equal length.
-enum class Family { convolutional, encoder, decoder };
+enum class ModelFamily { convolutional, encoder, decoder };
 
 /// A model's architecture, reduced to the sizes that determine its memory use and its speed.
-struct Network {
+struct ModelArchitecture {
   std::string name;
-  Family family = Family::decoder;
+  ModelFamily family = ModelFamily::decoder;
   std::string source;
   /// The part of a config.json that was read, as JSON, so that a plan can carry it. Empty for a catalog model.
   std::string config;
@@ -22,7 +22,7 @@ struct Network {
   double layers = 0;
   double parameters = 0;
   /// The embedding tables, which are looked up and not multiplied.
-  double table_parameters = 0;
+  double embedding_parameters = 0;
   /// The output head, which projects to the vocabulary. If tied, it shares its weights with the embedding table.
   double head_parameters = 0;
   bool tied = false;
@@ -39,23 +39,23 @@ struct Network {
   double attention_width = 0;
   /// For one token in one layer: the values in the KV cache, and the activations saved for the backward pass.
   double kv_values = 0;
-  double kept_values = 0;
+  double activation_values = 0;
   /// The layers with sliding-window attention over the last `window` tokens.
   double window_layers = 0;
   double window = 0;
-  std::optional<int> longest_context;
+  std::optional<int> max_context_length;
 
   /// Zero for text.
   int image_size = 0;
   int patch_size = 0;
   /// For one image through a convolutional network.
   double image_flop = 0;
-  double image_kept_values = 0;
+  double image_activation_values = 0;
   /// The bottleneck blocks in each stage of a ResNet.
   std::vector<int> stages;
 
-  bool is_convolutional() const { return family == Family::convolutional; }
-  bool is_decoder() const { return family == Family::decoder; }
+  bool is_convolutional() const { return family == ModelFamily::convolutional; }
+  bool is_decoder() const { return family == ModelFamily::decoder; }
   bool is_mixture_of_experts() const { return expert_parameters > 0; }
 
   /// Everything but the embeddings and the output head.
@@ -64,7 +64,7 @@ struct Network {
   double active_parameters() const { return parameters - expert_parameters * (1 - active_share); }
   double vocabulary() const { return head_parameters > 0 ? head_parameters / hidden : 0; }
   /// The expected number of body weights that a batch of tokens reads. In a mixture of experts it grows with the batch.
-  double touched_parameters(double tokens) const;
+  double parameters_read(double tokens) const;
   /// The cached tokens of a sequence, summed over the layers.
   double cached_tokens(double length) const;
   /// The FLOPs of attention in one forward pass over a sequence.
@@ -72,6 +72,6 @@ struct Network {
 };
 
 /// ResNet v1.5 with bottleneck blocks and 1,000 classes.
-Network resnet(std::string name, const std::vector<int>& stages, int image_size);
+ModelArchitecture resnet(std::string name, const std::vector<int>& stages, int image_size);
 
 }  // namespace planner

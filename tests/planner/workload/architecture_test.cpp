@@ -10,7 +10,7 @@ using namespace planner;
 using reports::Json;
 using testing::HasSubstr;
 
-Network read(const std::string& keys) {
+ModelArchitecture read(const std::string& keys) {
   return read_model_config(reports::parse_json("{" + keys + "}", "test"), "config.json");
 }
 
@@ -55,9 +55,9 @@ TEST(Models, OtherFamiliesMatchTheParameterCountsOfTransformers) {
 }
 
 TEST(Models, AMixtureTouchesMoreExpertsWithMoreTokens) {
-  const Network mixtral = require_network("mixtral-8x7b");
-  EXPECT_NEAR(mixtral.touched_parameters(1) + 2 * mixtral.head_parameters, 12.88e9, 0.01e9);
-  EXPECT_NEAR(mixtral.touched_parameters(100), mixtral.body_parameters(), 1e3);
+  const ModelArchitecture mixtral = require_network("mixtral-8x7b");
+  EXPECT_NEAR(mixtral.parameters_read(1) + 2 * mixtral.head_parameters, 12.88e9, 0.01e9);
+  EXPECT_NEAR(mixtral.parameters_read(100), mixtral.body_parameters(), 1e3);
 }
 
 TEST(Models, ASlidingWindowLimitsTheKvCacheOnlyWhereItIsUsed) {
@@ -70,7 +70,7 @@ TEST(Models, ASlidingWindowLimitsTheKvCacheOnlyWhereItIsUsed) {
 }
 
 TEST(Models, TheLanguageModelIsFoundInsideAMultimodalOne) {
-  const Network inner = read_model_config({{"model_type", "llava"}, {"text_config", kLlama}}, "");
+  const ModelArchitecture inner = read_model_config({{"model_type", "llava"}, {"text_config", kLlama}}, "");
   EXPECT_EQ(inner.parameters, read_model_config(kLlama, "").parameters);
   EXPECT_EQ(read_model_config(reports::parse_json(inner.config, ""), "").parameters, inner.parameters);
 }

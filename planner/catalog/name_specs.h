@@ -9,7 +9,7 @@ namespace planner {
 
 /// For a part that the catalog lacks, fills in the specs that its name gives: "850W Gold", "2x32GB DDR5-6000", "MAG
 /// B650 Tomahawk". Specs that the name only implies are added to `Part::estimated`.
-void read_facts_from_name(Part& part);
+void read_specs_from_name(Part& part);
 
 /// Removes the count from "2x RTX 4090" or "RTX 4090 x2", and returns it.
 std::optional<int> take_count(std::string& name);

@@ -1,0 +1,185 @@
+#include "planner/workload/workload.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "planner/catalog/constants.h"
+#include "reports/support/finding.h"
+
+namespace planner {
+
+using reports::name_of;
+
+namespace {
+
+void require_suitable_task(const ModelArchitecture& model, Task task) {
+  if (task == Task::generate && !model.is_decoder()) {
+    throw reports::InputError(fmt::format(
+        "--task: generation is modelled for decoder-only language models, and {} is not one. Give prefill for its "
+        "inference.",
+        model.name));
+  }
+  if (model.is_convolutional() && (task == Task::lora || task == Task::qlora))
+    throw reports::InputError(fmt::format("--task: {} is for transformers. Give train or prefill.", name_of(task)));
+}
+
+void set_image_defaults(Workload& workload) {
+  const ModelArchitecture& model = workload.architecture;
+  workload.batch = static_cast<int>(constants().resnet50_batch);
+  if (model.is_convolutional()) {
+    workload.optimizer = Optimizer::sgd;
+    return;
+  }
+  // A vision transformer has a token for each patch, and a class token.
+  const int patches_per_side = model.image_size / model.patch_size;
+  workload.context = patches_per_side * patches_per_side + 1;
+}
+
+void set_text_defaults(Workload& workload) {
+  workload.precision = Precision::bf16;
+  workload.context = static_cast<int>(constants().decoder_context);
+  if (workload.architecture.family == ModelFamily::encoder) {
+    workload.context = static_cast<int>(constants().encoder_context);
+    workload.batch = static_cast<int>(constants().encoder_batch);
+  }
+  workload.context = std::min(workload.context, workload.architecture.max_context_length.value_or(workload.context));
+}
+
+SoftwareStack default_stack(const Workload& workload) {
+  if (!workload.architecture.is_decoder()) return SoftwareStack::pytorch;
+  if (workload.is_training()) return SoftwareStack::transformers;
+  if (workload.users > 1) return SoftwareStack::vllm;
+  return SoftwareStack::llama_cpp;
+}
+
+std::string stack_conflict(const Workload& workload) {
+  if (workload.architecture.is_convolutional() && (workload.stack != SoftwareStack::pytorch || workload.checkpointing))
+    return "--stack: a convolutional network is modelled on pytorch alone, without --checkpointing. Leave them out.";
+  const bool is_inference_engine = workload.stack == SoftwareStack::llama_cpp || workload.stack == SoftwareStack::vllm;
+  const bool can_serve = is_inference_engine || workload.stack == SoftwareStack::transformers;
+  if (workload.is_serving() && !can_serve)
+    return fmt::format("--stack: {} is for training. Give llama.cpp, vllm or transformers.", name_of(workload.stack));
+  if (!workload.is_serving() && is_inference_engine) {
+    return fmt::format(
+        "--stack: {} is for a language model's prefill and generation. Give transformers, torchtune or pytorch.",
+        name_of(workload.stack));
+  }
+  return "";
+}
+
+std::string precision_conflict(const Workload& workload) {
+  if (workload.task == Task::train && workload.precision > Precision::fp8) {
+    return fmt::format(
+        "--precision: weights in {} cannot be trained. Give bf16, fp16, tf32, fp32 or fp8, or use --task qlora.",
+        name_of(workload.precision));
+  }
+  if (workload.task == Task::qlora && workload.precision >= Precision::fp8 && bits_of(workload.precision).body > 5)
+    return fmt::format("--precision: qlora keeps weights in 4 bits. For {}, give --task lora.",
+                       name_of(workload.precision));
+  return "";
+}
+
+}  // namespace
+
+WeightBits bits_of(Precision precision) {
+  // llama.cpp's block formats keep the output head at 6 bits or more. Its _m formats mix block types: q4_k_m follows
+  // from the file sizes of Llama 3 8B and 70B, and q5_k_m is an estimate from the same mix.
+  constexpr double kQ6 = 6.5625;
+  switch (precision) {
+    case Precision::fp32:
+    case Precision::tf32:
+      return {32, 32, 32};
+    case Precision::fp16:
+    case Precision::bf16:
+      break;
+    case Precision::fp8:
+    case Precision::int8:
+      return {8};
+    case Precision::int4:
+      return {4.25};
+    case Precision::fp4:
+      return {4.5};
+    case Precision::q8_0:
+      return {8.5, 8.5, 8.5};
+    case Precision::q6_k:
+      return {kQ6, kQ6, kQ6};
+    case Precision::q5_k_m:
+      return {5.66, 5.5, kQ6};
+    case Precision::q4_k_m:
+      return {4.8, 4.5, kQ6};
+    case Precision::q4_0:
+      return {4.5, 4.5, kQ6};
+  }
+  return {};
+}
+
+WeightBits Workload::weight_bits() const {
+  // fp8 training uses fp8 only for its matmuls, and stores the weights in 16 bits.
+  if (task == Task::train && precision == Precision::fp8) return {};
+  const Precision stored = task == Task::qlora ? Precision::int4 : precision;
+  WeightBits bits = bits_of(stored);
+  // PEFT casts the unquantised part of a quantised model to fp32.
+  if (is_training() && bits.body < 16 && stack == SoftwareStack::transformers) bits.embedding = bits.head = 32;
+  return bits;
+}
+
+double Workload::trained_parameters() const {
+  if (task == Task::train) return architecture.parameters;
+  if (trains_adapter()) return architecture.adapter_width * lora_rank;
+  return 0;
+}
+
+Workload with_stack(Workload workload, SoftwareStack stack) {
+  workload.stack = stack;
+  workload.flash_attention = stack != SoftwareStack::pytorch;
+  workload.checkpointing = workload.is_training() && stack != SoftwareStack::pytorch;
+  return workload;
+}
+
+Workload typical_workload(ModelArchitecture architecture, Task task, int users) {
+  require_suitable_task(architecture, task);
+  Workload workload{.architecture = std::move(architecture),
+                    .task = task,
+                    .users = users,
+                    .lora_rank = static_cast<int>(constants().lora_rank)};
+  if (workload.architecture.is_convolutional() || workload.architecture.image_size > 0) {
+    set_image_defaults(workload);
+  } else {
+    set_text_defaults(workload);
+  }
+  const SoftwareStack stack = default_stack(workload);
+  return with_stack(std::move(workload), stack);
+}
+
+Workload default_workload() { return typical_workload(resnet("resnet50", {3, 4, 6, 3}, 224), Task::train); }
+
+std::string find_conflict(const Workload& workload) {
+  if (std::string conflict = stack_conflict(workload); !conflict.empty()) return conflict;
+  if (std::string conflict = precision_conflict(workload); !conflict.empty()) return conflict;
+  if (workload.prompt >= workload.context)
+    return fmt::format("--prompt: {} tokens leave no room in a context of {}. Raise --context.", workload.prompt,
+                       workload.context);
+  return "";
+}
+
+std::string find_conflict(const Workload& workload, Parallelism parallel, int cards) {
+  const ModelArchitecture& model = workload.architecture;
+  if (parallel == Parallelism::sharded && !workload.is_training())
+    return "--parallel: sharded is for training. Give data, layer or tensor.";
+  if (cards == 1) return "";
+  if (parallel == Parallelism::tensor && model.is_convolutional())
+    return "--parallel: tensor is for transformers. Give data.";
+  if (parallel == Parallelism::tensor && std::fmod(model.heads, cards) != 0) {
+    return fmt::format(
+        "--parallel: tensor needs a number of cards that divides the {:g} attention heads, and {} does "
+        "not. Give layer, or other --gpus.",
+        model.heads, cards);
+  }
+  if (parallel == Parallelism::layer && model.layers < cards)
+    return fmt::format("--parallel: {:g} layers cannot be spread over {} cards. Give data.", model.layers, cards);
+  return "";
+}
+
+}  // namespace planner
