@@ -57,9 +57,13 @@ double Event::seconds_since(const Event& start) const {
 
 bool Event::is_complete() const {
   const cudaError_t state = cudaEventQuery(get());
-  // "Not ready" must not linger as the last error.
-  state == cudaErrorNotReady ? static_cast<void>(cudaGetLastError()) : check(state, "cudaEventQuery");
-  return state == cudaSuccess;
+  if (state == cudaErrorNotReady) {
+    // It must not linger as the last error.
+    static_cast<void>(cudaGetLastError());
+    return false;
+  }
+  check(state, "cudaEventQuery");
+  return true;
 }
 
 Stream::Stream() {

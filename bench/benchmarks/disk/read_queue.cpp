@@ -152,7 +152,11 @@ class PreadQueue : public ReadQueue {
   std::string engine() const override { return "pread"; }
 
   void submit(size_t slot, std::span<std::byte> buffer, int64_t offset) override {
-    threads_.empty() ? perform({slot, buffer, offset}) : requests_.push({slot, buffer, offset});
+    if (threads_.empty()) {
+      perform({slot, buffer, offset});
+    } else {
+      requests_.push({slot, buffer, offset});
+    }
   }
 
   Completion wait() override {

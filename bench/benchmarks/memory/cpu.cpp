@@ -38,18 +38,33 @@ bool sums_to_ramp(std::span<const double> values, double first) {
   return std::abs(kernels::cpu::sum(values) - expected) <= (expected < 9e15 ? 0 : expected * 1e-8);
 }
 
-// Reading and writing cover all three arrays, because one alone may fit in a server's cache.
+bool run_copy(const ThreadArrays& arrays) {
+  kernels::cpu::copy(arrays.a, arrays.b);
+  return true;
+}
+
+bool run_triad(const ThreadArrays& arrays) {
+  kernels::cpu::triad(arrays.a, arrays.b, arrays.c, kScale);
+  return true;
+}
+
+// Writing and reading cover all three arrays, because one alone may fit in a server's cache.
+bool run_write(const ThreadArrays& arrays) {
+  kernels::cpu::write_ramp(arrays.a, 0);
+  kernels::cpu::write_ramp(arrays.b, 1);
+  kernels::cpu::write_ramp(arrays.c, 2);
+  return true;
+}
+
+bool run_read(const ThreadArrays& arrays) {
+  return sums_to_ramp(arrays.a, 0) && sums_to_ramp(arrays.b, 1) && sums_to_ramp(arrays.c, 2);
+}
+
 std::vector<Kernel> memory_kernels() {
-  using namespace kernels::cpu;
-  return {{"copy", 2, [](const ThreadArrays& s) { return copy(s.a, s.b), true; }, [](double i) { return i + 1; }},
-          {"triad", 3, [](const ThreadArrays& s) { return triad(s.a, s.b, s.c, kScale), true; },
-           [](double i) { return i + 1 + kScale * (i + 2); }},
-          {"write", 3,
-           [](const ThreadArrays& s) { return write_ramp(s.a, 0), write_ramp(s.b, 1), write_ramp(s.c, 2), true; },
-           [](double i) { return i; }},
-          {"read", 3,
-           [](const ThreadArrays& s) { return sums_to_ramp(s.a, 0) && sums_to_ramp(s.b, 1) && sums_to_ramp(s.c, 2); },
-           [](double i) { return i; }}};
+  return {{"copy", 2, run_copy, [](double i) { return i + 1; }},
+          {"triad", 3, run_triad, [](double i) { return i + 1 + kScale * (i + 2); }},
+          {"write", 3, run_write, [](double i) { return i; }},
+          {"read", 3, run_read, [](double i) { return i; }}};
 }
 
 /// The same size on every machine with room for it, so that results compare.

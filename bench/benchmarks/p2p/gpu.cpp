@@ -105,8 +105,9 @@ void enqueue(const Endpoint& own, const Endpoint& peer, const CopyMethod& method
   const Stream& stream = own.card.stream();
   if (method.by_kernel) {
     const bool reads = method.direction == "read";
-    check(launch_copy(stream.get(), bytes, (reads ? own : peer).target(), (reads ? peer : own).source()),
-          "copy kernel");
+    const Endpoint& to = reads ? own : peer;
+    const Endpoint& from = reads ? peer : own;
+    check(launch_copy(stream.get(), bytes, to.target(), from.source()), "copy kernel");
   } else if (method.direction == "write") {
     copy(own, peer, bytes);
   } else {

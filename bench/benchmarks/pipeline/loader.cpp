@@ -45,8 +45,10 @@ LoaderStats Loader::load(size_t index, float* values) const {
   const double start = seconds_on(CLOCK_MONOTONIC_RAW);
   data_.read(index, preprocessed_, file);
   const double read_s = seconds_on(CLOCK_MONOTONIC_RAW) - start;
-  if (preprocessed_ ? file.size() == kImageValues : decode_crop(file, index, pixels)) {
-    normalize(preprocessed_ ? std::span(reinterpret_cast<const uint8_t*>(file.data()), kImageValues) : pixels, values);
+  if (preprocessed_ && file.size() == kImageValues) {
+    normalize(std::span(reinterpret_cast<const uint8_t*>(file.data()), kImageValues), values);
+  } else if (!preprocessed_ && decode_crop(file, index, pixels)) {
+    normalize(pixels, values);
   } else {
     // A file that changed since it was checked then fails the check of the batch.
     std::fill_n(values, kImageValues, NAN);
