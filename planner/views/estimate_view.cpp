@@ -78,7 +78,7 @@ void add_single_machine(const Workload& workload, const MachineEstimate& machine
   document.add(Paragraph{.text = summary_text(workload, machine.estimate), .bold = true});
   if (workload.nodes > 1) document.add(Paragraph{"Cluster: " + cluster_text(machine.workload, machine.estimate)});
   if (!findings.empty()) document.add(FindingList{findings});
-  add_workload(workload, machine.estimate, machine.simulated, currency, document);
+  add_workload(machine.workload, machine.estimate, machine.simulated, currency, document);
   add_scaling(machine.workload, machine.estimate.machine_model, machine.shows_scaling, document);
 }
 

@@ -91,7 +91,7 @@ void report_p2p_failures(const std::vector<const Result*>& failed, Findings& fin
 }
 
 std::string describe_test(const Result& result) {
-  if (result.benchmark == result.device) return "The disk test";
+  if (result.benchmark == result.device) return "The " + result.benchmark + " test";
   return result.benchmark + " on " + result.device;
 }
 

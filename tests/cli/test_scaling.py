@@ -35,6 +35,11 @@ def test_efficiency_falls_from_1_to_1024_cards_and_sooner_on_a_slow_network():
     assert fast["points"][2]["throughput"] == pytest.approx(on_four, rel=1e-4)
 
 
+def test_the_text_gives_the_measured_rate_of_the_network():
+    text = run(GPUPLAN, "estimate", "--from", report_with(swept(80e-6, 3e9, 8, nodes=4)), "--nodes", "2").stdout
+    assert "between machines at 3.00 GB/s" in " ".join(text.split())
+
+
 def test_a_report_gives_the_latency_and_bandwidth_that_it_was_made_with():
     scaling = plan("estimate", "--from", report_with(swept(80e-6, 3e9, 8, nodes=4)))["scaling"]
     assert scaling["network"]["basis"] == "measured" and scaling["network"]["bus_rate"] == pytest.approx(3e9, rel=1e-3)
