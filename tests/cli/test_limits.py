@@ -44,7 +44,7 @@ OTHERS = [
     ([GPUBENCH, "show"], "100,000 items", lambda: REPORT % (listed('{"id":"a"}', 100_001), "[]")),
     ([GPUBENCH, "show"], "256 GPUs", lambda: REPORT % (listed('{"id":"a"}', 257), "[]")),
     ([GPUBENCH, "import"], "a million lines", lambda: "a\n" * 1_000_001),
-    ([GPUBENCH, "import"], "500,000 figures", lambda: bandwidth_test(sizes=101, runs=5000)),
+    ([GPUBENCH, "import"], "500,000 measurements", lambda: bandwidth_test(sizes=101, runs=5000)),
     ([GPUPLAN, "check"], "16,384 columns", lambda: "kind,name\ngpu,4090" + "," * 16_383),
     ([GPUPLAN, "check"], "2,000 parts", lambda: PLAN % listed('{"kind":"other"}', 2001)),
     ([GPUPLAN, "check"], "200 parts", lambda: "kind,name\n" + "gpu,4090\n" * 201),
