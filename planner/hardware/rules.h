@@ -10,8 +10,7 @@
 // A rule checks one thing about a build, such as whether the PSU has enough plugs. `gpuplan check` reports the result
 // of every rule, and the search uses the same rules to reject builds.
 //
-// To add one, copy `check_form_factor` in case_rules.cpp into the *_rules.cpp file that suits it, and add a line to the
-// list at the end of that file.
+// docs/extending.md shows how to add one.
 namespace planner {
 
 /// From best to worst. `warn` is a problem that leaves the build usable.

@@ -28,7 +28,7 @@ bool is_plottable(double value, const Axis& axis) {
 }
 
 Range data_range(const Axis& axis, const std::vector<Series>& all_series, double Point::* coordinate) {
-  Range range{INFINITY, -INFINITY};
+  Range range{HUGE_VAL, -HUGE_VAL};
   for (const Series& series : all_series) {
     for (const Point& point : series.points) {
       const double value = point.*coordinate;
