@@ -49,9 +49,10 @@ std::optional<Finding> startup_finding(cudaError_t code, const std::optional<std
           "This is common after a suspend. Reload the nvidia_uvm module, or reboot. In a container, check "
           "/dev/nvidia-uvm."};
     case cudaErrorDevicesUnavailable:
-      return Finding{"gpu_busy", Severity::warning, id,
-                     id.value_or("A GPU") + " is in use, and accepts no other process.",
-                     "Wait for its job to end, or check its compute mode in nvidia-smi."};
+      return Finding{
+          "gpu_busy", Severity::warning, id,
+          id.value_or("A GPU") + " accepts no new process: it is in exclusive use, or its compute mode is prohibited.",
+          "Wait for its job to end, or check its compute mode in nvidia-smi."};
     default:
       return std::nullopt;
   }

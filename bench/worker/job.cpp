@@ -43,7 +43,7 @@ void fields(auto& field, ClusterUpdate& cluster_update) {
   field("refusal", cluster_update.refusal);
   field("bad_usage", cluster_update.bad_usage);
   field("lost_ranks", cluster_update.lost_ranks);
-  field("contacted_rank", cluster_update.contacted_rank);
+  field("called_rank", cluster_update.contacted_rank);
   field("finished", cluster_update.finished);
 }
 
@@ -90,7 +90,7 @@ void fields(auto& field, Message& message) {
   field("incomplete", message.incomplete);
   field.if_known("soak", message.soak);
   field("stop_all", message.stop_all);
-  field.if_known("cluster_update", message.cluster_update);
+  field.if_known("news", message.cluster_update);
   field.if_known("starting", message.starting);
 }
 

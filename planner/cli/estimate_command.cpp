@@ -82,7 +82,7 @@ void set_exact_slowdown(double share, MachineModel& machine_model) {
 }
 
 /// The machine around the GPUs: as measured, then as the flags override it.
-MachineModel read_setup(const Arguments& arguments, const MeasuredMachine& measured, const Part& card) {
+MachineModel read_machine_model(const Arguments& arguments, const MeasuredMachine& measured, const Part& card) {
   MachineModel machine_model = machine_model_of(card, card.count, measured.rates);
   machine_model.host.cores = measured.cores;
   const auto& rates = measured.rates;
@@ -113,7 +113,7 @@ std::string describe_host(const HostResources& host) {
   return fmt::format("{} (--disk); {} (--cores)", disk, cpu);
 }
 
-std::string describe_setup(const Workload& workload, const MachineModel& machine_model) {
+std::string describe_machine_model(const Workload& workload, const MachineModel& machine_model) {
   const char* cap = machine_model.capped ? "a power cap" : "no power cap";
   std::string text = fmt::format("{} (--link); {} (--power-cap); {} lost to thermal throttling (--slowdown)",
                                  describe_link(machine_model), cap, format_percent(machine_model.slowdown, 1));
@@ -135,7 +135,7 @@ MachineEstimate estimate_machine(const Arguments& arguments, Workload workload, 
   card.count = count_flag(arguments, "--gpus", 1, kMaxEstimatedCards).value_or(std::max(measured.cards, 1));
   check_parallelism(workload, card.count);
   read_power_cap(arguments, card);
-  const MachineModel machine_model = read_setup(arguments, measured, card);
+  const MachineModel machine_model = read_machine_model(arguments, measured, card);
 
   MachineEstimate result;
   result.card = card;
@@ -148,7 +148,7 @@ MachineEstimate estimate_machine(const Arguments& arguments, Workload workload, 
   result.ram = ram_for_cards(workload, card);
   result.assumptions = measured.assumptions;
   if (machine_model.rates) {
-    result.assumptions.push_back(describe_setup(workload, machine_model));
+    result.assumptions.push_back(describe_machine_model(workload, machine_model));
   } else {
     result.findings.push_back(
         {.code = "unknown",

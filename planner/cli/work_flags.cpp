@@ -64,7 +64,7 @@ ModelArchitecture find_model(const Arguments& arguments) {
     model.name = name.value_or("config.json");
     return model;
   }
-  if (name) return require_network(*name);
+  if (name) return require_model(*name);
   return default_workload().architecture;
 }
 

@@ -84,7 +84,7 @@ Part part_from_name(const Part& given, const std::string& problem, Build& build)
   read_specs_from_name(part);
   const bool is_described = has_main_fact(given) || given.slots || has_main_fact(part);
   const bool needs_facts = given.kind != Kind::other && given.kind != Kind::storage;
-  if (needs_facts && !is_described) add_note(build, "name_unknown", problem, "Or give the part's facts.");
+  if (needs_facts && !is_described) add_note(build, "name_unknown", problem, "Or give the part's specs.");
   return part;
 }
 
@@ -149,7 +149,7 @@ void note_unknown_keys(const BuildFile::Line& line, Build& build) {
   for (const auto& item : line.part.items()) {
     if (is_part_key(item.key())) continue;
     add_note(build, "key_ignored",
-             fmt::format("{}: {} is not a fact that gpuplan knows.", line.origin, reports::in_quotes(item.key())),
+             fmt::format("{}: {} is not a spec that gpuplan knows.", line.origin, reports::in_quotes(item.key())),
              "Check its spelling against docs/files.md.");
   }
 }
@@ -178,7 +178,7 @@ reports::Finding loose_match_note(const std::string& name, const Part& part) {
   return {.code = "name_matched",
           .severity = Severity::note,
           .message = fmt::format("{} is assumed to be {}.", reports::in_quotes(name), match),
-          .remedy = "If it is another part, give its full name or its facts."};
+          .remedy = "If it is another part, give its full name or its specs."};
 }
 
 BuildFile read_build_file(const std::string& path) {

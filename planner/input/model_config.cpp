@@ -41,9 +41,9 @@ const ModelType& type_of(ConfigReader& config) {
 }
 
 /// Adds up a network's parameters, KV cache and saved activations, block by block.
-class NetworkBuilder {
+class ArchitectureBuilder {
  public:
-  explicit NetworkBuilder(ConfigReader& config) : config_(config), type_(type_of(config)) {}
+  explicit ArchitectureBuilder(ConfigReader& config) : config_(config), type_(type_of(config)) {}
 
   ModelArchitecture build() {
     for (const char* key : type_.required_keys) {
@@ -293,8 +293,8 @@ class NetworkBuilder {
 };
 
 /// `config` is the part of `file` that describes the network. It may be the whole file.
-ModelArchitecture read_network(ConfigReader config, const Json& file, const char* source) {
-  ModelArchitecture architecture = NetworkBuilder(config).build();
+ModelArchitecture read_architecture(ConfigReader config, const Json& file, const char* source) {
+  ModelArchitecture architecture = ArchitectureBuilder(config).build();
   Json used = config.used();
   if (const auto quantised = file.find("quantization_config"); quantised != file.end() && quantised->is_object()) {
     const std::string method =
@@ -313,8 +313,8 @@ ModelArchitecture read_model_config(const Json& json, const std::string& origin)
   if (!json.is_object()) throw InputError(origin + ": is not a JSON object. Give a Hugging Face config.json.");
   // A vision-language model keeps its language model under text_config.
   if (const auto text = json.find("text_config"); text != json.end() && text->is_object())
-    return read_network({*text, origin + ", in text_config"}, json, "Its config.json, without the vision part");
-  return read_network({json, origin}, json, "Its config.json");
+    return read_architecture({*text, origin + ", in text_config"}, json, "Its config.json, without the vision part");
+  return read_architecture({json, origin}, json, "Its config.json");
 }
 
 }  // namespace planner

@@ -40,7 +40,7 @@ struct Entry {
 };
 
 /// An entry of models.json is a ResNet if it has "stages", and otherwise has the keys of a config.json.
-ModelArchitecture network_of_entry(const Json& model, const std::string& name, const std::string& origin) {
+ModelArchitecture model_of_entry(const Json& model, const std::string& name, const std::string& origin) {
   if (!model.contains("stages")) return read_model_config(model, origin);
   return resnet(name, reports::read_key<std::vector<int>>(model, origin, "stages"),
                 reports::read_key<int>(model, origin, "image_size"));
@@ -49,7 +49,7 @@ ModelArchitecture network_of_entry(const Json& model, const std::string& name, c
 Entry read_entry(const Json& model) {
   const auto name = reports::read_key<std::string>(model, "models.json", "name");
   const std::string origin = "models.json, " + name;
-  ModelArchitecture architecture = network_of_entry(model, name, origin);
+  ModelArchitecture architecture = model_of_entry(model, name, origin);
   architecture.name = name;
   architecture.source = reports::read_key<std::string>(model, origin, "source");
   architecture.config.clear();
@@ -72,7 +72,7 @@ const std::vector<Entry>& entries() {
   return all;
 }
 
-std::vector<ModelArchitecture> networks_of(const std::vector<Entry>& list) {
+std::vector<ModelArchitecture> models_of(const std::vector<Entry>& list) {
   std::vector<ModelArchitecture> networks;
   std::ranges::transform(list, std::back_inserter(networks), &Entry::architecture);
   return networks;
@@ -86,7 +86,7 @@ std::string model_name_of(const fs::path& path) {
   return path.filename().string();
 }
 
-ModelArchitecture network_in_file(fs::path path) {
+ModelArchitecture model_in_file(fs::path path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) path /= "config.json";
   ModelArchitecture architecture =
@@ -108,21 +108,21 @@ std::vector<std::string> similar_names(const std::string& key) {
 
 }  // namespace
 
-const std::vector<ModelArchitecture>& known_networks() {
-  static const std::vector<ModelArchitecture> networks = networks_of(entries());
+const std::vector<ModelArchitecture>& known_models() {
+  static const std::vector<ModelArchitecture> networks = models_of(entries());
   return networks;
 }
 
-ModelArchitecture require_network(const std::string& name_or_path) {
+ModelArchitecture require_model(const std::string& name_or_path) {
   std::error_code ignored;
   const bool is_file = name_or_path == "-" || reports::lower(name_or_path).ends_with(".json") ||
                        fs::exists(fs::path(name_or_path) / "config.json", ignored);
-  if (is_file) return network_in_file(name_or_path);
+  if (is_file) return model_in_file(name_or_path);
   const std::string key = key_of(name_or_path);
   for (const Entry& entry : entries()) {
     if (std::ranges::count(entry.keys, key) > 0) return entry.architecture;
   }
-  if (fs::exists(name_or_path, ignored)) return network_in_file(name_or_path);
+  if (fs::exists(name_or_path, ignored)) return model_in_file(name_or_path);
   std::string suggestions = reports::join(similar_names(key));
   if (!suggestions.empty()) suggestions += " or ";
   throw reports::InputError(

@@ -8,10 +8,10 @@
 namespace planner {
 
 /// The networks of data/models.json.
-const std::vector<ModelArchitecture>& known_networks();
+const std::vector<ModelArchitecture>& known_models();
 
 /// Takes the name of a catalog model in any common spelling, a config.json, or a folder that contains one.
 /// Throws an InputError that lists similar names.
-ModelArchitecture require_network(const std::string& name_or_path);
+ModelArchitecture require_model(const std::string& name_or_path);
 
 }  // namespace planner

@@ -51,7 +51,7 @@ Finding missing_part(Kind kind) {
 void apply_rules(const Hardware& hardware, Plan& plan) {
   UnknownRules unknown_rules;
   for (const Rule& rule : all_rules()) {
-    RuleResult rule_result(/*with_words=*/true);
+    RuleResult rule_result(/*with_messages=*/true);
     rule.check(hardware, plan.conditions, rule_result);
     plan.rules.push_back({rule.name, rule_result.status});
     for (const Finding& finding : rule_result.findings) {
@@ -112,11 +112,11 @@ std::optional<double> cap_to_report(const Hardware& hardware, const Plan& plan) 
 
 /// The rule of thumb for the cards, or more if a measured data loader needs more.
 int cores_for(const Hardware& hardware, const Plan& plan) {
-  const int load_with_margin = cores_needed(hardware, plan.conditions);
+  const int for_cards = cores_needed(hardware, plan.conditions);
   const Estimate& estimate = plan.estimate;
-  if (!estimate.prediction || !estimate.machine_model.host.loader.decode_core_s) return load_with_margin;
+  if (!estimate.prediction || !estimate.machine_model.host.loader.decode_core_s) return for_cards;
   const double for_loader = std::min(loader_cores_needed(*estimate.prediction), 1e6);
-  return std::max(load_with_margin, static_cast<int>(for_loader));
+  return std::max(for_cards, static_cast<int>(for_loader));
 }
 
 bool owns_any(const Hardware& hardware, Kind kind) {

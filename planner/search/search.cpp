@@ -180,7 +180,7 @@ class Search {
 
   /// The worst answer of the rules whose last part is chosen at this depth.
   RuleStatus check_rules(const Hardware& hardware, size_t depth) const {
-    RuleResult rule_result(/*with_words=*/false);
+    RuleResult rule_result(/*with_messages=*/false);
     for (const Item& item : hardware[kSearchOrder.at(depth)]) {
       if (item->unverified) rule_result.status = RuleStatus::unknown;
     }

@@ -43,7 +43,7 @@ std::vector<Variant> faster_settings(const Workload& workload, const Estimate& e
   if (!workload.prefetch) add("Prefetching", "--input prefetched").prefetch = true;
   if (workload.preprocessing && workload.architecture.image_size > 0)
     add("Preparing the images beforehand", "--preprocessed").preprocessing = false;
-  if (workload.checkpointing) add("No activation checkpointing", "--checkpointing off").checkpointing = false;
+  if (workload.checkpointing) add("No gradient checkpointing", "--checkpointing off").checkpointing = false;
   if (workload.is_training() && workload.accumulation < kAccumulation)
     add("Gradient accumulation", fmt::format("--accumulate {}", kAccumulation)).accumulation = kAccumulation;
   const int batch = largest_safe_batch(workload, estimate);

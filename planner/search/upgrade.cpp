@@ -44,8 +44,8 @@ void require_platform_parts(SearchSpace& space, const SearchSpace& replacements,
 }
 
 /// The machine as it is, with the cards of the search result installed, or the cheapest cards if there is no result.
-Hardware unchanged_rig(const SearchSpace& space, const std::optional<Candidate>& best,
-                       const OperatingConditions& conditions) {
+Hardware unchanged_hardware(const SearchSpace& space, const std::optional<Candidate>& best,
+                            const OperatingConditions& conditions) {
   Hardware hardware;
   for (const Kind kind : kSearchOrder) hardware[kind] = space[kind].front().items;
   if (best) hardware[Kind::gpu] = best->hardware[Kind::gpu];
@@ -64,7 +64,7 @@ std::string why_replace(Kind kind, const Hardware& unchanged, const OperatingCon
   std::vector<std::string> reasons;
   for (const Rule& rule : all_rules()) {
     if (!is_about(rule, kind)) continue;
-    RuleResult rule_result(/*with_words=*/true);
+    RuleResult rule_result(/*with_messages=*/true);
     rule.check(unchanged, conditions, rule_result);
     for (const reports::Finding& finding : rule_result.findings) {
       if (finding.severity != reports::Severity::note) reasons.push_back(finding.message);
@@ -130,7 +130,7 @@ Plan upgrade(const Requirements& requirements, const OperatingConditions& condit
     require_platform_parts(new_platform, replacements.space, best->hardware);
     best = search(new_platform, conditions, kCheapest);
   }
-  const Hardware unchanged = unchanged_rig(options.space, best, conditions);
+  const Hardware unchanged = unchanged_hardware(options.space, best, conditions);
   const Hardware& hardware = best ? best->hardware : unchanged;
   Plan plan = evaluate(build_of(hardware), conditions, catalog);
   add_power_cap_warning(plan);

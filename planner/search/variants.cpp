@@ -34,7 +34,7 @@ void add_training_variants(const Workload& workload, std::vector<Variant>& varia
   if (workload.architecture.family == ModelFamily::convolutional) return;
   add_flash_attention(workload, variants);
   if (!workload.checkpointing)
-    add(variants, workload, "Activation checkpointing", "--checkpointing on").checkpointing = true;
+    add(variants, workload, "Gradient checkpointing", "--checkpointing on").checkpointing = true;
   if (workload.architecture.family == ModelFamily::decoder && workload.stack != SoftwareStack::torchtune)
     add(variants, workload, "A leaner stack", "--stack torchtune") = with_stack(workload, SoftwareStack::torchtune);
   if (workload.task == Task::train) {

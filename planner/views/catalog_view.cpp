@@ -187,7 +187,7 @@ std::vector<std::string> offer_row(const CloudOffer& offer, const Entry& entry, 
 }
 
 std::vector<Entry> model_entries(const CatalogFilter& filter) {
-  const std::vector<ModelArchitecture>& models = known_networks();
+  const std::vector<ModelArchitecture>& models = known_models();
   std::vector<Entry> entries;
   entries.reserve(models.size());
   for (size_t i = 0; i < models.size(); ++i)
@@ -290,7 +290,7 @@ Document models_view(const CatalogFilter& filter) {
   document.records.columns = {"name", "parameters", "active_parameters", "layers", "longest_context", "source"};
   Json listed = Json::array();
   for (const Entry& entry : model_entries(filter)) {
-    const ModelArchitecture& model = known_networks()[entry.index];
+    const ModelArchitecture& model = known_models()[entry.index];
     const int64_t total = std::llround(model.parameters);
     const int64_t active = std::llround(model.active_parameters());
     const std::optional<int64_t> context_limit = model.max_context_length;

@@ -30,7 +30,7 @@ void read_step_shares(const Json& workload, PlannedSpeed& speed) {
   speed.thermal_share = share("heat");
 }
 
-/// The time that a step gains, as a share of the planned step, when one rate is lower than planned.
+/// The extra time that a step takes, as a share of the planned step, when one rate is lower than planned.
 double extra_time(double share_of_step, const std::optional<double>& planned, const std::optional<double>& measured) {
   if (!planned || !measured) return 0;
   return share_of_step * (*planned / *measured - 1);

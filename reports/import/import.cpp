@@ -26,8 +26,7 @@ void read_file(const std::string& path, Collector& collector) {
   if (contains(text, "\"gpubench/")) collector.fail("is already a gpubench report. Give it to show, check or compare.");
   collector.fail(
       "contains no results from nvbandwidth, nccl-tests, bandwidthTest, p2pBandwidthLatencyTest, gpu-burn, gdsio or "
-      "fio. "
-      "Give the unedited output of one of these tools.");
+      "fio. Give the unedited output of one of these tools.");
 }
 
 void name_cards(const GpuSpec& spec, Machine& machine) {

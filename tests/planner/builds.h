@@ -21,7 +21,7 @@ inline planner::OperatingConditions typical_conditions(const char* circuit = "12
 }
 
 inline planner::Workload workload_of(const std::string& model, planner::Task task, int users = 1) {
-  return planner::typical_workload(planner::require_network(model), task, users);
+  return planner::typical_workload(planner::require_model(model), task, users);
 }
 
 inline planner::Part card_named(const char* name) {

@@ -97,7 +97,9 @@ std::vector<Shape> shapes_for(const Card& card, const Precision& precision, cons
   std::vector<Shape> shapes{square_that_fits(card, precision)};
   // The two GEMMs of a Llama 3 8B feed-forward layer, on 4,096 tokens.
   const bool for_transformers = array_bytes(precision.types.input, 1) <= 2;
-  const bool main_training_type = precision.name == std::string_view(training_precision(card).name);
+  // A 16-bit type even on cards that train in fp32, so that their cases match those of saved reports.
+  const bool main_training_type =
+      precision.name == std::string_view(card.facts().compute_capability >= 8.0 ? "bf16" : "fp16");
   if (by_mode(settings.mode, main_training_type, for_transformers, true)) shapes.push_back({14336, 4096, 4096});
   if (by_mode(settings.mode, false, main_training_type, true)) shapes.push_back({4096, 4096, 14336});
   // Cards with slow fp64 would take seconds over each of them.

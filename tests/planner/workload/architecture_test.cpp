@@ -18,9 +18,9 @@ const Json kLlama{{"model_type", "llama"},     {"num_hidden_layers", 32},    {"h
                   {"num_attention_heads", 32}, {"intermediate_size", 11008}, {"vocab_size", 32000}};
 
 TEST(Models, HaveThePublishedNumberOfParameters) {
-  EXPECT_EQ(require_network("resnet50").parameters, 25557032);
-  EXPECT_EQ(require_network("resnet152").parameters, 60192808);
-  EXPECT_NEAR(require_network("resnet50").image_flop / 2, 4.089e9, 1e6);
+  EXPECT_EQ(require_model("resnet50").parameters, 25557032);
+  EXPECT_EQ(require_model("resnet152").parameters, 60192808);
+  EXPECT_NEAR(require_model("resnet50").image_flop / 2, 4.089e9, 1e6);
   for (const auto& [name, count] : std::map<std::string, double>{{"llama-3-8b", 8030261248},
                                                                  {"llama-3-70b", 70553706496},
                                                                  {"llama-3.2-1b", 1235814400},
@@ -32,7 +32,7 @@ TEST(Models, HaveThePublishedNumberOfParameters) {
                                                                  {"gpt-oss-120b", 116829156672},
                                                                  {"llama-4-scout", 107769861120},
                                                                  {"deepseek-v3", 671026404352}})
-    EXPECT_NEAR(require_network(name).parameters / count, 1, 0.0005) << name;
+    EXPECT_NEAR(require_model(name).parameters / count, 1, 0.0005) << name;
 }
 
 TEST(Models, OtherFamiliesMatchTheParameterCountsOfTransformers) {
@@ -50,23 +50,23 @@ TEST(Models, OtherFamiliesMatchTheParameterCountsOfTransformers) {
           {R"("model_type": "falcon", "num_hidden_layers": 32, "hidden_size": 4544, "num_attention_heads": 71, "vocab_size": 65024)",
            6921720704}})
     EXPECT_NEAR(read(keys).parameters / count, 1, 0.002) << keys;
-  EXPECT_NEAR(require_network("bert-base").parameters / 109482240, 1, 0.01);
-  EXPECT_NEAR(require_network("vit-base").parameters / 86389248, 1, 0.01);
+  EXPECT_NEAR(require_model("bert-base").parameters / 109482240, 1, 0.01);
+  EXPECT_NEAR(require_model("vit-base").parameters / 86389248, 1, 0.01);
 }
 
 TEST(Models, AMixtureTouchesMoreExpertsWithMoreTokens) {
-  const ModelArchitecture mixtral = require_network("mixtral-8x7b");
+  const ModelArchitecture mixtral = require_model("mixtral-8x7b");
   EXPECT_NEAR(mixtral.parameters_read(1) + 2 * mixtral.head_parameters, 12.88e9, 0.01e9);
   EXPECT_NEAR(mixtral.parameters_read(100), mixtral.body_parameters(), 1e3);
 }
 
 TEST(Models, ASlidingWindowLimitsTheKvCacheOnlyWhereItIsUsed) {
-  EXPECT_EQ(require_network("gemma-3-12b").cached_tokens(8192), 8 * 8192 + 40 * 1024);
+  EXPECT_EQ(require_model("gemma-3-12b").cached_tokens(8192), 8 * 8192 + 40 * 1024);
   Json qwen = kLlama;
   qwen.update(
       {{"model_type", "qwen2"}, {"num_key_value_heads", 8}, {"sliding_window", 1024}, {"use_sliding_window", false}});
   EXPECT_EQ(read_model_config(qwen, "").cached_tokens(8192), 32 * 8192);
-  EXPECT_EQ(require_network("deepseek-v3").kv_values, 576);
+  EXPECT_EQ(require_model("deepseek-v3").kv_values, 576);
 }
 
 TEST(Models, TheLanguageModelIsFoundInsideAMultimodalOne) {
@@ -101,10 +101,10 @@ TEST(Models, TheErrorForABadConfigNamesTheKey) {
 
 TEST(Models, AreFoundByTheirCommonNames) {
   for (const char* name : {"Llama 3 8B", "llama3:8b", "meta-llama/Meta-Llama-3-8B-Instruct"})
-    EXPECT_EQ(require_network(name).name, "llama-3-8b");
-  EXPECT_EQ(require_network("ResNet-50").name, "resnet50");
-  EXPECT_EQ(require_network("bert-base-uncased").name, "bert-base");
-  EXPECT_THAT(input_error_of([] { require_network("llama-2"); }), HasSubstr("llama-2-7b, llama-2-13b, llama-2-70b"));
+    EXPECT_EQ(require_model(name).name, "llama-3-8b");
+  EXPECT_EQ(require_model("ResNet-50").name, "resnet50");
+  EXPECT_EQ(require_model("bert-base-uncased").name, "bert-base");
+  EXPECT_THAT(input_error_of([] { require_model("llama-2"); }), HasSubstr("llama-2-7b, llama-2-13b, llama-2-70b"));
 }
 
 }  // namespace
