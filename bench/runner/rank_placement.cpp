@@ -121,7 +121,7 @@ std::string driver_problem(const Nvml& nvml, const std::vector<CardState>& cards
 }
 
 /// The card itself, or the one that a slice belongs to.
-const CardState& whole_card(const CardState& card, const std::vector<CardState>& cards) {
+CardState whole_card(const CardState& card, const std::vector<CardState>& cards) {
   if (!card.is_slice()) return card;
   return *std::ranges::find(cards, card.parent_uuid, &CardState::uuid);
 }

@@ -198,7 +198,7 @@ PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& 
 }
 
 fs::path user_catalog_folder() {
-  if (const std::string folder = environment_variable("GPUPLAN_CATALOG_DIR"); !folder.empty()) return folder;
+  if (std::string folder = environment_variable("GPUPLAN_CATALOG_DIR"); !folder.empty()) return folder;
   std::string data_home = environment_variable("XDG_DATA_HOME");
   if (data_home.empty()) data_home = environment_variable("HOME") + "/.local/share";
   return fs::path(data_home) / "gpuplan/catalog";
