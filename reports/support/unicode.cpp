@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace reports {
 namespace {
@@ -50,6 +51,8 @@ void append_utf8(char32_t character, std::string& text) {
 }
 
 bool is_utf8(std::string_view text) {
+  // Reports are all ASCII, and `compare` reads thousands.
+  text = {std::ranges::find_if_not(text, isascii), text.end()};
   bool valid = true;
   for_each_character(text, [&valid](CodePoint character, std::string_view) { valid = valid && character != kInvalid; });
   return valid;
