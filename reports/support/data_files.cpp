@@ -11,7 +11,8 @@ namespace reports {
 
 namespace {
 
-Json parse_embedded_file(const std::string& name) { return parse_json(embedded_files().at(name), name); }
+/// The built-in data needs no pass over it for limits, which would add milliseconds to every start.
+Json parse_embedded_file(const std::string& name) { return Json::parse(embedded_files().at(name)); }
 
 std::optional<Json> read_user_file(const std::string& name) {
   namespace fs = std::filesystem;
