@@ -15,8 +15,8 @@
 #include <memory>
 #include <random>
 
-#include "bench/leases/environment.h"
 #include "bench/system/stopwatch.h"
+#include "reports/support/environment.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 
@@ -53,7 +53,7 @@ constexpr int kLowestKeptFd = 200;
 constexpr int kSafeReadFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
 std::string folder_path() {
-  if (const std::string chosen = getenv_or("GPUBENCH_LEASE_DIR"); !chosen.empty()) {
+  if (const std::string chosen = reports::getenv_or("GPUBENCH_LEASE_DIR"); !chosen.empty()) {
     // A trailing slash would make the kernel follow a link.
     const fs::path path = fs::absolute(chosen).lexically_normal();
     return path.has_filename() ? path : path.parent_path();

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "bench/leases/environment.h"
 #include "bench/system/process.h"
 #include "bench/system/stopwatch.h"
+#include "reports/support/environment.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -70,7 +70,7 @@ void Picker::refresh_cards() {
 void Picker::read_mask() {
   const char* mask = std::getenv("CUDA_VISIBLE_DEVICES");
   if (mask == nullptr) return;
-  const bool bus_order = getenv_or("CUDA_DEVICE_ORDER") == "PCI_BUS_ID";
+  const bool bus_order = reports::getenv_or("CUDA_DEVICE_ORDER") == "PCI_BUS_ID";
   mask_ = cards_in_mask(mask, bus_order, cards_, options_.ask_cuda);
 }
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "bench/leases/environment.h"
 #include "bench/leases/users.h"
+#include "reports/support/environment.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
 
@@ -112,7 +112,7 @@ std::string Policy::why_reserved(const std::string& id, const std::string& uuid)
   return reason;
 }
 
-std::string policy_path() { return getenv_or("GPUBENCH_POLICY", kDefaultPath); }
+std::string policy_path() { return reports::getenv_or("GPUBENCH_POLICY", kDefaultPath); }
 
 std::string unknown_key_warning(const std::string& key) {
   return fmt::format("{} has the unknown key {}, which is ignored.", policy_path(), in_quotes(key));

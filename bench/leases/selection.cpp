@@ -6,7 +6,7 @@
 #include <compare>
 #include <set>
 
-#include "bench/leases/environment.h"
+#include "reports/support/environment.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -163,7 +163,7 @@ Reasons set_aside_for_queue(const LeaseState& state) {
 }  // namespace
 
 std::vector<std::string> inherited_tokens() {
-  const std::string tokens = getenv_or(kTokensVariable);
+  const std::string tokens = reports::getenv_or(kTokensVariable);
   if (tokens.empty()) return {};
   return reports::split(tokens, ',');
 }

@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "bench/leases/environment.h"
 #include "bench/system/process.h"
+#include "reports/support/environment.h"
 #include "reports/support/text.h"
 
 namespace bench {
@@ -25,8 +25,8 @@ using reports::Severity;
 
 /// Empty if the user has no home.
 fs::path folder() {
-  if (const fs::path state = getenv_or("XDG_STATE_HOME"); state.is_absolute()) return state / "gpubench";
-  if (const fs::path home = getenv_or("HOME"); home.is_absolute()) return home / ".local/state/gpubench";
+  if (const fs::path state = reports::getenv_or("XDG_STATE_HOME"); state.is_absolute()) return state / "gpubench";
+  if (const fs::path home = reports::getenv_or("HOME"); home.is_absolute()) return home / ".local/state/gpubench";
   return {};
 }
 

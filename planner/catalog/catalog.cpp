@@ -8,6 +8,7 @@
 #include "planner/catalog/name_specs.h"
 #include "reports/gpu/names.h"
 #include "reports/support/data_files.h"
+#include "reports/support/environment.h"
 #include "reports/support/files.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
@@ -64,12 +65,6 @@ void add_user_file(const fs::path& file, Catalog& catalog) {
     reports::require_schema(json, file, "gpuplan-parts", 1);
     add_parts(json, file, catalog);
   }
-}
-
-/// Empty if the variable is not set.
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 enum class PartSource { curated, imported };
@@ -198,9 +193,9 @@ PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& 
 }
 
 fs::path user_catalog_folder() {
-  if (std::string folder = environment_variable("GPUPLAN_CATALOG_DIR"); !folder.empty()) return folder;
-  std::string data_home = environment_variable("XDG_DATA_HOME");
-  if (data_home.empty()) data_home = environment_variable("HOME") + "/.local/share";
+  if (std::string folder = reports::getenv_or("GPUPLAN_CATALOG_DIR"); !folder.empty()) return folder;
+  std::string data_home = reports::getenv_or("XDG_DATA_HOME");
+  if (data_home.empty()) data_home = reports::getenv_or("HOME") + "/.local/share";
   return fs::path(data_home) / "gpuplan/catalog";
 }
 

@@ -163,9 +163,8 @@ MeasuredRates rates_of(const Report& report, const Part& model, const Catalog& c
 }
 
 bool has_only_small_gemms(const Report& report, const Part& model, const Catalog& catalog) {
-  const auto is_gemm = [](const Result& result) { return reports::kind_of(result) == MetricKind::gemm; };
-  return std::ranges::any_of(usable_cards(report, model, catalog), [&is_gemm](const Card& card) {
-    return card.best(is_gemm) != nullptr && !has_large_gemm(card);
+  return std::ranges::any_of(usable_cards(report, model, catalog), [](const Card& card) {
+    return reports::has_only_small_cases(card, reports::metric_of(MetricKind::gemm));
   });
 }
 

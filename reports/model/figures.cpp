@@ -80,6 +80,11 @@ const Result* best_result(const Device& device, const Metric& metric, const Para
   return device.best([&](const Result& result) { return matches(device, result, metric, wanted); });
 }
 
+bool has_only_small_cases(const Device& device, const Metric& metric) {
+  const auto is_of_metric = [&metric](const Result& result) { return result.benchmark == metric.name; };
+  return device.best(is_of_metric) != nullptr && best_result(device, metric) == nullptr;
+}
+
 const Result* headline_result(const Device& device, const Metric& metric, const Headline& headline) {
   const auto find_best = headline.sustained ? best_sustained : best_result;
   if (headline.cases.empty()) return find_best(device, metric, {});

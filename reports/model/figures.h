@@ -23,6 +23,9 @@ bool shared_the_link(const Result& result);
 /// The fastest representative result whose params include `wanted`.
 const Result* best_result(const Device& device, const Metric& metric, const Params& wanted = {});
 
+/// Whether the device has usable results of the metric, but none that is representative.
+bool has_only_small_cases(const Device& device, const Metric& metric);
+
 /// The result behind a headline, and the figure itself.
 const Result* headline_result(const Device& device, const Metric& metric, const Headline& headline);
 std::optional<double> headline_value(const Device& device, const Metric& metric, const Headline& headline);

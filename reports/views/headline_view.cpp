@@ -74,11 +74,8 @@ void add_ratios(const Device& gpu, const Device& cpu, Facts& facts) {
 void explain_small_cases(const std::vector<Device>& devices, Document& document) {
   std::vector<std::string> names;
   for (const Metric& metric : metrics()) {
-    const auto has_only_small_cases = [&metric](const Device& device) {
-      return best_result(device, metric) == nullptr &&
-             device.best([&metric](const Result& result) { return result.benchmark == metric.name; }) != nullptr;
-    };
-    if (metric.minimum_size != MinimumSize::none && std::ranges::any_of(devices, has_only_small_cases))
+    const auto lacks_large_case = [&metric](const Device& device) { return has_only_small_cases(device, metric); };
+    if (metric.minimum_size != MinimumSize::none && std::ranges::any_of(devices, lacks_large_case))
       names.push_back(metric.name);
   }
   if (names.empty()) return;

@@ -41,14 +41,14 @@ std::optional<double> whole_median(const std::optional<reports::Spread>& spread)
 
 class Soak {
  public:
-  Soak(const Job& job, Card& card, const Precision& precision, const Shape& shape)
+  Soak(const Job& job, const SoakOptions& options, Card& card, const Precision& precision, const Shape& shape)
       : job_(job),
         card_(card),
-        plan_{soak_options(job.settings).seconds, soak_options(job.settings).burst, job.cards},
+        plan_{options.seconds, options.burst, job.cards},
         errors_at_start_(card.errors()),
         card_limit_c_(card_temperature_limit(card)),
-        limit_c_(soak_options(job.settings)
-                     .max_temperature_c.value_or(card_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
+        limit_c_(
+            options.max_temperature_c.value_or(card_limit_c_.value_or(reports::threshold("soak_fallback_limit_c")))) {
     timeline_ = {.device = card.facts().id, .burst = plan_.burst, .temperature_limit_c = limit_c_};
     if (plan_.rest_seconds() > 0) timeline_.together_until_s = plan_.seconds;
     note_in_journal("the first GEMM");
@@ -243,12 +243,13 @@ class Soak {
 }  // namespace
 
 void soak(const Job& job) {
+  const SoakOptions options = soak_options(job.settings);
   Card card(job);
   const Precision precision = training_precision(card);
   const Shape shape = square_that_fits(card, precision, 1);
   reports::Params params = gemm_params(precision.name, shape);
-  params["load"] = soak_options(job.settings).burst ? "burst" : "steady";
-  run_cases(job, {{params, [&] { return Soak(job, card, precision, shape).run(); }}});
+  params["load"] = options.burst ? "burst" : "steady";
+  run_cases(job, {{params, [&] { return Soak(job, options, card, precision, shape).run(); }}});
 }
 
 }  // namespace bench::gpu

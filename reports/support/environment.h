@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-namespace bench {
+namespace reports {
 
 /// The value of an environment variable, or `fallback` if it is unset or empty.
 inline std::string getenv_or(const char* name, const char* fallback = "") {
@@ -12,4 +12,4 @@ inline std::string getenv_or(const char* name, const char* fallback = "") {
   return value;
 }
 
-}  // namespace bench
+}  // namespace reports
