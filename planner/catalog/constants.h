@@ -33,13 +33,15 @@ struct Spike {
   X(vram_prototyping_gb) X(vram_research_gb) X(ssd_gb_per_gpu) X(ram_kaggle_gb) X(bulk_gb) X(idle_base_w) \
   X(idle_gpu_w) X(encoder_batch) X(encoder_context) X(decoder_context) X(lora_rank) X(usable_vram_share) \
   X(cuda_context_mb) X(vllm_graphs_mb) X(host_base_gb) X(host_per_gpu_gb) X(llama_chunk_tokens) X(vllm_chunk_tokens) \
-  X(tile_rows) X(expert_launches) X(pytorch_layer_s) X(transformers_layer_s) X(nvlink_latency_s) \
+  X(tile_rows) X(expert_launches) X(pytorch_layer_s) X(transformers_layer_s) \
   X(cpu_updates_per_s) X(unchecked_spread) X(jpeg_bytes) X(decode_core_s) X(prepared_core_s) X(ssd_bytes_per_s) \
   X(hdd_bytes_per_s) X(value_kept_per_year) X(upkeep) X(room_cooling) X(cloud_storage_gb) X(cloud_egress_gb) \
   X(storage_usd_per_gb_month) X(egress_usd_per_gb) X(spot_loss) X(restart_minutes) X(colab_run_hours) \
   X(colab_free_hours) X(price_doubt) X(use_doubt) X(bucket_bytes) X(least_efficiency) \
   X(offload_margin_mb) X(vllm_memory_share) X(host_cores) X(cpu_ghz) X(ram_gb_s) X(ddr4_mts) X(ddr5_mts) \
-  X(shared_channel_mts) X(checked_cpu_context) X(checked_fp4_users) X(reading_speed) X(response_tokens) X(plain_run_context)
+  X(shared_channel_mts) X(checked_cpu_context) X(reading_speed) X(response_tokens) X(plain_run_context) \
+  X(whole_machine_share) X(vllm_large_chunk_tokens) X(vllm_large_vram_gib) \
+  X(vae_parameters) X(denoiser_values) X(busy_cpu_share)
 // clang-format on
 
 struct Constants {

@@ -116,7 +116,7 @@ std::string describe_tuning(const Workload& workload, const MachineModel& machin
   std::string text = fmt::format("{} (--power-cap); {} lost to thermal throttling (--slowdown)", cap,
                                  format_percent(machine_model.slowdown, 1));
   text.insert(0, machine_model.unified_memory ? "Unified memory; " : describe_link(machine_model) + " (--link); ");
-  if (!workload.is_serving()) text += "; " + describe_host(machine_model.host);
+  if (workload.reads_data_set()) text += "; " + describe_host(machine_model.host);
   return text;
 }
 

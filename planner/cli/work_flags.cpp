@@ -7,6 +7,7 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/cli/flag_values.h"
+#include "planner/cli/target_flags.h"
 #include "planner/input/gguf_model.h"
 #include "planner/input/model_config.h"
 #include "planner/input/models.h"
@@ -64,6 +65,9 @@ ModelArchitecture find_model(const Arguments& arguments) {
     return model;
   }
   if (name) return require_model(*name);
+  const auto task = choice_flag<Task>(arguments, "--task");
+  if (task == Task::image) return require_model("sdxl");
+  if (task == Task::video) return require_model("wan2.1-1.3b");
   return default_workload().architecture;
 }
 
@@ -71,6 +75,7 @@ ModelArchitecture read_model(const Arguments& arguments) {
   ModelArchitecture model = find_model(arguments);
   const auto text = arguments.get("--image-size");
   if (!text) return model;
+  if (model.diffusion) throw InputError(fmt::format("--image-size: for {}, give --resolution.", model.name));
   if (model.image_size == 0)
     throw InputError(fmt::format("--image-size: {} is a text model. Give --context.", model.name));
   const int size = parse_count(*text, "--image-size", std::max(32, model.patch_size), 8192);
@@ -95,21 +100,22 @@ void reject_ignored_flags(const Arguments& arguments, const Workload& workload) 
   only_for("lora and qlora", workload.task == Task::lora || workload.task == Task::qlora, {"--lora-rank"});
   only_for("a language model's prefill and generation", workload.is_serving(),
            {"--users", "--kv-precision", "--depth", "--gpu-layers", "--cpu-moe", "--micro-batch"});
-  only_for("training, and a language model's inference", workload.is_training() || workload.is_serving(),
-           {"--offload"});
+  only_for("training, images, video and a language model's inference",
+           workload.is_training() || !workload.reads_data_set(), {"--offload"});
   only_for("a mixture of experts", workload.architecture.is_mixture_of_experts(), {"--cpu-moe"});
   only_for("generation", workload.task == Task::generate, {"--prompt"});
-  only_for("text models", workload.architecture.image_size <= 0, {"--context"});
-  only_for("transformers", workload.architecture.family != ModelFamily::convolutional, {"--flash-attention"});
-  only_for("workloads that read a data set", !workload.is_serving(), {"--input", "--item-bytes"});
+  only_for("text models", workload.has_context(), {"--context"});
+  only_for("images and video", workload.is_diffusion(), {"--resolution", "--steps"});
+  only_for("video", workload.task == Task::video, {"--frames"});
+  only_for("text and vision transformers", !workload.architecture.is_convolutional() && !workload.is_diffusion(),
+           {"--flash-attention"});
+  only_for("workloads that read a data set", workload.reads_data_set(), {"--input", "--item-bytes"});
 }
 
 /// The model, the task, and the batch size or number of users. All else has its default.
-Workload read_base_work(const Arguments& arguments) {
-  ModelArchitecture model = read_model(arguments);
+Workload read_base_work(const Arguments& arguments, ModelArchitecture model) {
   const bool is_language_model = model.family == ModelFamily::decoder;
-  const Task default_task = is_language_model ? Task::generate : Task::train;
-  const Task task = choice_flag<Task>(arguments, "--task").value_or(default_task);
+  const Task task = choice_flag<Task>(arguments, "--task").value_or(default_task(model));
   const auto batch = count_flag(arguments, "--batch", 1, kMaxSequences);
   const auto users = count_flag(arguments, "--users", 1, kMaxSequences);
   const bool serving = is_language_model && task >= Task::prefill;
@@ -174,9 +180,44 @@ void read_data_loading(const Arguments& arguments, Workload& workload) {
     workload.item_bytes = static_cast<double>(parse_bytes(*text, "--item-bytes"));
 }
 
+/// "1024x768", "1024" for a square, or "720p".
+std::pair<int, int> parse_resolution(const std::string& text) {
+  constexpr int kMinPixels = 64;
+  constexpr int kMaxPixels = 8192;
+  const std::map<std::string, std::pair<int, int>> named{
+      {"480p", {832, 480}}, {"720p", {1280, 720}}, {"1080p", {1920, 1080}}};
+  const std::string size = replace_all(replace_all(lower(trim(text)), "×", "x"), "*", "x");
+  if (named.contains(size)) return named.at(size);
+  const std::vector<std::string> sides = split(size, 'x');
+  const auto is_side = [](const std::string& side) {
+    const double pixels = read_number(trim(side)).value_or(0);
+    return pixels >= kMinPixels && pixels <= kMaxPixels && pixels == std::floor(pixels);
+  };
+  if (sides.empty() || sides.size() > 2 || !std::ranges::all_of(sides, is_side)) {
+    throw InputError(
+        fmt::format("--resolution: cannot use {}. Give a width and a height from {} to {}, as in 1024x1024.",
+                    in_quotes(text), kMinPixels, kMaxPixels));
+  }
+  return {parse_count(sides.front(), "--resolution", kMinPixels, kMaxPixels),
+          parse_count(sides.back(), "--resolution", kMinPixels, kMaxPixels)};
+}
+
+void read_picture(const Arguments& arguments, Picture& picture) {
+  if (const auto text = arguments.get("--resolution"))
+    std::tie(picture.width, picture.height) = parse_resolution(*text);
+  picture.steps = count_flag(arguments, "--steps", 1, 1000).value_or(picture.steps);
+  picture.frames = count_flag(arguments, "--frames", 1, 10000).value_or(picture.frames);
+}
+
 std::string describe_batch(const Workload& workload) {
   std::string text = fmt::format("batch size {} (--batch)", workload.batch);
   if (workload.is_serving()) text = counted(workload.users, "user") + " (--users)";
+  if (workload.is_diffusion()) {
+    const Picture& picture = workload.picture;
+    if (workload.task == Task::video) text += ", " + counted(picture.frames, "frame") + " (--frames)";
+    return text + fmt::format(", {} x {} pixels (--resolution), {} (--steps)", picture.width, picture.height,
+                              counted(picture.steps, "step"));
+  }
   if (workload.architecture.image_size > 0)
     return text + fmt::format(", {0} x {0} images (--image-size)", workload.architecture.image_size);
   return text + fmt::format(", a context of {} tokens (--context)", format_number(workload.context));
@@ -196,6 +237,12 @@ std::string describe_training(const Workload& workload) {
 }
 
 std::string describe_software(const Workload& workload) {
+  if (workload.is_diffusion()) {
+    return fmt::format(
+        "Software: diffusers on PyTorch (--stack), without torch.compile or step caching, and with {} in VRAM "
+        "(--offload). Guidance is the model's usual one, and the precision holds for the text encoders too",
+        workload.offload ? "only the running component" : "the whole model");
+  }
   constexpr std::array kTitles{"plain PyTorch", "Transformers", "torchtune, compiled, with a chunked loss", "llama.cpp",
                                "vLLM"};
   const bool is_transformer = workload.architecture.family != ModelFamily::convolutional;
@@ -229,9 +276,9 @@ std::vector<Flag> work_flags() {
       "Workload",
       {{"--model", "NAME",
         "A model from `catalog list --kind model`, a Hugging Face config.json or a GGUF file (default: resnet50)"},
-       with_choices({"--task", "TASK",
-                     "train, lora, qlora, prefill or generate (default: generate for a language model, else train)"},
-                    names_of(Task{})),
+       with_choices(
+           {"--task", "TASK", "train, lora, qlora, prefill, generate, image or video (default: what the model is for)"},
+           names_of(Task{})),
        with_choices({"--precision", "P",
                      join(names_of(Precision{})) + " (default: as the model ships, else bf16; fp16 for images)"},
                     names_of(Precision{})),
@@ -245,7 +292,7 @@ std::vector<Flag> work_flags() {
        with_choices(
            {"--parallel", "HOW", "data (DDP), layer, tensor or sharded (FSDP) (default: the fastest that fits)"},
            names_of(Parallelism{})),
-       with_choices({"--stack", "NAME", "Software: transformers, torchtune, pytorch, llama.cpp or vllm"},
+       with_choices({"--stack", "NAME", "Software: transformers, torchtune, pytorch, llama.cpp, vllm or diffusers"},
                     names_of(SoftwareStack{})),
        {"--checkpointing", "on|off", "Gradient checkpointing: recompute activations in the backward pass"},
        {"--flash-attention", "on|off", "FlashAttention: do not store the attention scores in VRAM"},
@@ -261,7 +308,10 @@ std::vector<Flag> work_flags() {
                      "Between machines: " + join(fabric_names()) + " (default: as in --from, else the first)"},
                     fabric_names()),
        {"--scaling", "", "Show how throughput scales from 1 to 1,024 GPUs"},
-       {"--image-size", "PIXELS", "Width and height of an image (default: 224)"},
+       {"--resolution", "WxH", "Size of a generated image or frame, such as 1024x1024 or 720p (default: the model's)"},
+       {"--steps", "N", "Denoising steps for an image or a clip (default: the model's)"},
+       {"--frames", "N", "Frames in a clip (default: the model's)"},
+       {"--image-size", "PIXELS", "Width and height of an image to train on or classify (default: 224)"},
        {"--input", "HOW", "Data loading: prefetched or blocking (default: prefetched)"},
        {"--item-bytes", "SIZE", "Size of one sample on disk (default: 110 kB for a JPEG)"},
        {"--preprocessed", "", "Data is preprocessed before training, so fewer CPU cores are needed"}});
@@ -278,12 +328,16 @@ bool asks_for_scaling(const Arguments& arguments, const Workload& workload) {
   return arguments.has("--scaling") || arguments.has("--nodes") || workload.chosen_fabric.has_value();
 }
 
-Workload read_work(const Arguments& arguments) {
-  Workload workload = read_base_work(arguments);
+Workload read_work(const Arguments& arguments) { return read_work(arguments, read_model(arguments)); }
+
+Workload read_work(const Arguments& arguments, ModelArchitecture model) {
+  Workload workload = read_base_work(arguments, std::move(model));
   reject_ignored_flags(arguments, workload);
   read_model_options(arguments, workload);
   read_training_options(arguments, workload);
   read_data_loading(arguments, workload);
+  read_picture(arguments, workload.picture);
+  workload.targets = read_targets(arguments, workload);
   if (workload.is_serving()) {
     read_serving_options(arguments, workload);
     workload = with_default_engine(std::move(workload));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "planner/input/diffusion_models.h"
 #include "planner/input/model_entries.h"
 #include "planner/input/model_name.h"
 #include "reports/support/errors.h"
@@ -115,9 +116,11 @@ bool is_entrys_own_model(const ModelName& name, const Match& match) {
 
 /// The catalog's names whose keys share the longest prefix with this one. Of a large family, the current ones.
 std::vector<std::string> similar_names(const std::string& key) {
+  std::vector<ModelEntry> entries = model_entries();
+  for (const ModelArchitecture& model : diffusion_models()) entries.push_back({.name = model.name});
   std::vector<const ModelEntry*> similar;
   size_t longest = kMinSharedPrefix;
-  for (const ModelEntry& entry : model_entries()) {
+  for (const ModelEntry& entry : entries) {
     const std::string other = model_key(entry.name);
     const auto shared = static_cast<size_t>(std::ranges::mismatch(key, other).in1 - key.begin());
     if (shared > longest) similar.clear();

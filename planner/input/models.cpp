@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "planner/input/diffusion_models.h"
 #include "planner/input/gguf_file.h"
 #include "planner/input/model_config.h"
 #include "planner/input/model_entries.h"
@@ -22,6 +23,7 @@ constexpr size_t kMaxConfigMib = 8;
 std::vector<ModelArchitecture> all_architectures() {
   std::vector<ModelArchitecture> models;
   std::ranges::transform(model_entries(), std::back_inserter(models), architecture_of);
+  std::ranges::move(diffusion_models(), std::back_inserter(models));
   return models;
 }
 
@@ -59,6 +61,7 @@ ModelArchitecture require_model(const std::string& name_or_path) {
                        fs::exists(fs::path(name_or_path) / "config.json", ignored);
   if (is_file) return model_in_file(name_or_path);
   if (auto model = find_known_model(name_or_path)) return *model;
+  if (auto model = find_diffusion_model(name_or_path)) return *model;
   if (fs::exists(name_or_path, ignored)) return model_in_file(name_or_path);
   refuse_unknown_model(name_or_path);
 }

@@ -14,7 +14,7 @@ namespace {
 using namespace reports;
 
 const char* task_title(const Workload& workload) {
-  constexpr std::array kTitles{"training", "LoRA", "QLoRA", "prefill", "generation"};
+  constexpr std::array kTitles{"training", "LoRA", "QLoRA", "prefill", "generation", "images", "video"};
   if (workload.task == Task::prefill && !workload.is_serving()) return "inference";
   return kTitles.at(static_cast<size_t>(workload.task));
 }

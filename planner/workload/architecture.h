@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/workload/diffusion_model.h"
 #include "planner/workload/layer.h"
 #include "planner/workload/precision.h"
 #include "planner/workload/tensors.h"
@@ -12,7 +13,7 @@
 namespace planner {
 
 /// An encoder-decoder counts as an encoder with an output head, over a source and a target of equal length.
-enum class ModelFamily { convolutional, encoder, decoder };
+enum class ModelFamily { convolutional, encoder, decoder, diffusion };
 
 /// Bits for each weight in the parts of a layer, scales included.
 struct BodyBits {
@@ -80,6 +81,9 @@ struct ModelArchitecture {
   double image_activation_values = 0;
   /// The bottleneck blocks in each stage of a ResNet.
   std::vector<int> stages;
+
+  /// Set for a model that makes images or video.
+  std::shared_ptr<const DiffusionModel> diffusion;
 
   bool is_convolutional() const { return family == ModelFamily::convolutional; }
   bool is_decoder() const { return family == ModelFamily::decoder; }

@@ -38,7 +38,7 @@ MaxSizes largest_that_fits(const Workload& workload, const MachineModel& machine
   } else {
     sizes.batch = largest_value(workload, vram_only, &Workload::batch, kMaxSequences);
   }
-  if (workload.architecture.image_size == 0) {
+  if (workload.has_context()) {
     const int max_context = std::min(workload.architecture.max_context_length.value_or(kMaxContext), kMaxContext);
     sizes.context = largest_value(workload, vram_only, &Workload::context, max_context);
   }
@@ -49,7 +49,10 @@ Estimate estimate_of(const Workload& workload, const MachineModel& machine_model
   Estimate estimate{machine_model, fit_of(workload, machine_model)};
   if (!machine_model.rates) return estimate;
   estimate.prediction = predict(workload, machine_model, estimate.fit);
-  if (workload.is_serving()) estimate.latency = predict_latency(workload, machine_model, estimate.fit);
+  if (workload.is_serving()) {
+    estimate.latency = predict_latency(workload, machine_model, estimate.fit);
+    add_prefill_uncertainty(workload, machine_model, estimate.fit, *estimate.latency);
+  }
   estimate.range = throughput_range(workload, machine_model, estimate.fit);
   estimate.validated = is_validated(workload, machine_model, estimate.fit);
   estimate.step_measured = measured_step(workload, machine_model) != nullptr;

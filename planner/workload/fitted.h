@@ -17,11 +17,19 @@ namespace planner {
   X(encoder_traffic) X(bytes_per_cycle) X(update_bytes) X(fp32_update) X(exchange_exposed) X(sync_s_per_gb) \
   X(peft_traffic) X(compiled_traffic) X(peft_layer_s) X(unpack_bytes) X(handover_s) X(routing_evenness) X(ram_share) \
   X(streaming_share) X(launch_clock_exponent) X(unified_memory_share) X(half_flop_per_cycle) X(pre_ampere_cycles) \
-  X(dp4a_compute) X(score_bytes) X(queue_layers) X(serve_traffic) X(serve_compute) \
-  X(serve_layer_s) X(fp4_layer_s) X(sampling_s_per_word) X(allreduce_latency_s) X(logit_bytes) \
-  X(chunked_logit_bytes) X(workspace_bytes) X(allocator_slack) X(training_spread) X(multi_gpu_spread) \
-  X(tuning_spread) X(serving_spread) X(memory_spread)
-
+  X(dp4a_compute) X(score_bytes) X(queue_layers) X(logit_bytes) X(chunked_logit_bytes) X(workspace_bytes) \
+  X(allocator_slack) X(training_spread) X(multi_gpu_spread) X(tuning_spread) X(serving_spread) X(memory_spread) \
+  X(serve_traffic) X(serve_bytes_per_cycle) X(serve_weights_per_cycle) \
+  X(serve_routing_evenness) X(serve_kv_traffic) X(serve_state_traffic) X(serve_compute) X(serve_flop_per_cycle) \
+  X(serve_expert_compute) X(serve_attention) X(serve_decode_attention) X(serve_activation_bytes) X(serve_layer_s) \
+  X(serve_expert_layer_s) X(fp8_layer_s) X(fp4_layer_s) X(eager_layer_s) X(serve_step_s) X(serve_user_s) \
+  X(allreduce_latency_s) X(nvlink_latency_s) X(nvlink_transfer) X(pcie_transfer) X(steps_waited) X(prompts_waited) \
+  X(bunching_exponent) X(request_s) X(first_token_layer_s) X(denoise_compute) X(u_net_compute) X(denoise_attention) \
+  X(denoise_attention_flop_per_cycle) X(denoise_traffic) X(u_net_traffic) \
+  X(denoise_bytes_per_cycle) X(denoise_step_s) X(denoise_block_s) X(vae_flop_per_pixel) X(image_vae_bytes) \
+  X(video_vae_bytes) X(waiting_draw) X(compute_draw) X(gddr_joules_per_byte) X(hbm_joules_per_byte) \
+  X(pipeline_overlap) X(serve_expert_rows) \
+  X(first_token_spread) X(diffusion_spread)
 // llama.cpp's constants, which each backend has its own values of. CUDA's keys are these names, and the others' have
 // the backend in front, as in metal_decode_traffic.
 #define GPUPLAN_FITTED_FOR_BACKEND(X) \

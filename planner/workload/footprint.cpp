@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
+#include "planner/workload/diffusion.h"
 #include "planner/workload/fitted.h"
 
 namespace planner {
@@ -119,6 +120,11 @@ MemoryFootprint serving_footprint(const Workload& workload, Parallelism parallel
 }
 
 MemoryFootprint task_footprint(const Workload& workload, Parallelism parallel, int cards) {
+  if (workload.is_diffusion()) {
+    MemoryFootprint bytes = diffusion_footprint(workload);
+    bytes.host_model *= cards;
+    return bytes;
+  }
   if (workload.is_training()) return training_footprint(workload, parallel, cards);
   if (workload.is_serving()) return serving_footprint(workload, parallel, cards);
   return forward_footprint(workload, parallel, cards);

@@ -36,7 +36,7 @@ double InputTimes::wait(double step_seconds, bool prefetch) const {
 }
 
 InputDemand input_demand_of(const Workload& workload, int replicas, const MeasuredLoader& loader) {
-  if (workload.is_serving()) return {};
+  if (!workload.reads_data_set()) return {};
   const double items = static_cast<double>(workload.batch) * replicas;
   if (workload.architecture.image_size == 0) return text_demand(workload, items);
   return image_demand(workload, items, loader);

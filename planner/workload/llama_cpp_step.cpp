@@ -9,11 +9,8 @@
 namespace planner {
 namespace {
 
-/// The share of the experts that some of these tokens use. Routers favour some experts, so it grows only slowly.
 double used_expert_share(const ModelArchitecture& model, double tokens) {
-  const double evenness = fitted().routing_evenness;
-  const double missed_by_others = std::pow(1 + (tokens - 1) * model.active_share / evenness, -evenness);
-  return 1 - (1 - model.active_share) * missed_by_others;
+  return planner::used_expert_share(model, tokens, fitted().routing_evenness);
 }
 
 /// One slice of the model on one device.

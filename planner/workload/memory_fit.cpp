@@ -1,8 +1,12 @@
 // How a workload is split over a machine's memory, and whether it fits. prediction.h declares `fit_of`.
 
 #include <algorithm>
+#include <cmath>
 
+#include "planner/catalog/constants.h"
+#include "planner/workload/kv_cache.h"
 #include "planner/workload/prediction.h"
+#include "planner/workload/targets.h"
 
 namespace planner {
 namespace {
@@ -13,7 +17,7 @@ constexpr double kAmpleVram = 1e18;
 /// The kinds of parallelism that the stack is commonly run with, in order of preference.
 std::vector<Parallelism> candidate_parallelisms(const Workload& workload, int cards) {
   using enum Parallelism;
-  if (cards * workload.nodes <= 1) return {data};
+  if (cards * workload.nodes <= 1 || workload.is_diffusion()) return {data};
   if (workload.is_training()) {
     // With DDP, each replica would need its own copy in host RAM.
     if (workload.offload) return {sharded};
@@ -62,6 +66,19 @@ MemoryFit llama_cpp_fit(Workload workload, const MachineModel& machine, Parallel
   return fit;
 }
 
+/// vLLM gives a request its KV cache page by page, so the cache holds more requests than it could at their full length.
+/// Empty if it holds not even one whole request.
+std::optional<double> running_users(const Workload& workload, const MemoryFit& fit, double users) {
+  const double each = fit.footprint.kv_cache / users;
+  const double other_bytes = fit.footprint.total() - fit.footprint.kv_cache;
+  const double at_full_length = std::floor((fit.available - other_bytes) / each);
+  if (at_full_length < 1) return std::nullopt;
+  const double mean_length = (workload.depth + workload.prompt + workload.context) / 2.0;
+  const double mean_share = kv_cache_bytes(workload, mean_length) / kv_cache_bytes(workload, workload.context);
+  const double paged = (fit.available * constants().vllm_memory_share - other_bytes) / (each * mean_share);
+  return std::min(users, std::max(at_full_length, std::floor(paged)));
+}
+
 MemoryFit fit_with(const Workload& workload, const MachineModel& machine, Parallelism parallel) {
   if (workload.stack == SoftwareStack::llama_cpp) return llama_cpp_fit(workload, machine, parallel);
   MemoryFit fit{.parallel = parallel, .footprint = footprint_of(workload, parallel, machine.cards)};
@@ -70,13 +87,17 @@ MemoryFit fit_with(const Workload& workload, const MachineModel& machine, Parall
   fit.available =
       workload.stack == SoftwareStack::vllm ? machine.capacity->smallest : machine.capacity->per_card(parallel);
   fit.fits = fit.footprint.total() <= fit.available;
+  if (fit.fits == false && workload.stack == SoftwareStack::vllm && workload.task == Task::generate)
+    fit.running_users = running_users(workload, fit, users_per_replica(workload, parallel, machine.cards));
   return fit;
 }
 
-/// Makes the choice of parallelism depend on the cards alone, and not on their slots.
-double throughput_on_best_link(const Workload& workload, const MachineModel& machine, const MemoryFit& fit) {
-  return predict(workload, {.cards = machine.cards, .rates = machine.rates, .link = machine.best_link}, fit)
-      .throughput();
+/// Higher is better: meeting the targets comes first, and then throughput. The best link makes the choice of
+/// parallelism depend on the cards alone, and not on their slots.
+std::pair<double, double> merit_of(const Workload& workload, const MachineModel& machine, const MemoryFit& fit) {
+  const MachineModel cards{.cards = machine.cards, .rates = machine.rates, .link = machine.best_link};
+  const double throughput = predict(workload, cards, fit).throughput();
+  return {std::min(attainment(workload, cards, fit, throughput), 1.0), throughput};
 }
 
 bool is_better(const MemoryFit& candidate, const MemoryFit& best, const Workload& workload,
@@ -84,7 +105,7 @@ bool is_better(const MemoryFit& candidate, const MemoryFit& best, const Workload
   if (best.fits == false) return candidate.fits == true || candidate.footprint.total() < best.footprint.total();
   // Training takes the first candidate that fits.
   if (candidate.fits == false || !machine.rates || workload.is_training()) return false;
-  return throughput_on_best_link(workload, machine, candidate) > throughput_on_best_link(workload, machine, best);
+  return merit_of(workload, machine, candidate) > merit_of(workload, machine, best);
 }
 
 }  // namespace

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "planner/workload/batching.h"
+#include "planner/workload/diffusion.h"
+
 namespace planner {
 namespace {
 
 StepTimes step_of(const Workload& workload, const GpuGroup& cards) {
   if (workload.is_serving()) return serving_step(workload, cards);
+  if (workload.is_diffusion()) return diffusion_step(workload, cards);
   return batch_step(workload, cards);
 }
 
@@ -18,7 +22,9 @@ GpuGroup group_of(const MachineModel& machine, const MemoryFit& fit, PowerCap ca
   GpuGroup group{.rates = is_capped ? *machine.capped : *machine.rates,
                  .count = machine.cards,
                  .link = machine.link,
-                 .parallel = fit.parallel};
+                 .parallel = fit.parallel,
+                 .vram_bytes = fit.available,
+                 .running_users = fit.running_users};
   if (!fit.placement) return group;
   group.placement = &*fit.placement;
   group.host = host_rates(machine.ram, machine.host.cores);
@@ -90,8 +96,7 @@ Prediction predict(const Workload& workload, const MachineModel& machine_model, 
   StepTimes& step = result.step;
   if (machine_model.capped) step.power_cap = step_at(PowerCap::applied).seconds() - step.seconds();
   step.heat = seconds_lost_to_heat(step, machine_model);
-  // A server reads no data set.
-  if (workload.is_serving()) return result;
+  if (!workload.reads_data_set()) return result;
   const int replicas = is_data_parallel(fit.parallel) ? machine_model.cards : 1;
   result.demand = input_demand_of(workload, replicas, machine_model.host.loader);
   result.input_times = input_times_of(result.demand, machine_model.host, machine_model.link.copy_rate());
@@ -104,21 +109,13 @@ Latency predict_latency(const Workload& workload, const MachineModel& machine_mo
   const auto seconds = [&](const StepTimes& step) {
     return step.seconds() + seconds_lost_to_heat(step, machine_model);
   };
-  Prompt prompt = prompt_of(workload, users_per_replica(workload, fit.parallel, machine_model.cards));
-  const double response_start = prompt.last;
-  if (prompt.tokens() <= 0) prompt.last = workload.context;
-  const double prefill_s = seconds(prefill_step(workload, cards, prompt));
-
-  Latency latency{.prompt_tokens = prompt.last - prompt.first,
-                  .first_token_s = prefill_s,
-                  .prefill_throughput = workload.users * (prompt.last - prompt.first) / prefill_s};
-  Workload as_prefill = workload;
-  as_prefill.task = Task::prefill;
-  as_prefill.context = static_cast<int>(prompt.last);
-  latency.prefill_spread = spread_of(as_prefill, machine_model, fit);
-  latency.prefill_validated = is_validated(as_prefill, machine_model, fit);
-  if (workload.task != Task::generate) return latency;
-  latency.output_token_s = seconds(decode_step(workload, cards, (response_start + workload.context) / 2));
+  const RequestTimes request = request_times(workload, cards);
+  Latency latency{.prompt_tokens = request.prompt_tokens,
+                  .first_token_s = seconds(request.first_token) + seconds(request.queue),
+                  .queue_s = seconds(request.queue),
+                  .prefill_throughput = request.running_users * request.prompt_tokens / seconds(request.all_prompts)};
+  latency.burst_first_token_s = std::max(latency.first_token_s, seconds(request.all_prompts) + latency.queue_s);
+  if (workload.task == Task::generate) latency.output_token_s = seconds(request.output_token);
   return latency;
 }
 

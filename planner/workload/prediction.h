@@ -69,6 +69,10 @@ struct MemoryFit {
   /// It does not fit because host RAM cannot hold its share of the model.
   bool lacks_ram = false;
 
+  /// If vLLM runs the workload though it does not fit: the users of each replica that the KV cache holds at once. The
+  /// others wait in a queue.
+  std::optional<double> running_users;
+
   bool is_offloaded() const { return placement && placement->uses_host(); }
 };
 
@@ -84,15 +88,25 @@ struct Prediction {
 struct Latency {
   /// The user's prompt, or else one that fills the context.
   double prompt_tokens = 0;
-  /// From the request to the first token, when all users send their prompts at once.
+  /// From the request to the first token: the mean while every user keeps sending requests.
   double first_token_s = 0;
-  /// The mean over the response. Unknown for a prefill, which generates nothing.
+  /// The part of that which is spent waiting for room in the KV cache.
+  double queue_s = 0;
+  /// What the last user waits when all send their prompts at once.
+  double burst_first_token_s = 0;
+  /// The mean over the response, with the pauses for other users' prompts. Unknown for a prefill.
   std::optional<double> output_token_s;
   /// Of all users together, in tokens/s.
   double prefill_throughput = 0;
   /// Prefill is known less well than generation. These are `spread_of` and `is_validated` for it.
   double prefill_spread = 1;
   bool prefill_validated = false;
+
+  /// The tokens/s that one user sees.
+  std::optional<double> user_speed() const {
+    if (!output_token_s) return std::nullopt;
+    return 1 / *output_token_s;
+  }
 };
 
 struct Range {
@@ -107,10 +121,11 @@ MemoryFit fit_of(const Workload& workload, const MachineModel& machine_model);
 /// The measured training step that matches the workload, or null. fp16 and bf16 count as the same.
 const MeasuredStep* measured_step(const Workload& workload, const MachineModel& machine_model);
 
-/// The machine must have rates. A workload that does not fit in VRAM is predicted as if it did.
+/// The machine must have rates. A workload that does not fit in VRAM is predicted as if it did, unless its users can
+/// queue.
 Prediction predict(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit);
 
-/// For a language model's inference, on a machine with rates.
+/// For a language model's inference, on a machine with rates. `add_prefill_uncertainty` completes it.
 Latency predict_latency(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit);
 
 /// "compute", "memory", "overhead", "exchange", "ram", "power_cap", "heat", "disk", "cpu" or "pcie".
@@ -126,6 +141,8 @@ bool is_validated(const Workload& workload, const MachineModel& machine_model, c
 /// 95% of the published runs of this kind are within this factor of their prediction.
 double spread_of(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit);
 
+void add_prefill_uncertainty(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit,
+                             Latency& latency);
 /// The uncertainty of a prediction.
 Range throughput_range(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit);
 Range memory_range(const MemoryFootprint& footprint);

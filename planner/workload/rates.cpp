@@ -84,7 +84,8 @@ std::optional<CardRates> modelled_rates(const reports::GpuSpec& spec) {
     if (peak == spec.tflops.end()) return fallback;
     return peak->second * 1e12 * share;
   };
-  CardRates rates{.fp32 = modelled_fp32_rate(spec), .backend = backend_of(spec)};
+  CardRates rates{
+      .fp32 = modelled_fp32_rate(spec), .backend = backend_of(spec), .compute_capability = spec.compute_capability};
   rates.tf32 = sustained("tf32", rates.fp32);
   rates.half = sustained("fp16", 0);
   rates.fp8 = sustained("fp8", rates.half);
@@ -162,7 +163,9 @@ CardRates CardRates::at_clock(double share) const {
 }
 
 CardRates slower_of(const CardRates& a, const CardRates& b) {
-  CardRates slower{.memory = std::min(a.memory, b.memory), .backend = std::max(a.backend, b.backend)};
+  CardRates slower{.memory = std::min(a.memory, b.memory),
+                   .backend = std::max(a.backend, b.backend),
+                   .compute_capability = std::min(a.compute_capability, b.compute_capability)};
   for (const auto rate : kClockBoundRates) slower.*rate = std::min(a.*rate, b.*rate);
   return slower;
 }

@@ -74,6 +74,8 @@ struct CardRates {
   double clock = kNominalClock;
   double memory = 0;
   Backend backend = Backend::cuda;
+  /// Zero if it is unknown.
+  double compute_capability = 0;
 
   double gemm(Precision precision) const;
   bool has_fp4() const { return fp4 > half; }

@@ -44,6 +44,9 @@ struct GpuGroup {
   GpuLink link;
   Parallelism parallel = Parallelism::data;
 
+  /// As `available` and `running_users` in `MemoryFit`.
+  double vram_bytes = 0;
+  std::optional<double> running_users;
   /// Set for llama.cpp, which also needs the rates of the host, and of each card if they differ.
   const Placement* placement = nullptr;
   CardRates host;
@@ -61,20 +64,16 @@ struct Prompt {
   double tokens() const { return users * (last - first); }
 };
 
-Prompt prompt_of(const Workload& workload, double users);
-
 /// Training, and the forward pass of a model that has no KV cache.
 StepTimes batch_step(const Workload& workload, const GpuGroup& cards);
 
-/// A decoder's prefill or generation.
-StepTimes serving_step(const Workload& workload, const GpuGroup& cards);
-
-/// The two parts of serving. `decode_step` gives every user one token, with `depth` tokens in each KV cache.
-StepTimes prefill_step(const Workload& workload, const GpuGroup& cards, const Prompt& prompt);
-StepTimes decode_step(const Workload& workload, const GpuGroup& cards, double depth);
-
+/// The two parts of serving. Decoding gives every user one token, with `depth` tokens in each KV cache.
 StepTimes llama_cpp_prefill(const Workload& workload, const GpuGroup& cards, const Prompt& prompt);
 StepTimes llama_cpp_decode(const Workload& workload, const GpuGroup& cards, double users, double depth);
+
+/// The share of the experts that some of these tokens use. Routers favour some experts, so it grows only slowly.
+/// `evenness` is the shape of the gamma distribution of their popularity.
+double used_expert_share(const ModelArchitecture& model, double tokens, double evenness);
 
 /// The all-reduces of one tensor-parallel forward pass over this many tokens.
 double tensor_allreduce_seconds(const Workload& workload, const GpuGroup& cards, double tokens);

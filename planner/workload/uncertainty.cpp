@@ -16,16 +16,22 @@ bool has_only_plain_attention(const ModelArchitecture& model) {
   });
 }
 
-bool is_validated_on_vllm(const Workload& workload, const MachineModel& machine, Parallelism parallel) {
-  if (!has_only_plain_attention(workload.architecture)) return false;
-  if (workload.kv_precision != KvPrecision::f16 || !machine.mixed_cards.empty() || machine.unified_memory) return false;
-  const int cards = machine.cards;
+bool has_sparse_attention(const ModelArchitecture& model) {
+  return std::ranges::any_of(model.layer_list, [](const Layer& layer) { return layer.index_values > 0; });
+}
+
+bool is_validated_on_vllm(const Workload& workload, const MachineModel& machine) {
+  if (has_sparse_attention(workload.architecture) || !machine.mixed_cards.empty() || machine.unified_memory)
+    return false;
+  const Precision precision = workload.precision;
+  const bool has_published_precision = !workload.is_32_bit() && vllm_can_load(precision) && precision != Precision::nf4;
+  return workload.task == Task::generate && has_published_precision;
+}
+
+/// The published runs are in 16 or 8 bits, with the whole model in VRAM.
+bool is_validated_diffusion(const Workload& workload) {
   using enum Precision;
-  const bool is_like_fp4_runs = native_arithmetic(workload.precision) == fp4 && machine.rates->has_fp4() &&
-                                workload.users >= constants().checked_fp4_users;
-  const bool has_published_precision =
-      is_like_fp4_runs || std::ranges::count(std::array{fp16, bf16, int4, awq, gptq}, workload.precision) > 0;
-  return workload.task == Task::generate && has_published_precision && (cards == 1 || parallel != Parallelism::layer);
+  return !workload.offload && std::ranges::count(std::array{fp16, bf16, fp8}, workload.precision) > 0;
 }
 
 /// No run on Metal has other than plain attention and a 16-bit cache, or prefills experts on matrix units.
@@ -47,8 +53,7 @@ bool is_validated_machine(const Workload& workload, const MachineModel& machine,
 
 bool is_validated_on_llama_cpp(const Workload& workload, const MachineModel& machine, const MemoryFit& fit) {
   if (workload.is_32_bit() || !llama_cpp_can_load(workload.precision)) return false;
-  const auto is_sparse = [](const Layer& layer) { return layer.index_values > 0; };
-  if (std::ranges::any_of(workload.architecture.layer_list, is_sparse)) return false;
+  if (has_sparse_attention(workload.architecture)) return false;
   if (machine.rates->backend == Backend::metal && !is_validated_on_metal(workload, *machine.rates)) return false;
   return is_validated_machine(workload, machine, fit);
 }
@@ -83,6 +88,7 @@ double llama_cpp_spread(const Workload& workload, const MachineModel& machine, c
 double single_gpu_spread(const Workload& workload) {
   const Fitted& fit = fitted();
   if (workload.is_serving()) return fit.serving_spread;
+  if (workload.is_diffusion()) return fit.diffusion_spread;
   if (workload.architecture.is_decoder()) return fit.tuning_spread;
   return fit.training_spread;
 }
@@ -99,7 +105,8 @@ bool is_validated(const Workload& workload, const MachineModel& machine_model, c
   if (fit.placement) return is_validated_on_llama_cpp(workload, machine_model, fit);
   // No published run spans machines, or has these stacks on anything but NVIDIA's cards.
   if (workload.nodes > 1 || !machine_model.runs_cuda()) return false;
-  if (workload.stack == SoftwareStack::vllm) return is_validated_on_vllm(workload, machine_model, fit.parallel);
+  if (workload.stack == SoftwareStack::vllm) return is_validated_on_vllm(workload, machine_model);
+  if (workload.is_diffusion()) return is_validated_diffusion(workload);
   if (workload.architecture.is_mixture_of_experts() || workload.offload || !machine_model.mixed_cards.empty())
     return false;
   return workload.is_training() && is_validated_training(workload, machine_model.cards, fit.parallel);
@@ -110,6 +117,20 @@ double spread_of(const Workload& workload, const MachineModel& machine_model, co
   if (machine_model.cards * workload.nodes > 1) spread = std::max(spread, fitted().multi_gpu_spread);
   if (!is_validated(workload, machine_model, fit)) spread = std::max(spread, constants().unchecked_spread);
   return spread;
+}
+
+void add_prefill_uncertainty(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit,
+                             Latency& latency) {
+  if (workload.stack == SoftwareStack::vllm) {
+    latency.prefill_validated = is_validated(workload, machine_model, fit);
+    latency.prefill_spread = std::max(fitted().first_token_spread, spread_of(workload, machine_model, fit));
+    return;
+  }
+  Workload as_prefill = workload;
+  as_prefill.task = Task::prefill;
+  as_prefill.context = workload.depth + static_cast<int>(latency.prompt_tokens);
+  latency.prefill_spread = spread_of(as_prefill, machine_model, fit);
+  latency.prefill_validated = is_validated(as_prefill, machine_model, fit);
 }
 
 Range throughput_range(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit) {

@@ -15,6 +15,14 @@ using reports::name_of;
 namespace {
 
 void require_suitable_task(const ModelArchitecture& model, Task task) {
+  if (model.diffusion && task != default_task(model)) {
+    throw reports::InputError(fmt::format("--task: for {}, only {} is modelled. Leave out --task.", model.name,
+                                          name_of(default_task(model))));
+  }
+  if (!model.diffusion && (task == Task::image || task == Task::video)) {
+    throw reports::InputError(fmt::format("--task: {} makes no {}. Give a model that does, such as --model {}.",
+                                          model.name, name_of(task), task == Task::image ? "sdxl" : "wan2.1-1.3b"));
+  }
   if (task == Task::generate && !model.is_decoder()) {
     throw reports::InputError(fmt::format(
         "--task: generation is modelled for decoder-only language models, and {} is not one. Give prefill for its "
@@ -53,6 +61,7 @@ void set_text_defaults(Workload& workload) {
 }
 
 SoftwareStack default_stack(const Workload& workload) {
+  if (workload.is_diffusion()) return SoftwareStack::diffusers;
   if (!workload.architecture.is_decoder()) return SoftwareStack::pytorch;
   if (workload.is_training()) return SoftwareStack::transformers;
   if (workload.users > 1 && !workload.architecture.file_weights) return SoftwareStack::vllm;
@@ -60,6 +69,8 @@ SoftwareStack default_stack(const Workload& workload) {
 }
 
 std::string stack_conflict(const Workload& workload) {
+  if (workload.is_diffusion() != (workload.stack == SoftwareStack::diffusers))
+    return "--stack: images and video are modelled on diffusers, and nothing else is. Leave out --stack.";
   if (workload.architecture.is_convolutional() && (workload.stack != SoftwareStack::pytorch || workload.checkpointing))
     return "--stack: a convolutional network is modelled on pytorch alone, without --checkpointing. Leave them out.";
   const bool is_inference_engine = workload.stack == SoftwareStack::llama_cpp || workload.stack == SoftwareStack::vllm;
@@ -156,13 +167,20 @@ Workload with_stack(Workload workload, SoftwareStack stack) {
   return workload;
 }
 
+Task default_task(const ModelArchitecture& model) {
+  if (model.diffusion) return model.diffusion->makes_video() ? Task::video : Task::image;
+  return model.is_decoder() ? Task::generate : Task::train;
+}
+
 Workload typical_workload(ModelArchitecture architecture, Task task, int users) {
   require_suitable_task(architecture, task);
   Workload workload{.architecture = std::move(architecture),
                     .task = task,
                     .users = users,
                     .lora_rank = static_cast<int>(constants().lora_rank)};
-  if (workload.architecture.is_convolutional() || workload.architecture.image_size > 0) {
+  if (workload.is_diffusion()) {
+    workload.picture = workload.architecture.diffusion->usual;
+  } else if (workload.architecture.is_convolutional() || workload.architecture.image_size > 0) {
     set_image_defaults(workload);
   } else {
     set_text_defaults(workload);
@@ -187,6 +205,8 @@ std::string find_conflict(const Workload& workload) {
 
 std::string find_conflict(const Workload& workload, Parallelism parallel, int cards) {
   const ModelArchitecture& model = workload.architecture;
+  if (workload.is_diffusion() && parallel != Parallelism::data)
+    return "--parallel: for images and video, each card runs its own copy of the model. Leave out --parallel.";
   if (parallel == Parallelism::sharded && !workload.is_training())
     return "--parallel: sharded is for training. Give data, layer or tensor.";
   if (cards <= 1) return "";

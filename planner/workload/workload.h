@@ -13,12 +13,14 @@ namespace planner {
 /// The most GPUs in a machine that the planner designs.
 inline constexpr int kMaxCards = 8;
 
-enum class Task { train, lora, qlora, prefill, generate };
-inline std::vector<std::string> names_of(Task /*tag*/) { return {"train", "lora", "qlora", "prefill", "generate"}; }
+enum class Task { train, lora, qlora, prefill, generate, image, video };
+inline std::vector<std::string> names_of(Task /*tag*/) {
+  return {"train", "lora", "qlora", "prefill", "generate", "image", "video"};
+}
 
-enum class SoftwareStack { pytorch, transformers, torchtune, llama_cpp, vllm };
+enum class SoftwareStack { pytorch, transformers, torchtune, llama_cpp, vllm, diffusers };
 inline std::vector<std::string> names_of(SoftwareStack /*tag*/) {
-  return {"pytorch", "transformers", "torchtune", "llama.cpp", "vllm"};
+  return {"pytorch", "transformers", "torchtune", "llama.cpp", "vllm", "diffusers"};
 }
 
 /// `data` is DDP or independent replicas, `layer` is pipeline parallel, and `sharded` is FSDP or ZeRO-3.
@@ -36,6 +38,20 @@ inline std::vector<std::string> names_of(Optimizer /*tag*/) { return {"adamw", "
 inline constexpr int kMaxNodes = 1024;
 inline constexpr int kMaxSequences = 1 << 20;
 inline constexpr int kMaxContext = 1 << 24;
+
+/// How fast the user needs the work to be.
+struct Targets {
+  std::optional<double> first_token_s;
+  /// The tokens/s that each user sees.
+  std::optional<double> user_speed;
+  /// The size of a training job, and the time that it may take.
+  std::optional<double> job_tokens;
+  std::optional<double> deadline_s;
+
+  bool limit_latency() const { return first_token_s || user_speed; }
+  /// The size of a job is no constraint without a deadline.
+  bool any() const { return limit_latency() || deadline_s; }
+};
 
 /// What the user runs: a model, a task, and their settings.
 struct Workload {
@@ -83,11 +99,18 @@ struct Workload {
   /// The size of one item on disk, if the user gave that.
   std::optional<double> item_bytes;
 
+  /// For images and video.
+  Picture picture;
+  Targets targets;
+
   const NetworkFabric& fabric() const { return chosen_fabric ? *chosen_fabric : fabrics().front(); }
   bool is_training() const { return task <= Task::qlora; }
   bool trains_adapter() const { return task == Task::lora || task == Task::qlora; }
   /// Inference of a decoder-only language model, which has a KV cache.
   bool is_serving() const { return !is_training() && architecture.is_decoder(); }
+  bool is_diffusion() const { return architecture.family == ModelFamily::diffusion; }
+  bool reads_data_set() const { return !is_serving() && !is_diffusion(); }
+  bool has_context() const { return architecture.image_size == 0 && !is_diffusion(); }
   bool may_use_host_ram() const { return offload || gpu_layers || cpu_moe_layers; }
   /// Whether activations are fp32. In every other precision they have 16 bits.
   bool is_32_bit() const { return has_32_bits(precision); }
@@ -99,6 +122,8 @@ struct Workload {
   const char* unit() const { return architecture.is_decoder() ? "tokens/s" : "items/s"; }
 };
 
+/// What a model is most often used for.
+Task default_task(const ModelArchitecture& model);
 /// Typical settings for this model, task and number of users. Throws InputError if the model cannot do the task.
 Workload typical_workload(ModelArchitecture architecture, Task task, int users = 1);
 

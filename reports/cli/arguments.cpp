@@ -14,14 +14,30 @@ namespace reports {
 namespace {
 
 std::optional<Format> format_of_extension(const std::string& file) {
-  const std::map<std::string, Format> formats{{".txt", Format::text},
-                                              {".json", Format::json},
-                                              {".md", Format::markdown},
-                                              {".csv", Format::csv},
-                                              {".html", Format::html}};
+  const std::map<std::string, Format> formats{
+      {".txt", Format::text},  {".json", Format::json}, {".md", Format::markdown},      {".csv", Format::csv},
+      {".html", Format::html}, {".htm", Format::html},  {".markdown", Format::markdown}};
   const auto found = formats.find(lower(std::filesystem::path(file).extension().string()));
   if (found == formats.end()) return std::nullopt;
   return found->second;
+}
+
+/// Text under such a name would be a broken file. Other unknown extensions, such as .log, say nothing of the format.
+void refuse_foreign_extension(const std::string& file, bool format_given) {
+  const std::string extension = lower(std::filesystem::path(file).extension().string());
+  const auto is_among = [&extension](std::string_view list) {
+    return std::ranges::count(split(list, ' '), extension) > 0;
+  };
+  const bool is_spreadsheet = is_among(".xlsx .xls .xlsm .ods .numbers .parquet");
+  const bool is_binary = is_among(
+      ".pdf .doc .docx .odt .rtf .pages .ppt .pptx .odp .epub .ps .png .jpg .jpeg .gif .webp "
+      ".bmp .tif .tiff .svg .zip .gz .tgz .bz2 .xz .zst .7z .tar .db .sqlite");
+  const bool is_other_text = is_among(".xml .yaml .yml .toml .tsv .tex");
+  if (!is_spreadsheet && !is_binary && (!is_other_text || format_given)) return;
+  const char* advice = is_spreadsheet ? "Every spreadsheet opens .csv." : "A browser prints .html to PDF.";
+  throw InputError(
+      fmt::format("--output: cannot write {} files. Give a name that ends in .txt, .json, .md, .csv or .html. {}",
+                  extension, advice));
 }
 
 void require_not_an_input(const std::string& output_file, const std::vector<std::string>& inputs) {
@@ -73,6 +89,7 @@ Output Arguments::output(Format fallback) const {
   if (result.file == "-") result.file.reset();
   if (result.file == "") throw InputError("--output: the name is empty. Give a file name.");
   if (result.file) {
+    refuse_foreign_extension(*result.file, has("--format"));
     require_writable(*result.file);
     result.format = format_of_extension(*result.file).value_or(fallback);
   }

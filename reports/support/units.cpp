@@ -20,15 +20,6 @@ constexpr size_t kMaxNumberLength = 400;
   throw InputError(fmt::format("{}: cannot use {}. Give {}.", origin, in_quotes(text), wanted));
 }
 
-/// A number followed by one of the suffixes, times that suffix's factor.
-std::optional<double> read_scaled(std::string_view text, const std::map<std::string, double>& factors) {
-  const size_t end = text.find_last_of("0123456789.") + 1;
-  const auto number = read_number(text.substr(0, end));
-  const auto factor = factors.find(lower(trim(text.substr(end))));
-  if (!number || factor == factors.end()) return std::nullopt;
-  return *number * factor->second;
-}
-
 /// Whether `mark` is absent, or separates the digits into thousands (or the Indian lakhs and crores).
 bool has_valid_groups(const std::string& digits, char mark) {
   const std::vector<std::string> groups = split(digits, mark);
@@ -127,6 +118,14 @@ std::optional<double> read_number(std::string_view text) {
   return read_decimal(digits + fraction);
 }
 
+std::optional<double> read_scaled(std::string_view text, const std::map<std::string, double>& factors) {
+  const size_t end = text.find_last_of("0123456789.") + 1;
+  const auto number = read_number(text.substr(0, end));
+  const auto factor = factors.find(lower(trim(text.substr(end))));
+  if (!number || factor == factors.end()) return std::nullopt;
+  return *number * factor->second;
+}
+
 double parse_number(std::string_view text, std::string_view origin, double min_value, double max_value) {
   const auto value = read_number(text);
   if (!value || *value < min_value || *value > max_value) {
@@ -163,9 +162,21 @@ int64_t parse_bytes(std::string_view text, std::string_view origin) {
 }
 
 double parse_seconds(std::string_view text, std::string_view origin) {
-  const auto seconds = read_scaled(
-      text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}});
-  if (!seconds || *seconds <= 0 || *seconds > 366 * 86400.0) {
+  constexpr double kDay = 86400;
+  std::map<std::string, double> units{{"", 1},     {"ms", 1e-3}, {"s", 1},       {"m", 60},
+                                      {"h", 3600}, {"d", kDay},  {"w", 7 * kDay}};
+  for (const auto& [word, factor] : std::map<std::string, double>{{"sec", 1},
+                                                                  {"second", 1},
+                                                                  {"min", 60},
+                                                                  {"minute", 60},
+                                                                  {"hr", 3600},
+                                                                  {"hour", 3600},
+                                                                  {"day", kDay},
+                                                                  {"week", 7 * kDay}}) {
+    units[word] = units[word + "s"] = factor;
+  }
+  const auto seconds = read_scaled(text, units);
+  if (!seconds || *seconds <= 0 || *seconds > 366 * kDay) {
     reject(text, origin, "a duration above zero and within a year, such as 90, 90s or 30m");
   }
   return *seconds;

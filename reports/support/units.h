@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,9 @@ std::string format_percent(double share, int decimals = 0);
 /// A single comma before three digits is read as a thousands separator.
 std::optional<double> read_number(std::string_view text);
 
+/// A number followed by one of the suffixes, in any letter case, times that suffix's factor.
+std::optional<double> read_scaled(std::string_view text, const std::map<std::string, double>& factors);
+
 // Each parser takes the flag or cell that the text came from, to name it in an InputError.
 
 double parse_number(std::string_view text, std::string_view origin, double min_value, double max_value);
@@ -37,7 +41,7 @@ int parse_count(std::string_view text, std::string_view origin, int min_value, i
 size_t parse_choice(std::string_view text, std::string_view origin, const std::vector<std::string>& names);
 /// "20G", "20 GiB", "512M", "4096". G and GiB are binary; GB is decimal.
 int64_t parse_bytes(std::string_view text, std::string_view origin);
-/// "90", "90s", "30m", "1.5h".
+/// "90", "90s", "30m", "1.5h", "2 weeks".
 double parse_seconds(std::string_view text, std::string_view origin);
 /// "15%" or "0.15", from 0 to 1.
 double parse_share(std::string_view text, std::string_view origin);

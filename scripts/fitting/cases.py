@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 
 from .tables import Row, Tables
@@ -23,8 +24,8 @@ class Case:
     # For older software: a factor on the result, and the constants that it has its own values of.
     factor: str = ""
     own_constants: str = ""
-    # Memory as PyTorch's allocator counts it leaves the CUDA context out.
-    without_context: bool = False
+    # What was measured, as the driver names it. PyTorch's allocator counts "vram_without_context".
+    quantity: str = "throughput"
     # Why it is neither fitted nor scored.
     left_out: str = ""
     # The published run was of something that gpuplan does not model, so there is no error to give.
@@ -38,8 +39,8 @@ class Case:
 
     @property
     def is_community_run(self) -> bool:
-        """From the tables of current models, whose runs differ in build, backend and file."""
-        return self.gpus == 0
+        """From tables whose runs differ in build, backend, file and settings."""
+        return self.gpus == 0 or self.stage in ("serving", "first token", "diffusion", "power")
 
     @property
     def command(self) -> tuple[str, int, str]:
@@ -58,12 +59,13 @@ class Case:
     def model(self) -> str:
         return self.flag("--model")
 
-    @property
+    @cached_property
     def fold(self) -> str:
         """What is held out to score it. Fine-tuning and memory were published for one GPU a stack."""
-        return self.model if self.stage in ("tuning", "memory") else self.device or self.gpu
+        return self.model if self.stage in ("tuning", "memory", "decoding") else self.device or self.gpu
 
 
+ALLOCATED = "vram_without_context"
 TRAINED = {"resnet50": "resnet50", "bert_base_squad": "bert-base", "bert_large_squad": "bert-large"}
 SOURCE_FLAGS = {
     "superlinear": "flagged by the source: over 1.1 times linear",
@@ -127,32 +129,6 @@ def llama_cases(tables: Tables) -> list[Case]:
     return cases
 
 
-def serving_cases(tables: Tables) -> list[Case]:
-    cases = []
-    for gpu, row in tables.rows("llm_serving_vllm"):
-        name = row["model"].lower()
-        model = re.sub(r".*/(.*?\d+b).*", r"\1", name)
-        precision = "fp4" if "fp4" in name else "int4" if "w4a16" in name or "oss" in name else "bf16"
-        users, prompt = int(row["concurrency"]), round(float(row["input_tokens"]))
-        running = float(row["output_tokens_per_s"]) * float(row["inter_token_ms"]) / 1000
-        left_out = "a quarter or more of the requests were waiting" if running < 0.75 * users else ""
-        cases.append(
-            Case(
-                "Serving with vLLM",
-                "serving",
-                gpu["name"],
-                int(row["gpu_count"]),
-                f"--model {model} --precision {precision} --users {users} --parallel tensor --prompt {prompt}"
-                f" --context {prompt + round(float(row['output_tokens']))}",
-                float(row["output_tokens_per_s"]),
-                "vLLM",
-                left_out="serving with adapters is not modelled" if row["lora"] == "1" else left_out,
-                modelled=row["lora"] != "1",
-            )
-        )
-    return cases
-
-
 def tuning_flags(row: Row) -> tuple[str, str]:
     """The flags, and why gpuplan cannot describe the run if it cannot."""
     config = row["config"].replace("Q-LoRA", "QLoRA")
@@ -184,9 +160,8 @@ def memory_cases(tables: Tables) -> list[Case]:
             suite = "Transformers" if qwen else "torchtune"
             case = Case("", "", gpu, gpus, start + flags, 0, suite, left_out=left_out, modelled=not left_out)
             each = size / gpus if row["scope"] == "sum over GPUs" else size
-            cases.append(
-                replace(case, group="Memory, training", stage="memory", measured=each, without_context=not qwen)
-            )
+            quantity = "vram" if qwen else ALLOCATED
+            cases.append(replace(case, group="Memory, training", stage="memory", measured=each, quantity=quantity))
             speed = gpus * 8 * tokens / float(row["speed"]) if qwen else float(row["speed"])
             # Qwen's Q-LoRA unpacks GPTQ weights in Python, and its full training launches far more slowly.
             own = "" if not qwen else "unpack_bytes" if "qlora" in flags else "" if "lora" in flags else "peft_layer_s"
@@ -198,15 +173,13 @@ def memory_cases(tables: Tables) -> list[Case]:
             parts += size
             if "compute" in row["scope"]:
                 flags = start + "--precision q4_k_m --flash-attention off"
-                cases.append(
-                    Case("Memory, inference", "memory", gpu, 1, flags, parts, "llama.cpp", without_context=True)
-                )
+                cases.append(Case("Memory, inference", "memory", gpu, 1, flags, parts, "llama.cpp", quantity=ALLOCATED))
         else:
             precision = re.sub(r"transformers (\w+-)?(\w+);.*", r"\2", row["config"].lower())
             flags = start + f"--stack transformers --precision {precision}"
-            cases.append(Case("Memory, inference", "memory", gpu, 1, flags, size, "Transformers", without_context=True))
+            cases.append(Case("Memory, inference", "memory", gpu, 1, flags, size, "Transformers", quantity=ALLOCATED))
     return cases
 
 
 def all_cases(tables: Tables) -> list[Case]:
-    return training_cases(tables) + llama_cases(tables) + serving_cases(tables) + memory_cases(tables)
+    return training_cases(tables) + llama_cases(tables) + memory_cases(tables)

@@ -15,9 +15,14 @@ class Model:
     """The driver program, loaded with the cases."""
 
     def __init__(self, driver: Path, cases: list[Case]) -> None:
+        self.driver, self.cases = driver, cases
         self.index = {case.command: number for number, case in enumerate(cases)}
         self.process = subprocess.Popen([driver], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.descriptions: list[Description] = self.ask([case.arguments() for case in cases])
+
+    def copy(self) -> "Model":
+        """With a process of its own."""
+        return Model(self.driver, self.cases)
 
     def ask(self, message: object) -> Any:
         assert self.process.stdin and self.process.stdout
@@ -32,9 +37,9 @@ class Model:
         for own in {case.own_constants for case in cases}:
             places = [place for place, case in enumerate(cases) if case.own_constants == own]
             swapped = constants | {name: constants[f"old_{name}"] for name in own.split()}
-            answers = self.ask({"constants": swapped, "cases": [self.index[cases[place].command] for place in places]})
-            for place, (speed, size, context) in zip(places, answers, strict=True):
-                case = cases[place]
-                value = size - context * case.without_context if case.stage == "memory" else speed
-                values[place] = value * constants.get(case.factor, 1)
+            indices = [self.index[cases[place].command] for place in places]
+            quantities = [cases[place].quantity for place in places]
+            answers = self.ask({"constants": swapped, "cases": indices, "quantities": quantities})
+            for place, value in zip(places, answers, strict=True):
+                values[place] = value * constants.get(cases[place].factor, 1)
         return values

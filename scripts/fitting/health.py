@@ -99,3 +99,17 @@ def with_slow_backends_marked(cases: list[Case]) -> list[Case]:
     slow = {case for case in runs if case.measured * 1.5 < best[run(case)]}
     why = "another backend ran the same on that card over 1.5 times as fast"
     return [replace(case, left_out=why) if case in slow else case for case in cases]
+
+
+def with_slow_kv_caches_marked(cases: list[Case]) -> list[Case]:
+    """Some versions of vLLM fall back to slow attention kernels for an 8-bit KV cache."""
+    runs = [case for case in cases if case.quantity == "throughput"]
+    speeds = {(case.suite, *case.command): case.measured for case in runs}
+
+    def speed_in_16_bits(case: Case) -> float:
+        flags = case.flags.replace("--kv-precision fp8", "--kv-precision f16")
+        return speeds.get((case.suite, case.gpu, case.gpus, flags), 0)
+
+    slow = {case for case in runs if case.measured * 1.5 < speed_in_16_bits(case)}
+    why = "the same run with a 16-bit KV cache is over 1.5 times as fast"
+    return [replace(case, left_out=case.left_out or why) if case in slow else case for case in cases]

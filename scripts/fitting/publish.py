@@ -2,13 +2,30 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import median
 
 from .cases import Case
-from .stages import LLAMA_CPP_STAGES, LOCAL_TARGETS, NVIDIA, OTHER_GPUS, SPREADS, TARGETS, WITH_HOST
+from .stages import (
+    DRAW,
+    FIRST_TOKEN,
+    LLAMA_CPP_STAGES,
+    LOCAL_TARGETS,
+    NVIDIA,
+    OTHER_GPUS,
+    OUTPUT_TOKEN,
+    PICTURES,
+    QUEUED,
+    SERVING_TARGETS,
+    SPREADS,
+    TARGETS,
+    THROUGHPUT,
+    WITH_HOST,
+)
 
 Predictions = dict[Case, float]
+PercentileTargets = Mapping[str, tuple[list[str], tuple[float, float]]]
 START, END = "<!-- Written by scripts/fit-model: from here -->\n", "<!-- Written by scripts/fit-model: to here -->\n"
 
 
@@ -25,6 +42,8 @@ def spreads(predictions: Predictions) -> dict[str, float]:
     """The factor that holds 95% of the held-out runs."""
     scored = [case for case in predictions if not case.left_out]
     runs = {name: [case for case in scored if case.group in groups] for name, groups in SPREADS.items()}
+    # With several users the wait depends on how their requests bunch, which gpuplan shows instead of a range.
+    runs["first_token_spread"] = [case for case in runs["first_token_spread"] if case.flag("--users") == "1"]
     # The older llama.cpp runs on several cards count under multi_gpu_spread.
     for case in scored:
         if case.stage in LLAMA_CPP_STAGES and case.gpus <= 1:
@@ -62,16 +81,22 @@ def summary(predictions: Predictions) -> str:
     )
 
 
-def local_summary(predictions: Predictions) -> str:
+def percentile_summary(predictions: Predictions, title: str, targets: PercentileTargets) -> str:
     rows: list[list[object]] = []
-    for title, (groups, (median_target, tail_target)) in LOCAL_TARGETS.items():
+    for name, (groups, limits) in targets.items():
         errors = errors_of(predictions, *groups)
         sizes = [abs(error) for error in errors.values()]
         devices = len({case.fold for case in errors})
-        tail, target = percentile(sizes, 0.9), f"{median_target:.0%} / {tail_target:.0%}"
-        rows.append([title, len(sizes), devices, f"{median(sizes):.1%}", f"{tail:.0%}", target])
-    header = "| llama.cpp | Runs | Devices held out in turn | Median | 90th percentile | Target |"
+        target = " / ".join(f"{limit:.0%}" for limit in limits if limit)
+        rows.append([name, len(sizes), devices, f"{median(sizes):.1%}", f"{percentile(sizes, 0.9):.0%}", target])
+    header = f"| {title} | Runs | Devices held out in turn | Median | 90th percentile | Target |"
     return table(header, "|---|--:|--:|--:|--:|--:|", rows)
+
+
+def summaries(predictions: Predictions) -> str:
+    local = percentile_summary(predictions, "llama.cpp", LOCAL_TARGETS)
+    serving = percentile_summary(predictions, "Serving, images and power", SERVING_TARGETS)
+    return f"{summary(predictions)}\n{local}\n{serving}"
 
 
 def misses(predictions: Predictions) -> str:
@@ -96,7 +121,7 @@ def left_out(predictions: Predictions, cases: list[Case]) -> str:
 
 def with_tables(page: str, predictions: Predictions, cases: list[Case]) -> str:
     tables = (
-        f"{summary(predictions)}\n{local_summary(predictions)}\n![Predicted against measured](accuracy.png)\n\n"
+        f"{summaries(predictions)}\n![Predicted against measured](accuracy.png)\n\n"
         f"### Misses\n\n{misses(predictions)}\n### Runs left out\n\n{left_out(predictions, cases)}"
     )
     return page[: page.index(START)] + START + tables + page[page.index(END) :]
@@ -116,12 +141,16 @@ def plot(predictions: Predictions, path: Path) -> None:
         "Prefill with llama.cpp (tokens/s)": ["Prefill, one GPU", "Prefill, several GPUs", f"Prefill, {NVIDIA}"],
         "Generation on other machines (tokens/s)": [f"Generation, {OTHER_GPUS}", f"Generation, {WITH_HOST}"],
         "Prefill on other machines (tokens/s)": [f"Prefill, {OTHER_GPUS}", f"Prefill, {WITH_HOST}"],
-        "Serving with vLLM (tokens/s)": ["Serving with vLLM"],
+        "Serving with vLLM (tokens/s)": [THROUGHPUT, THROUGHPUT + QUEUED],
+        "Time for each output token (s)": [OUTPUT_TOKEN, OUTPUT_TOKEN + QUEUED],
+        "Time to first token (s)": [FIRST_TOKEN, FIRST_TOKEN + QUEUED],
+        "Images and clips (items/s)": [PICTURES],
+        "A card's draw (W)": [DRAW],
         "Fine-tuning (tokens/s)": ["Fine-tuning language models"],
-        "Peak memory (GiB)": ["Memory, training", "Memory, inference"],
+        "Peak memory (GiB)": ["Memory, training", "Memory, inference", "Memory, images and video"],
     }
-    figure = Figure(figsize=(16, 10), layout="constrained")
-    for axes, (title, groups) in zip(figure.subplots(2, 4).flat, panels.items(), strict=True):
+    figure = Figure(figsize=(16, 14), layout="constrained")
+    for axes, (title, groups) in zip(figure.subplots(3, 4).flat, panels.items(), strict=True):
         unit = 2**30 if "GiB" in title else 1
         for group, marker in zip(groups, "ox+", strict=False):
             cases = list(errors_of(predictions, group))

@@ -24,6 +24,19 @@ RENAMED = {
     "RTX 4060 Ti": "RTX 4060 Ti 16 GB",
     "RTX 5060 Ti": "RTX 5060 Ti 16 GB",
 }
+# The same for the tables of serving and of images, where a bare name is the SXM module.
+SERVED = {
+    "A100 SXM 40GB": "A100 SXM4 40 GB",
+    "A100 SXM 80GB": "A100 SXM4 80 GB",
+    "B300 SXM": "B300",
+    "GH200": "GH200 96 GB",
+    "H100": "H100 SXM5 80 GB",
+    "H100 SXM": "H100 SXM5 80 GB",
+    "H200": "H200 SXM 141 GB",
+    "RTX PRO 6000 Blackwell Workstation": "RTX PRO 6000 Blackwell",
+    "V100 SXM 16GB": "Tesla V100 SXM2 16 GB",
+    "V100S 32GB": "Tesla V100 PCIe 32 GB",
+}
 # NVIDIA does not publish all rates of the chips for China, and the GH200 runs at any power from 450 to 1,000 W. Neither
 # says what share of its peak a chip reaches, so only their llama.cpp runs are used.
 UNCERTAIN_PEAK = re.compile(r"0 D\b|^A800|^H800|^H20$|^GH200")
@@ -41,6 +54,12 @@ class Tables:
 
     def gpu(self, name: str) -> Gpu | None:
         return self.gpus.get(name_key(RENAMED.get(name, name)))
+
+    def gpu_name(self, name: str, source: str = "") -> str:
+        """For the tables of serving and of images. Argonne's A100 has 40 GB."""
+        if (source, name) == ("argonne", "A100"):
+            return "A100 SXM4 40 GB"
+        return str((self.gpu(SERVED.get(name, name)) or {"name": name})["name"])
 
     def all_rows(self, table: str) -> list[Row]:
         with (self.folder / f"{table}.csv").open(encoding="utf-8") as file:

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/workload/workload.h"
+#include "reports/cli/arguments.h"
+
+namespace planner {
+
+/// `--ttft`, `--tokens-per-second`, `--tokens` and `--deadline`.
+std::vector<reports::Flag> target_flags();
+
+/// Throws InputError for a target that is not above zero, or that the workload has no use for.
+Targets read_targets(const reports::Arguments& arguments, const Workload& workload);
+
+}  // namespace planner
