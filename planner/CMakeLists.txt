@@ -6,8 +6,8 @@ add_library(planner STATIC ${sources})
 expose_folder(planner planner)
 # The search's inner loops, and the loop over a tokenizer's strings.
 find_sources(hot_sources hardware/cooling.cpp hardware/power.cpp hardware/machine_model.cpp hardware/slots.cpp
-  hardware/*_rules.cpp input/gguf_header.cpp search/search.cpp workload/architecture.cpp workload/gguf_mix.cpp
-  workload/kv_cache.cpp workload/weights.cpp)
+  hardware/*_rules.cpp hardware/typical_power.cpp input/gguf_header.cpp search/search.cpp workload/architecture.cpp
+  workload/gguf_mix.cpp workload/kv_cache.cpp workload/rates.cpp workload/weights.cpp)
 optimize_sources(${hot_sources})
 target_link_libraries(planner PUBLIC reports)
 

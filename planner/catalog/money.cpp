@@ -29,6 +29,14 @@ std::vector<Currency>& currencies() {
   return all;
 }
 
+/// "PRICE_USD" and "EUROS" name a currency, and "AUDITED" does not.
+bool has_code(const std::string& capitals, const std::string& code) {
+  const size_t start = capitals.find(code);
+  if (start == std::string::npos) return false;
+  const std::string_view rest = std::string_view(capitals).substr(start + code.size());
+  return rest.empty() || rest.front() < 'A' || rest.front() > 'Z' || code == "EUR";
+}
+
 /// Removes the currency's code or sign from either end of lower-case text. Returns whether there was one.
 bool strip_currency(std::string& text, const Currency& currency) {
   const size_t before = text.size();
@@ -44,12 +52,15 @@ bool strip_currency(std::string& text, const Currency& currency) {
 
 const Currency& us_dollar() { return require_currency("USD", "currencies.json"); }
 
+const Currency* find_currency(std::string_view code) {
+  const auto found = std::ranges::find(currencies(), reports::upper(reports::trim(code)), &Currency::code);
+  return found == currencies().end() ? nullptr : &*found;
+}
+
 const Currency& require_currency(std::string_view code, std::string_view origin) {
+  if (const Currency* currency = find_currency(code)) return *currency;
   std::vector<std::string> codes;
-  for (const Currency& currency : currencies()) {
-    if (currency.code == reports::upper(reports::trim(code))) return currency;
-    codes.push_back(currency.code);
-  }
+  for (const Currency& currency : currencies()) codes.push_back(currency.code);
   throw reports::InputError(fmt::format("{}: there is no exchange rate for {}. Give one of: {}.", origin,
                                         reports::in_quotes(code), reports::join(codes)));
 }
@@ -80,8 +91,8 @@ std::string format_money(double amount, const Currency& currency, int decimals) 
 const Currency* currency_named_in(std::string_view text) {
   const std::string capitals = reports::upper(text);
   for (const Currency& currency : currencies()) {
-    if (capitals.find(currency.code) != std::string::npos || text.find(currency.sign) != std::string_view::npos)
-      return &currency;
+    const bool has_sign = currency.sign != currency.code && text.find(currency.sign) != std::string_view::npos;
+    if (has_sign || has_code(capitals, currency.code)) return &currency;
   }
   return nullptr;
 }

@@ -16,6 +16,8 @@ struct Currency {
 
 const Currency& us_dollar();
 
+/// Null if there is no exchange rate for it.
+const Currency* find_currency(std::string_view code);
 /// Throws InputError that names `origin` and lists the known codes.
 const Currency& require_currency(std::string_view code, std::string_view origin);
 

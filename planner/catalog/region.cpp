@@ -19,6 +19,8 @@ void fields(auto& field, Region& region) {
   field("circuit_estimated", region.circuit_estimated);
   field("g_co2_per_kwh", region.g_co2_per_kwh);
   field("co2_year", region.co2_year);
+  field("currency", region.currency);
+  field("vat", region.vat);
 }
 
 namespace {
@@ -63,12 +65,13 @@ Circuit parse_circuit(std::string_view text, std::string_view origin) {
   return circuit;
 }
 
-Region require_region(std::string_view code) {
+const Region& require_region(std::string_view code) {
+  static const auto regions =
+      reports::read_key<std::vector<Region>>(reports::load_data_file("regions.json"), "regions.json", "regions");
   std::string wanted = reports::upper(reports::trim(code));
   if (wanted == "UK") wanted = "GB";
   std::vector<std::string> countries;
-  for (const Region& region :
-       reports::read_key<std::vector<Region>>(reports::load_data_file("regions.json"), "regions.json", "regions")) {
+  for (const Region& region : regions) {
     if (region.code == wanted || reports::upper(region.name) == wanted) return region;
     if (region.code.size() == 2) countries.push_back(region.code);
   }

@@ -31,9 +31,12 @@ struct Region {
   bool circuit_estimated = false;
   std::optional<double> g_co2_per_kwh;
   std::optional<int> co2_year;
+  /// Each is empty if the catalog lacks it.
+  std::optional<std::string> currency;
+  std::optional<double> vat;
 };
 
 /// Throws InputError that lists the known codes.
-Region require_region(std::string_view code);
+const Region& require_region(std::string_view code);
 
 }  // namespace planner

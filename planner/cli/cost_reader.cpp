@@ -16,7 +16,7 @@ namespace {
 using namespace reports;
 
 std::string describe_draw(const OperatingConditions& conditions) {
-  const char* busy = conditions.busy_watts ? "as given" : "the full load";
+  const char* busy = conditions.busy_watts ? "as given" : "modelled for this workload";
   std::string idle = "as given";
   if (!conditions.idle_watts) {
     idle = fmt::format("an estimated {:g} W, plus {:g} W per GPU and the PSU's losses", constants().idle_base_w,

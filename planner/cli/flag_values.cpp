@@ -36,6 +36,12 @@ double parse_gb(const std::string& text, const std::string& flag) {
 
 Flag gpu_flag() { return {"--gpu", "NAME", "GPU model, such as 4090, or a specific card from the catalog"}; }
 
+Flag details_flag() { return {"--details", "", "Show the arithmetic and every assumption, and not only one screen"}; }
+
+bool shows_details(const Arguments& arguments, const Output& output) {
+  return output.format != Format::text || arguments.has("--details");
+}
+
 Flag prices_flag() { return {"--prices", "FILE", "CSV file of your own prices, with the columns name and price"}; }
 
 Flag exchange_rate_flag() {

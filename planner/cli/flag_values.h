@@ -18,10 +18,14 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
 
 reports::Flag gpu_flag();
 reports::Flag prices_flag();
+reports::Flag details_flag();
 reports::Flag exchange_rate_flag();
 
 /// Where the result goes. Refuses to overwrite any of the command's input files.
 reports::Output read_output(const reports::Arguments& arguments);
+
+/// Whether to show all and not one screen. Every format but text does.
+bool shows_details(const reports::Arguments& arguments, const reports::Output& output);
 
 /// The text of --gpu. For a chip with unified memory, it names the version that is sold with the size of --ram.
 std::optional<std::string> gpu_flag(const reports::Arguments& arguments);

@@ -9,6 +9,7 @@
 #include "planner/catalog/ram_speed.h"
 #include "planner/cli/cost_flags.h"
 #include "planner/cli/flag_values.h"
+#include "planner/cli/given_files.h"
 #include "planner/cli/machine_tuning.h"
 #include "planner/hardware/host_memory.h"
 #include "planner/hardware/machine_model.h"
@@ -168,7 +169,7 @@ void describe_other_cards(MeasuredMachine& measured) {
 GivenMachine machine_of_report(const Arguments& arguments, const std::string& path,
                                const std::optional<std::vector<Part>>& named, const Catalog& catalog,
                                bool uses_mixed_cards) {
-  const Report report = read_report(path);
+  const Report& report = given_report(path);
   const GpuSpec* wanted = named && named->size() == 1 ? named->front().spec : nullptr;
   MeasuredMachine measured = read_machine(report, wanted, catalog);
   std::vector<Part> cards = cards_of_report(measured, named, uses_mixed_cards && !arguments.has("--gpus"));

@@ -6,6 +6,7 @@
 
 #include "planner/catalog/card_set.h"
 #include "planner/cli/flag_values.h"
+#include "planner/cli/given_files.h"
 #include "planner/cli/work_flags.h"
 #include "planner/input/build_file.h"
 #include "reports/support/encoding.h"
@@ -72,7 +73,7 @@ void add_owned_parts(std::vector<Part> owned, Requirements& requirements) {
 void read_given_parts(const Arguments& arguments, const Catalog& catalog, Requirements& requirements,
                       std::vector<Finding>& findings) {
   if (const auto path = arguments.get("--own")) {
-    const Build owned = resolve(read_build_file(*path), catalog);
+    const Build owned = resolve(given_build(*path), catalog);
     add_owned_parts(owned.parts, requirements);
     append(findings, owned.findings);
   }
@@ -104,13 +105,24 @@ void read_gpu_count(const Arguments& arguments, const MeasuredMachine& machine, 
   requirements.later_gpus = count_flag(arguments, "--room-for", 0, kMaxCards - 1).value_or(0);
 
   const bool count_is_given = arguments.has("--gpus") || is_upgrade(arguments) || machine.cards != 0;
-  if (!count_is_given && specifies_workload(arguments)) requirements.max_gpus = kMaxCards - requirements.later_gpus;
+  const bool has_goal = specifies_workload(arguments) || arguments.has("--budget") || arguments.has("--optimize");
+  if (!count_is_given && has_goal) requirements.max_gpus = kMaxCards - requirements.later_gpus;
   if (requirements.gpus < owned)
     throw InputError(
         fmt::format("--gpus: {0} is fewer than the {1} GPUs of --own. Give {1} or more.", requirements.gpus, owned));
   if (const int total = requirements.gpus + requirements.later_gpus; total > kMaxCards)
     throw InputError(
         fmt::format("--gpus, --add-gpus and --room-for add up to {} GPUs, past the limit of 8. Ask for fewer.", total));
+}
+
+Objective read_objective(const Arguments& arguments, const Targets& targets) {
+  const auto name = arguments.get("--optimize");
+  if (!name && (targets.any() || is_upgrade(arguments))) return Objective::price;
+  if (!name) return arguments.has("--budget") ? Objective::speed : Objective::value;
+  const auto objective = static_cast<Objective>(parse_choice(*name, "--optimize", names_of(Objective{})));
+  if (is_upgrade(arguments) && objective != Objective::price)
+    throw InputError("--optimize: --add-gpus always finds the cheapest upgrade. Leave it out.");
+  return objective;
 }
 
 /// New GPUs match --gpu, else the report's GPU, else those already owned.
@@ -142,7 +154,10 @@ void require_card(Part card, Requirements& requirements) {
 
 std::vector<Flag> part_flags() {
   std::vector<Flag> flags{
-      {"--gpus", "N", "GPUs per machine, from 1 to 8 (default: as in --from, else the best for the workload, else 1)"},
+      {"--gpus", "N", "GPUs per machine, from 1 to 8 (default: as in --from, else the best for the goal, else 1)"},
+      with_choices({"--optimize", "GOAL",
+                    "value, speed or price (default: price under a target, speed within a budget, else value)"},
+                   names_of(Objective{})),
       {"--from", "REPORT", "Use the GPU model and measurements of a gpubench report. Repeat to compare machines", true},
       gpu_flag(),
       {"--used", "", "Allow second-hand parts"},
@@ -181,7 +196,7 @@ void reject_card_sets(const Arguments& arguments, const Catalog& catalog) {
 
 int read_whole_machine_count(const Arguments& arguments, const Part& chip) {
   for (const char* flag : {"--room-for", "--add-gpus", "--own", "--ssd", "--bulk", "--extra", "--cpu", "--motherboard",
-                           "--psu", "--cooler", "--case", "--ram-speed", "--gpu-layers", "--cpu-moe"}) {
+                           "--psu", "--cooler", "--case", "--ram-speed", "--gpu-layers", "--cpu-moe", "--optimize"}) {
     if (arguments.has(flag))
       throw InputError(fmt::format("{}: the {} comes only in a complete machine. Leave it out.", flag, chip.name));
   }
@@ -193,9 +208,9 @@ int read_whole_machine_count(const Arguments& arguments, const Part& chip) {
   return count;
 }
 
-Requirements read_requirements(const Arguments& arguments, const MeasuredMachine& machine, const Catalog& catalog,
-                               std::vector<Finding>& findings) {
-  Requirements requirements{.allow_used = arguments.has("--used")};
+Requirements read_requirements(const Arguments& arguments, const Targets& targets, const MeasuredMachine& machine,
+                               const Catalog& catalog, std::vector<Finding>& findings) {
+  Requirements requirements{.objective = read_objective(arguments, targets), .allow_used = arguments.has("--used")};
   if (is_upgrade(arguments)) {
     requirements.fixed = machine.parts;
     requirements.ssd_gb = 0;

@@ -21,7 +21,8 @@ void reject_card_sets(const reports::Arguments& arguments, const Catalog& catalo
 int read_whole_machine_count(const reports::Arguments& arguments, const Part& chip);
 
 /// `machine` is that of --from, if any. Remarks on the named parts go to `findings`. Throws InputError.
-Requirements read_requirements(const reports::Arguments& arguments, const MeasuredMachine& machine,
-                               const Catalog& catalog, std::vector<reports::Finding>& findings);
+Requirements read_requirements(const reports::Arguments& arguments, const Targets& targets,
+                               const MeasuredMachine& machine, const Catalog& catalog,
+                               std::vector<reports::Finding>& findings);
 
 }  // namespace planner

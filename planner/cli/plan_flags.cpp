@@ -43,8 +43,18 @@ std::vector<std::string> describe_conditions(const OperatingConditions& conditio
   if (conditions.min_vram_gb)
     lines.push_back(fmt::format("At least {:g} GB of VRAM per GPU (--min-vram, --use)", *conditions.min_vram_gb));
   if (conditions.budget)
-    lines.push_back("A budget of " + format_money(*conditions.budget, currency) + " for parts, before tax");
+    lines.push_back("A budget of " + format_money(*conditions.budget, currency) + " for all parts, before tax");
   return lines;
+}
+
+std::optional<LocalPrices> read_local_prices(const Arguments& arguments, const Region& region,
+                                             const OperatingConditions& conditions) {
+  if (region.code.starts_with("US")) return std::nullopt;
+  LocalPrices local{region.name, conditions.currency, region.vat};
+  const Currency* own = find_currency(region.currency.value_or(""));
+  if (own != nullptr && !arguments.has("--currency")) local.currency = own;
+  if (arguments.has("--tax")) local.vat = conditions.overheads.tax;
+  return local;
 }
 
 /// The saved build already has its currency, circuit and prices, and the file of a report can move.
@@ -106,7 +116,7 @@ void merge_exchange_rates(const SavedFlags& saved, Arguments& arguments) {
 std::vector<Flag> plan_flags() {
   std::vector<Flag> flags{
       prices_flag(),
-      {"--budget", "AMOUNT", "Maximum total price of the parts"},
+      {"--budget", "AMOUNT", "Maximum price of the parts before tax, in --currency; with --nodes, of all machines"},
       {"--circuit", "CIRCUIT", "Wall circuit, such as 120v15a or 230v16a; 2x120v15a is two circuits"},
       {"--min-vram", "SIZE", "Minimum VRAM per GPU"},
       with_choices({"--use", "USE",
@@ -120,10 +130,9 @@ std::vector<Flag> plan_flags() {
   return flags;
 }
 
-PlanInputs read_plan_inputs(const Arguments& arguments, const Currency& currency,
-                            const std::optional<Circuit>& saved_circuit) {
-  const Region region = require_region(arguments.get("--region").value_or("US"));
-  OperatingConditions conditions{.circuit = saved_circuit.value_or(parse_circuit(region.circuit, "regions.json")),
+PlanInputs read_plan_inputs(const Arguments& arguments, const Currency& currency) {
+  const Region& region = require_region(arguments.get("--region").value_or("US"));
+  OperatingConditions conditions{.circuit = parse_circuit(region.circuit, "regions.json"),
                                  .room_c = constants().room_c,
                                  .workload = read_work(arguments),
                                  .accepts_risers = arguments.has("--open-frame"),
@@ -134,12 +143,11 @@ PlanInputs read_plan_inputs(const Arguments& arguments, const Currency& currency
     conditions.room_c = parse_number(text->substr(0, text->find_first_of("cC")), "--room-temp", 0, 50);
   if (const auto text = arguments.get("--budget")) conditions.budget = parse_price(*text, "--budget").in(currency);
 
-  const bool circuit_given = saved_circuit || arguments.has("--circuit");
-  std::vector<std::string> site{describe_circuit(conditions.circuit, region, circuit_given)};
+  std::vector<std::string> site{describe_circuit(conditions.circuit, region, arguments.has("--circuit"))};
   append(site, describe_conditions(conditions));
   std::vector<std::string> assumptions = site;
   append(assumptions, read_costs(arguments, CostMode::plan, conditions));
-  return {conditions, assumptions, site};
+  return {conditions, assumptions, site, read_local_prices(arguments, region, conditions)};
 }
 
 SavedFlags flags_to_save(const Arguments& arguments, const OperatingConditions& conditions) {

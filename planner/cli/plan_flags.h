@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/catalog/local_prices.h"
 #include "planner/hardware/build.h"
 #include "planner/views/views.h"
 #include "reports/cli/command_line.h"
@@ -20,13 +21,13 @@ struct PlanInputs {
   std::vector<std::string> assumptions;
   /// The first of them: those on the circuit, the room and the prices.
   std::vector<std::string> site_assumptions;
+  std::optional<LocalPrices> local_prices;
   /// The measurements of --from came from the simulator.
   bool simulated = false;
 };
 
-/// `saved_circuit` comes from a build file, and --circuit overrides it. Throws InputError.
-PlanInputs read_plan_inputs(const reports::Arguments& arguments, const Currency& currency,
-                            const std::optional<Circuit>& saved_circuit);
+/// Throws InputError.
+PlanInputs read_plan_inputs(const reports::Arguments& arguments, const Currency& currency);
 
 SavedFlags flags_to_save(const reports::Arguments& arguments, const OperatingConditions& conditions);
 /// Adds the saved flags, except those that the user's new flags replace or make obsolete.

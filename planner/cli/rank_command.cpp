@@ -2,9 +2,11 @@
 
 #include "planner/cli/commands.h"
 #include "planner/cli/cost_flags.h"
+#include "planner/cli/defaults.h"
 #include "planner/cli/flag_values.h"
 #include "planner/cli/plan_flags.h"
 #include "planner/cli/recipes.h"
+#include "planner/cli/work_assumptions.h"
 #include "planner/cli/work_flags.h"
 #include "planner/input/parts_list.h"
 #include "planner/search/advise.h"
@@ -20,7 +22,7 @@ using namespace reports;
 std::vector<std::string> describe_ranking(const Workload& workload, const PlanInputs& inputs) {
   std::vector<std::string> lines = describe_work(workload);
   lines.emplace_back(
-      "A PC is the cheapest sound build with the fewest cards of one chip that hold the workload, with an SSD and no "
+      "A PC is the cheapest sound build with the fewest cards of one chip that do the work, with an SSD and no "
       "hard disk. Value is throughput over the purchase price");
   if (!workload.is_serving()) {
     lines.emplace_back("Only NVIDIA's cards are ranked, because this workload's software needs CUDA");
@@ -47,7 +49,7 @@ Exit run_rank(const Arguments& arguments) {
   const auto order =
       static_cast<RankOrder>(parse_choice(arguments.get("--sort").value_or("value"), "--sort", names_of(RankOrder{})));
   Catalog catalog = load_catalog(read_currency(arguments));
-  const PlanInputs inputs = read_plan_inputs(arguments, *catalog.currency, std::nullopt);
+  const PlanInputs inputs = read_plan_inputs(arguments, *catalog.currency);
   Build ready_made{ready_made_parts(*catalog.currency)};
   std::vector<Finding> notes;
   if (const auto quotes = arguments.get("--prices")) notes = apply_quotes(*quotes, catalog, &ready_made);
@@ -55,7 +57,8 @@ Exit run_rank(const Arguments& arguments) {
   Ranking ranking =
       rank_machines({catalog, ready_made.parts, inputs.conditions, arguments.has("--used")}, order, current_date());
   for (Offer& offer : ranking.offers) complete_recipe(arguments, offer.recipe);
-  ranking.assumptions = describe_ranking(inputs.conditions.workload, inputs);
+  ranking.assumptions = mark_defaults(describe_ranking(inputs.conditions.workload, inputs), arguments);
+  ranking.local_prices = inputs.local_prices;
   append(ranking.findings, notes);
   append(ranking.findings, software_findings(inputs.conditions.workload, {}));
   check_context_length(inputs.conditions.workload, ranking.findings);
@@ -94,6 +97,7 @@ Command rank_command() {
               "  gpuplan rank --model gpt-oss-120b\n"
               "  gpuplan rank --model llama3.3:70b --budget 5000 --used --sort speed\n"
               "  gpuplan rank --model qwen3-8b --users 16 --context 8k --output rank.html\n"
+              "  gpuplan rank --model qwen3-32b --precision fp8 --users 16 --tokens-per-second 30\n"
               "  gpuplan rank --model llama-3-8b --task qlora\n\n"
               "Exit status: 0 done, 1 no machine runs it, 2 bad input.",
           .flags = flags,

@@ -7,6 +7,7 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/cli/flag_values.h"
+#include "planner/cli/given_files.h"
 #include "planner/cli/target_flags.h"
 #include "planner/input/gguf_model.h"
 #include "planner/input/model_config.h"
@@ -64,7 +65,7 @@ ModelArchitecture find_model(const Arguments& arguments) {
     model.name = name.value_or("config.json");
     return model;
   }
-  if (name) return require_model(*name);
+  if (name) return given_model(*name);
   const auto task = choice_flag<Task>(arguments, "--task");
   if (task == Task::image) return require_model("sdxl");
   if (task == Task::video) return require_model("wan2.1-1.3b");
@@ -209,70 +210,10 @@ void read_picture(const Arguments& arguments, Picture& picture) {
   picture.frames = count_flag(arguments, "--frames", 1, 10000).value_or(picture.frames);
 }
 
-std::string describe_batch(const Workload& workload) {
-  std::string text = fmt::format("batch size {} (--batch)", workload.batch);
-  if (workload.is_serving()) text = counted(workload.users, "user") + " (--users)";
-  if (workload.is_diffusion()) {
-    const Picture& picture = workload.picture;
-    if (workload.task == Task::video) text += ", " + counted(picture.frames, "frame") + " (--frames)";
-    return text + fmt::format(", {} x {} pixels (--resolution), {} (--steps)", picture.width, picture.height,
-                              counted(picture.steps, "step"));
-  }
-  if (workload.architecture.image_size > 0)
-    return text + fmt::format(", {0} x {0} images (--image-size)", workload.architecture.image_size);
-  return text + fmt::format(", a context of {} tokens (--context)", format_number(workload.context));
-}
-
-const char* with_or_without(bool enabled) { return enabled ? "with" : "without"; }
-
-std::string describe_training(const Workload& workload) {
-  std::string interval = "batch";
-  if (workload.accumulation != 1) interval = fmt::format("{} batches", workload.accumulation);
-  std::string text =
-      fmt::format("{} (--optimizer), with a step after every {} (--accumulate)", name_of(workload.optimizer), interval);
-  if (workload.task != Task::train)
-    text += fmt::format("; LoRA rank {} on every dense matrix (--lora-rank)", workload.lora_rank);
-  if (workload.offload) text += "; weights and optimizer state offloaded to host RAM (--offload)";
-  return text;
-}
-
-std::string describe_software(const Workload& workload) {
-  if (workload.is_diffusion()) {
-    return fmt::format(
-        "Software: diffusers on PyTorch (--stack), without torch.compile or step caching, and with {} in VRAM "
-        "(--offload). Guidance is the model's usual one, and the precision holds for the text encoders too",
-        workload.offload ? "only the running component" : "the whole model");
-  }
-  constexpr std::array kTitles{"plain PyTorch", "Transformers", "torchtune, compiled, with a chunked loss", "llama.cpp",
-                               "vLLM"};
-  const bool is_transformer = workload.architecture.family != ModelFamily::convolutional;
-  std::string text = fmt::format("Software: {}", kTitles.at(static_cast<size_t>(workload.stack)));
-  if (workload.stack == SoftwareStack::transformers && workload.is_training()) text += " and PEFT";
-  text += " (--stack)";
-  if (is_transformer)
-    text += fmt::format(", {} FlashAttention (--flash-attention)", with_or_without(workload.flash_attention));
-  if (workload.is_serving())
-    text += fmt::format(", and the KV cache in {} (--kv-precision)", name_of(workload.kv_precision));
-  if (!workload.is_training()) return text;
-  if (is_transformer)
-    text += fmt::format(", {} gradient checkpointing (--checkpointing)", with_or_without(workload.checkpointing));
-  return text + "; " + describe_training(workload);
-}
-
-std::string describe_data_loading(const Workload& workload) {
-  const InputDemand per_batch = input_demand_of(workload, 1);
-  const char* mode = workload.prefetch ? "prefetched" : "blocking";
-  return fmt::format(
-      "Data loading is {} (--input). An image takes an estimated {} on disk (--item-bytes) and {} of CPU time "
-      "(--preprocessed)",
-      mode, format_quantity(per_batch.disk_bytes / workload.batch, "B"),
-      format_quantity(per_batch.core_seconds / workload.batch, "s"));
-}
-
 }  // namespace
 
 std::vector<Flag> work_flags() {
-  return in_group(
+  std::vector<Flag> flags = in_group(
       "Workload",
       {{"--model", "NAME",
         "A model from `catalog list --kind model`, a Hugging Face config.json or a GGUF file (default: resnet50)"},
@@ -299,7 +240,7 @@ std::vector<Flag> work_flags() {
        {"--optimizer", "NAME", "adamw, adamw-8bit or sgd"},
        {"--lora-rank", "N", "Rank of the LoRA adapters (default: 16)"},
        {"--accumulate", "N", "Gradient accumulation: batches per optimizer step and all-reduce (default: 1)"},
-       {"--offload", "", "Use host RAM: in inference for what VRAM cannot hold, in training for weights and optimizer"},
+       {"--offload", "", "Use host RAM for what VRAM cannot hold, or in training for the weights and the optimizer"},
        {"--gpu-layers", "N", "Layers on the GPUs, as llama.cpp's -ngl; the rest are in host RAM"},
        {"--cpu-moe", "N|all", "Layers whose experts are in host RAM, as llama.cpp's --n-cpu-moe"},
        {"--micro-batch", "TOKENS", "Prompt tokens that llama.cpp processes at once (default: 512)"},
@@ -315,6 +256,8 @@ std::vector<Flag> work_flags() {
        {"--input", "HOW", "Data loading: prefetched or blocking (default: prefetched)"},
        {"--item-bytes", "SIZE", "Size of one sample on disk (default: 110 kB for a JPEG)"},
        {"--preprocessed", "", "Data is preprocessed before training, so fewer CPU cores are needed"}});
+  append(flags, target_flags());
+  return flags;
 }
 
 bool specifies_workload(const Arguments& arguments) {
@@ -362,22 +305,6 @@ KvPrecision read_kv_precision(const Arguments& arguments) {
 void check_parallelism(const Workload& workload, int gpus) {
   const std::string conflict = find_conflict(workload, workload.parallel.value_or(Parallelism::data), gpus);
   if (!conflict.empty()) throw InputError(conflict);
-}
-
-std::vector<std::string> describe_work(const Workload& workload) {
-  std::vector<std::string> lines{
-      fmt::format("Workload: {} (--model), {} (--task) in {} (--precision), {}", workload.architecture.name,
-                  name_of(workload.task), name_of(workload.precision), describe_batch(workload)),
-      describe_software(workload)};
-  if (workload.task == Task::generate) {
-    lines.push_back(fmt::format(
-        "Throughput is averaged over generating until the context is full, after a prompt of {} tokens (--prompt)",
-        format_number(workload.prompt)));
-  }
-  if (workload.depth > 0)
-    lines.push_back(fmt::format("{} tokens are in the KV cache beforehand (--depth)", format_number(workload.depth)));
-  if (workload.architecture.image_size > 0) lines.push_back(describe_data_loading(workload));
-  return lines;
 }
 
 }  // namespace planner

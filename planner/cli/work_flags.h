@@ -30,7 +30,4 @@ KvPrecision read_kv_precision(const reports::Arguments& arguments);
 /// Throws InputError if the workload's kind of parallelism cannot use this many GPUs.
 void check_parallelism(const Workload& workload, int gpus);
 
-/// The workload's assumptions, each with the flag that changes it.
-std::vector<std::string> describe_work(const Workload& workload);
-
 }  // namespace planner

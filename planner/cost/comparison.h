@@ -6,6 +6,7 @@
 
 #include "planner/cost/rental.h"
 #include "planner/cost/sensitivity.h"
+#include "planner/cost/unit_costs.h"
 
 namespace planner {
 
@@ -21,6 +22,8 @@ struct CostComparison {
   std::optional<Rent> rent;
   std::optional<BreakEven> break_even;
   std::vector<SensitivityRow> sensitivity;
+  TokenCosts per_million_tokens;
+  std::optional<JobCost> job;
   /// A sentence that explains a missing break-even, if the reason is not obvious.
   std::string why_no_verdict;
 

@@ -8,6 +8,7 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/hardware/machine_model.h"
+#include "planner/workload/targets.h"
 #include "reports/support/units.h"
 
 namespace planner {
@@ -25,7 +26,12 @@ std::string kind_of(const CloudOffer& offer) {
   return kind;
 }
 
-/// Predicts and caches the throughput of rented machines, assuming no thermal throttling and no input bottleneck.
+struct CloudSpeed {
+  double throughput = 0;
+  bool meets_targets = true;
+};
+
+/// Predicts and caches the speed of rented machines, assuming no thermal throttling and no input bottleneck.
 class CloudThroughput {
  public:
   explicit CloudThroughput(const OperatingConditions& conditions)
@@ -38,24 +44,26 @@ class CloudThroughput {
   }
 
   /// Empty if the workload does not fit.
-  std::optional<double> of(const reports::GpuSpec& spec, int gpus) {
+  std::optional<CloudSpeed> of(const reports::GpuSpec& spec, int gpus) {
     const auto [entry, is_new] = cache_.try_emplace({&spec, gpus});
     if (!is_new || spec.vram_gb < min_vram_gb_) return entry->second;
     const MachineModel machine = machine_model_of(reference_card(spec), gpus);
-    if (const MemoryFit fit = fit_of(workload_, machine); machine.rates && fit.fits == true)
-      entry->second = predict(workload_, machine, fit).throughput();
+    if (const MemoryFit fit = fit_of(workload_, machine); machine.rates && fit.fits == true) {
+      const double throughput = predict(workload_, machine, fit).throughput();
+      entry->second = {throughput, attainment(workload_, machine, fit, throughput) >= 1};
+    }
     return entry->second;
   }
 
  private:
   Workload workload_;
   double min_vram_gb_;
-  std::map<std::pair<const reports::GpuSpec*, int>, std::optional<double>> cache_;
+  std::map<std::pair<const reports::GpuSpec*, int>, std::optional<CloudSpeed>> cache_;
 };
 
 /// Colab ends a session after some hours, so a long job pays for restarts. Returns false if the job cannot finish.
-bool split_into_sessions(const RentalSettings& rental_settings, Rental& rental) {
-  const double job_hours = rental_settings.run_hours.value_or(0) * rental.hours;
+bool split_into_sessions(const RentalSettings& rental_settings, double own_job_hours, Rental& rental) {
+  const double job_hours = rental_settings.run_hours.value_or(own_job_hours) * rental.hours;
   const double session_hours = rental_settings.colab_run_hours;
   const double restart_hours = rental_settings.restart_minutes / 60;
   if (job_hours <= session_hours) return true;
@@ -81,12 +89,12 @@ void apply_daily_limit(const OperatingConditions& conditions, Rental& rental) {
   }
 }
 
-void apply_colab_limits(const OperatingConditions& conditions, Rental& rental) {
+void apply_colab_limits(const OperatingConditions& conditions, double own_job_hours, Rental& rental) {
   if (conditions.workload.is_serving() && conditions.workload.users > 1) {
     rental.ruled_out = "a notebook cannot serve several users";
     return;
   }
-  if (split_into_sessions(conditions.rental_settings, rental)) apply_daily_limit(conditions, rental);
+  if (split_into_sessions(conditions.rental_settings, own_job_hours, rental)) apply_daily_limit(conditions, rental);
 }
 
 double from_usd(double usd, const OperatingConditions& conditions) {
@@ -99,23 +107,36 @@ double fixed_cost_of_offer(const CloudOffer& offer, const OperatingConditions& c
   return fixed_cost_per_day(conditions.rental_settings, from_usd(constants().egress_usd_per_gb, conditions));
 }
 
-Rental rental_of(const CloudOffer& offer, int gpus, std::optional<double> cloud_throughput, double own_throughput,
+/// Restarts, lost work and a daily limit make a job take longer than the cards' speed alone would.
+void time_job(const OperatingConditions& conditions, double own_job_s, Rental& rental) {
+  rental.job_s = own_job_s * rental.hours;
+  if (rental.offer->market == Market::colab_free)
+    *rental.job_s *= 24 / std::max(conditions.rental_settings.colab_free_hours, 1e-3);
+  if (rental.ruled_out.empty() && rental.job_s > conditions.workload.targets.deadline_s.value_or(INFINITY))
+    rental.ruled_out =
+        fmt::format("the job takes {} there, past the deadline", reports::format_duration(*rental.job_s));
+}
+
+Rental rental_of(const CloudOffer& offer, int gpus, std::optional<CloudSpeed> speed, double own_throughput,
                  const OperatingConditions& conditions) {
   Rental rental{.kind = kind_of(offer),
                 .offer = offer,
                 .gpus = gpus,
                 .per_gpu_hour = from_usd(offer.usd_per_gpu_hour, conditions)};
-  if (!cloud_throughput) {
+  if (!speed) {
     rental.ruled_out = "the workload fits on none of its machines";
     return rental;
   }
-  rental.throughput = *cloud_throughput;
-  rental.hours = own_throughput / *cloud_throughput;
+  rental.throughput = speed->throughput;
+  rental.hours = own_throughput / speed->throughput;
   if (offer.spot) {
     rental.hours *= 1 + conditions.rental_settings.spot_loss;
     if (!conditions.rental_settings.can_resume) rental.ruled_out = "it can be interrupted, and the job cannot resume";
   }
-  if (is_colab(offer)) apply_colab_limits(conditions, rental);
+  const auto own_job_s = job_seconds(conditions.workload, own_throughput);
+  if (is_colab(offer)) apply_colab_limits(conditions, own_job_s.value_or(0) / 3600, rental);
+  if (own_job_s) time_job(conditions, *own_job_s, rental);
+  if (rental.ruled_out.empty() && !speed->meets_targets) rental.ruled_out = "it misses the target";
   rental.rent.per_hour = rental.per_gpu_hour * rental.gpu_hours();
   rental.rent.fixed_per_day = fixed_cost_of_offer(offer, conditions);
   return rental;

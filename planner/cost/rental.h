@@ -25,6 +25,8 @@ struct Rental {
   /// How many sessions one job takes, if the provider limits their length.
   int sessions = 1;
   Rent rent;
+  /// How long the training job of --tokens takes there. Empty without an offer.
+  std::optional<double> job_s;
   /// Why it cannot run the workload. Empty if it can.
   std::string ruled_out;
 

@@ -41,8 +41,8 @@ struct OperatingConditions {
   std::optional<double> ram_gb;
   /// Overrides the bandwidth that follows from the RAM and the CPU.
   std::optional<RamSpeed> ram_speed;
+  /// For all machines and their network, before tax.
   std::optional<double> budget;
-
   const Currency* currency = &us_dollar();
   double utilization = 1;
   double per_kwh = 0;

@@ -29,7 +29,7 @@ Cooling passive_cooling(const Hardware& hardware) {
 /// For several cards in a closed case.
 Cooling blower_cooling(const Part& card, const Hardware& hardware) {
   if (hardware.free_slots_between > 0) return low_risk(kHasFreeSlot);
-  const bool is_low_power = card_watts(card, std::nullopt) <= constants().small_card_w;
+  const bool is_low_power = card_watts(card, hardware.power_cap_w) <= constants().small_card_w;
   const double max_loss = is_low_power ? constants().small_blower_most : constants().blower_most;
   return medium_risk(max_loss, "blowers side by side push their heat out, but draw air through narrow gaps");
 }

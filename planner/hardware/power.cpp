@@ -97,6 +97,12 @@ double efficiency_of(const Hardware& hardware, const Circuit& circuit, double lo
   return tier_efficiency(PsuTier::gold, circuit, load_share);
 }
 
+double rest_watts(const Hardware& hardware) {
+  const double platform_watts =
+      stated_watts(hardware, {Kind::motherboard, Kind::ram, Kind::storage, Kind::cooler, Kind::computer_case});
+  return std::max(constants().rest_w, platform_watts) + hardware.known_total(Kind::other, &Part::watts);
+}
+
 Power power_of(const Hardware& hardware, const Circuit& circuit) {
   Power power;
   for (const Item& card : hardware[Kind::gpu]) {
@@ -104,9 +110,7 @@ Power power_of(const Hardware& hardware, const Circuit& circuit) {
     power.gpus_uncapped += uncapped_watts(*card.part) * card.count;
   }
   power.cpu = hardware.known_total(Kind::cpu, &Part::watts);
-  const double platform_watts =
-      stated_watts(hardware, {Kind::motherboard, Kind::ram, Kind::storage, Kind::cooler, Kind::computer_case});
-  power.rest = std::max(constants().rest_w, platform_watts) + hardware.known_total(Kind::other, &Part::watts);
+  power.rest = rest_watts(hardware);
   power.load = power.gpus + power.cpu + power.rest;
   // Rounding keeps 1,250 x 1.1 from coming out just above 1,375.
   power.load_with_margin = std::round(power.load * constants().psu_margin * 1e6) / 1e6;
@@ -138,22 +142,27 @@ double min_power_cap(const Hardware& hardware) {
 }
 
 std::optional<double> cap_for_circuit(Hardware hardware, const Circuit& circuit) {
-  const auto fits = [&](double cap) {
-    hardware.power_cap_w = cap;
-    return !power_of(hardware, circuit).overloads_circuit;
-  };
-  double low = min_power_cap(hardware);
-  if (!fits(low)) return std::nullopt;
-  double high = low;
+  const double limit_w = circuit.continuous_w() / circuit.count;
+  const double cards = std::max(hardware.count(Kind::gpu), 1);
+  const double lowest = min_power_cap(hardware);
+  // The answer is between these two. It starts below the lowest cap, which stands for none that fits.
+  double low = lowest - 1;
+  double high = lowest;
   for (const Item& card : hardware[Kind::gpu]) high = std::max(high, std::ceil(card_watts(*card.part, std::nullopt)));
+  double guess = high;
   while (low < high) {
-    const double middle = std::ceil((low + high) / 2);
-    if (fits(middle)) {
-      low = middle;
+    const double cap = std::clamp(guess, low + 1, high);
+    hardware.power_cap_w = cap;
+    const Power power = power_of(hardware, circuit);
+    if (power.overloads_circuit) {
+      high = cap - 1;
     } else {
-      high = middle - 1;
+      low = cap;
     }
+    // Sharing the spare watts among the cards finds the cap in far fewer steps than bisection.
+    guess = cap + std::floor((limit_w - power.busiest_circuit) * power.efficiency / cards);
   }
+  if (low < lowest) return std::nullopt;
   return low;
 }
 

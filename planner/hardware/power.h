@@ -53,6 +53,8 @@ double tier_efficiency(PsuTier tier, const Circuit& circuit, double load_share);
 /// PSUs share the load in proportion to their ratings. One with neither an efficiency nor a tier is assumed to be Gold.
 double efficiency_of(const Hardware& hardware, const Circuit& circuit, double load_share);
 
+/// `Power::rest`.
+double rest_watts(const Hardware& hardware);
 Power power_of(const Hardware& hardware, const Circuit& circuit);
 
 /// Each PSU plugs into one circuit, so this limits the number of circuits to the number of PSUs.

@@ -13,7 +13,7 @@ namespace {
 double cards_taking_turns(const Workload& workload, const MachineModel& cards, const MemoryFit& fit) {
   if (fit.parallel != Parallelism::layer || (workload.is_serving() && workload.task == Task::prefill)) return 1;
   const double batches = workload.stack == SoftwareStack::vllm ? workload.users : 1;
-  return std::max(cards.cards / batches, 1.0);
+  return std::max(cards.cards / batches / constants().drawn_turns, 1.0);
 }
 
 double typical_cpu_watts(const Hardware& hardware, const Activity& activity) {
@@ -34,7 +34,8 @@ Activity activity_of(const Workload& workload, const MachineModel& cards, const 
   const StepTimes& step = predicted.step;
   const double seconds = step.compute + step.memory + step.overhead + step.communication + step.host;
   const double card_seconds = seconds * cards_taking_turns(workload, cards, fit);
-  return {.compute_share = step.compute / card_seconds,
+  return {.is_known = true,
+          .compute_share = step.compute / card_seconds,
           .bytes_per_s = step.memory / card_seconds * cards.rates->memory,
           .busy_cores = step.host > 0 ? INFINITY : predicted.demand.core_seconds / seconds};
 }
@@ -58,8 +59,9 @@ double typical_card_watts(const Part& card, const Activity& activity, std::optio
 }
 
 double typical_load(const Hardware& hardware, const Activity& activity) {
-  double watts = constants().idle_base_w + typical_cpu_watts(hardware, activity);
-  watts += hardware.known_total(Kind::other, &Part::watts);
+  // The allowance for the other parts is for their peak, but what they state beyond it counts in full.
+  double watts = constants().idle_base_w + rest_watts(hardware) - constants().rest_w;
+  watts += typical_cpu_watts(hardware, activity);
   for (const Item& card : hardware[Kind::gpu])
     watts += typical_card_watts(*card.part, activity, hardware.power_cap_w) * card.count;
   return watts;
@@ -67,6 +69,7 @@ double typical_load(const Hardware& hardware, const Activity& activity) {
 
 double typical_wall_watts(const Hardware& hardware, const Circuit& circuit, const Power& power,
                           const Activity& activity) {
+  if (!activity.is_known) return power.wall;
   const double load = typical_load(hardware, activity);
   const double load_share = power.psu > 0 ? load / power.psu : 1;
   return std::min(power.wall, load / efficiency_of(hardware, circuit, load_share));

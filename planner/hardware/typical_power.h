@@ -11,6 +11,8 @@ namespace planner {
 
 /// How a workload keeps a machine busy. It follows from the cards alone, so it holds for every build that has them.
 struct Activity {
+  /// False for cards of unknown speed, whose machine is taken to draw its full load.
+  bool is_known = false;
   /// The share of its time that each card computes, and the bytes that it moves in a second.
   double compute_share = 1;
   double bytes_per_s = 0;
@@ -18,7 +20,6 @@ struct Activity {
   double busy_cores = INFINITY;
 };
 
-/// A card of unknown speed counts as fully busy.
 Activity activity_of(const Workload& workload, const MachineModel& cards, const MemoryFit& fit);
 Activity activity_of(const Hardware& hardware, const OperatingConditions& conditions);
 

@@ -31,9 +31,12 @@ bool repeats_one_value(const Json& list) {
 }  // namespace
 
 const Json* ConfigReader::find(const char* key) {
-  const auto value = json_.find(key);
+  // With a `const char*`, `find` would call strlen again for every member.
+  const auto value = json_.find(std::string(key));
   if (value == json_.end() || value->is_null()) return nullptr;
-  used_[key] = *value;
+  // An ordered object copies all its members whenever it grows.
+  used_.get_ref<Json::object_t&>().reserve(json_.size());
+  used_[value.key()] = *value;
   return &*value;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "planner/input/model_config.h"
+#include "reports/support/built_in_json.h"
 #include "reports/support/data_files.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
@@ -51,7 +52,7 @@ std::optional<Json> built_in_entry(const std::string& name) {
   const size_t start = text.find(fmt::format(R"({{"name": "{}",)", name));
   if (start == std::string_view::npos) return std::nullopt;
   const size_t end = text.rfind('}', text.find('\n', start)) + 1;
-  return Json::parse(text.substr(start, end - start));
+  return reports::parse_built_in_json(text.substr(start, end - start));
 }
 
 std::optional<Json> find_entry(const std::string& name) {
@@ -102,6 +103,21 @@ const std::vector<ModelEntry>& model_entries() {
 }
 
 ModelArchitecture architecture_of(const ModelEntry& entry) { return read_architecture(*entry.json); }
+
+std::vector<ModelArchitecture> current_models() {
+  std::vector<ModelArchitecture> models;
+  if (reports::has_user_file(kFile)) {
+    for (const ModelEntry& entry : model_entries()) {
+      if (!entry.superseded) models.push_back(architecture_of(entry));
+    }
+    return models;
+  }
+  for (const std::string& line : reports::split(reports::embedded_files().at(kFile), '\n')) {
+    if (line.starts_with(R"(    {"name": )") && line.find(R"("superseded": true)") == std::string::npos)
+      models.push_back(read_architecture(reports::parse_built_in_json(line.substr(0, line.rfind('}') + 1))));
+  }
+  return models;
+}
 
 std::optional<ModelArchitecture> model_named(const std::string& name) {
   const std::optional<Json> model = find_entry(name);

@@ -27,5 +27,7 @@ ModelArchitecture architecture_of(const ModelEntry& entry);
 
 /// The model with exactly this name. It is quicker than model_entries(), which parses the whole file.
 std::optional<ModelArchitecture> model_named(const std::string& name);
+/// The models that are not superseded. It leaves the others unparsed.
+std::vector<ModelArchitecture> current_models();
 
 }  // namespace planner

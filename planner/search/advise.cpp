@@ -27,10 +27,9 @@ Part smallest_card(const std::vector<Part>& cards) {
 std::string remedy_for_shortfall(const Workload& workload, const Part& card, const Estimate& estimate) {
   std::vector<std::string> flags;
   flags.reserve(estimate.ways_to_fit.size());
-  for (const Suggestion& way : estimate.ways_to_fit) flags.push_back(way.flags);
+  for (const Suggestion& way : estimate.ways_to_fit) flags.push_back(way.flags.empty() ? way.what : way.flags);
   std::string remedy = "Each of these makes it fit: " + reports::join(flags, "; ") + ".";
-  if (flags.empty())
-    remedy = "It does not fit on eight of any card in the catalog. Choose a smaller model, batch or context.";
+  if (flags.empty()) remedy = "No other cards or settings make it feasible. Choose a smaller model, batch or context.";
   const double whole_memory = card.gb.value_or(0) * reports::kGiB;
   const bool fits_whole_memory = estimate.fit.footprint.total() + estimate.fit.footprint.host < whole_memory;
   if (estimate.machine_model.unified_memory && fits_whole_memory && workload.is_serving())
@@ -71,6 +70,31 @@ void check_one_card_is_faster(const Workload& workload, const std::vector<Part>&
        .message = fmt::format("The model also fits on one {} alone, where it is faster: about {:.0f} tokens/s.",
                               best->what, best->throughput.value_or(0)),
        .remedy = "Give llama.cpp --split-mode none, and that card's index as --main-gpu."});
+}
+
+void note_queue(const Workload& workload, const Estimate& estimate, std::vector<Finding>& findings) {
+  if (!estimate.fit.running_users || !estimate.latency) return;
+  const double users = users_per_replica(workload, estimate.fit.parallel, estimate.machine_model.cards);
+  std::string message = "vLLM still runs it while the requests are not all at their full length.";
+  if (estimate.latency->queue_s > 0) {
+    message = fmt::format(
+        "vLLM still runs it: the KV cache holds about {:.0f} of the {} users at once, and a request waits {} in the "
+        "queue.",
+        workload.users * *estimate.fit.running_users / users, workload.users,
+        reports::format_duration(estimate.latency->queue_s));
+  }
+  findings.push_back({.code = "users_queue",
+                      .severity = Severity::note,
+                      .message = message,
+                      .remedy = "That may do for batch work. The speeds given include the wait."});
+}
+
+std::vector<Suggestion> feasible_ones(std::vector<Suggestion> changes, const AdviceScope& scope) {
+  std::vector<Suggestion> feasible;
+  for (Suggestion& change : changes) {
+    if (change.flags.empty() || scope.complete(change)) feasible.push_back(std::move(change));
+  }
+  return feasible;
 }
 
 void check_vram_margin(const MemoryFit& fit, std::vector<Finding>& findings) {
@@ -117,16 +141,17 @@ void check_context_length(const Workload& workload, std::vector<Finding>& findin
 }
 
 std::vector<Finding> advise(const Workload& workload, const std::vector<Part>& cards, const Catalog& catalog,
-                            Estimate& estimate) {
+                            const AdviceScope& scope, Estimate& estimate) {
   const Part card = smallest_card(cards);
   estimate.largest = largest_that_fits(workload, estimate.machine_model);
   const Baseline baseline{workload, estimate, card, catalog};
   std::vector<Finding> findings;
   if (estimate.fit.fits == false) {
-    estimate.ways_to_fit = ways_to_fit(baseline);
+    estimate.ways_to_fit = feasible_ones(ways_to_fit(baseline), scope);
     findings.push_back(does_not_fit(workload, card, estimate));
-  } else if (estimate.prediction) {
-    estimate.speedups = speedups(baseline);
+    note_queue(workload, estimate, findings);
+  } else if (estimate.prediction && scope.with_speedups) {
+    estimate.speedups = feasible_ones(speedups(baseline), scope);
   }
   check_vram_margin(estimate.fit, findings);
   check_context_length(workload, findings);

@@ -46,6 +46,9 @@ Buy buy_of(Offer offer, OperatingConditions conditions, const Catalog& catalog) 
 bool is_worth_offering(const Buy& buy, const Plan& plan) {
   if (!plan.is_feasible()) return true;
   if (!plan.total_price || buy.offer.is_below_reading_speed()) return false;
+  if (plan.estimate.is_below_reading_speed()) return true;
+  if (plan.objective == Objective::price && buy.offer.price < *plan.total_price) return true;
+  if (plan.objective == Objective::speed && buy.offer.throughput() > plan.estimate.throughput()) return true;
   return buy.offer.price < kMuchCheaper * *plan.total_price || buy.value > value_of(plan);
 }
 
@@ -76,12 +79,15 @@ void keep_cards_that_offload(const Workload& workload, SearchSpace& space) {
 /// The best offloading build within the budget of `conditions`, if it is worth offering.
 std::optional<Buy> search_offloading(const SearchSpace& space, const OperatingConditions& conditions,
                                      const Catalog& catalog, const Plan& plan) {
-  const auto found = search(space, conditions, {});
+  // The fastest platform for offloading costs many times the usual one, so speed is not sought.
+  const Objective objective = plan.objective == Objective::price ? Objective::price : Objective::value;
+  const auto found = search(space, conditions, goal_for(objective));
   if (!found) return std::nullopt;
   Offer offer = offer_of(*found, conditions, plan.conditions.workload);
   if (std::ranges::any_of(offer.build.parts, [](const Part& part) { return !part.unit_price; })) return std::nullopt;
   if (conditions.budget != plan.conditions.budget)
     offer.recipe.flags.emplace_back("--budget", fmt::format("{:.0f}", std::ceil(offer.price)));
+  offer.recipe.flags.emplace_back("--optimize", name_of(objective));
   Buy buy = buy_of(std::move(offer), conditions, catalog);
   if (!is_worth_offering(buy, plan)) return std::nullopt;
   return buy;
@@ -126,9 +132,27 @@ std::string describe_catches(const Offer& offer, const Plan& plan) {
   return reports::join(catches);
 }
 
+/// The catches that weigh most, for a line that has little room.
+std::string drawbacks_of(const Offer& offer, const Plan& plan) {
+  std::vector<std::string> drawbacks;
+  if (offer.is_below_reading_speed()) drawbacks.emplace_back("slow to read");
+  if (!offer.estimate.machine_model.runs_cuda()) drawbacks.emplace_back("no CUDA");
+  if (offer.kind != OfferKind::ready_made) drawbacks.emplace_back("needs --offload");
+  if (offer.workload.precision != plan.conditions.workload.precision)
+    drawbacks.push_back("in " + name_of(offer.workload.precision));
+  const auto& own = plan.estimate.latency;
+  if (own && offer.estimate.latency &&
+      offer.estimate.latency->prefill_throughput < kSlowPrefill * own->prefill_throughput)
+    drawbacks.emplace_back("slow prefill");
+  if (!offer.estimate.validated) drawbacks.emplace_back("speed unchecked");
+  if (offer.kind == OfferKind::ready_made) drawbacks.emplace_back("cannot be upgraded");
+  return reports::join(drawbacks);
+}
+
 Alternative alternative_of(const Buy& buy, const Plan& plan) {
   const Offer& offer = buy.offer;
   Alternative alternative{.kind = name_of(offer.kind),
+                          .drawbacks = drawbacks_of(offer, plan),
                           .build = offer.build,
                           .total_price = offer.price,
                           .throughput = offer.throughput(),

@@ -24,7 +24,7 @@ std::optional<Suggestion> try_change(const Variant& variant, const MachineModel&
                     .price = price,
                     .trades_quality = variant.trades_quality};
   if (variant.flags.find("--offload") != std::string::npos) {
-    change.what += fmt::format(" ({} of RAM)", reports::format_size(fit.footprint.host));
+    change.host_bytes = fit.footprint.host;
     change.price.reset();
   }
   if (machine_model.rates) change.throughput = predict(variant.workload, machine_model, fit).throughput();

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/search/options.h"
 #include "planner/search/ranking.h"
+#include "planner/search/speed_checks.h"
 #include "planner/search/variants.h"
+#include "planner/workload/targets.h"
 #include "reports/support/text.h"
 
 namespace planner {
@@ -41,6 +44,22 @@ std::vector<Variant> smaller_workloads(const Workload& asked) {
   return variants;
 }
 
+/// The build or ready-made machine within the budget that comes nearest to the targets.
+std::optional<Offer> nearest_offer(const RankRequest& request) {
+  const Workload& asked = request.conditions.workload;
+  OperatingConditions relaxed = request.conditions;
+  relaxed.workload = without_targets(asked);
+  std::vector<Offer> offers = ready_made_offers(request.ready_made, relaxed);
+  const CatalogOptions options({.max_gpus = kMaxCards, .allow_used = request.allow_used, .bulk_gb = 0},
+                               request.catalog);
+  if (const auto found = search_nearest(options.space, request.conditions))
+    offers.push_back(offer_of(*found, request.conditions, asked));
+  if (offers.empty()) return std::nullopt;
+  return std::ranges::max(offers, {}, [&asked](const Offer& offer) {
+    return attainment(asked, offer.throughput(), offer.estimate.latency);
+  });
+}
+
 /// The least intrusive change of the workload with which some machine runs it. Empty if there is none.
 std::string first_smaller_workload(const RankRequest& request) {
   RankRequest changed = request;
@@ -66,6 +85,13 @@ reports::Finding explain_empty_ranking(const RankRequest& request) {
     error.code = "over_budget";
     error.message = "No machine that runs this workload fits the budget.";
     ways.push_back(fmt::format("--budget {:.0f} ({})", std::ceil(offer->price), offer->name));
+  }
+  const Workload& workload = request.conditions.workload;
+  if (const auto offer = workload.targets.any() ? nearest_offer(request) : std::nullopt) {
+    error.code = "target_missed";
+    error.message =
+        fmt::format("No machine{} meets the target.", request.conditions.budget ? " within the budget" : "");
+    ways.push_back(describe_way(reachable_targets(workload, offer->estimate), *offer, currency));
   }
   RankRequest with_used = request;
   with_used.allow_used = true;

@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "planner/catalog/constants.h"
+#include "planner/cost/budget.h"
 #include "planner/hardware/machine_model.h"
 #include "planner/hardware/slots.h"
+#include "planner/hardware/typical_power.h"
 #include "planner/search/advise.h"
+#include "planner/search/speed_checks.h"
 #include "planner/search/whole_machine.h"
 #include "reports/support/text.h"
 
@@ -85,7 +88,7 @@ bool is_fully_priced(const Build& build) {
 void check_budget(double known_price, Plan& plan) {
   const OperatingConditions& conditions = plan.conditions;
   if (!conditions.budget) return;
-  if (known_price <= *conditions.budget) {
+  if (is_within_budget(conditions, known_price)) {
     if (plan.total_price) return;
     plan.findings.push_back({.code = "unknown",
                              .severity = Severity::note,
@@ -93,12 +96,17 @@ void check_budget(double known_price, Plan& plan) {
                              .remedy = "Give its price with --prices FILE."});
     return;
   }
-  const auto money = [&](double amount) { return format_money(std::ceil(amount), *conditions.currency); };
-  plan.findings.push_back({.code = "over_budget",
-                           .severity = Severity::error,
-                           .message = fmt::format("The build costs {}, which is {} over the budget.",
-                                                  money(known_price), money(known_price - *conditions.budget)),
-                           .remedy = "Choose cheaper parts, or raise the budget."});
+  const auto money = [&](double amount) { return format_money(std::max(amount, 1.0), *conditions.currency); };
+  const int machines = conditions.workload.nodes;
+  const double price = cluster_price(conditions, known_price);
+  const std::string subject =
+      machines > 1 ? fmt::format("{} machines and the network cost", machines) : "The build costs";
+  plan.findings.push_back(
+      {.code = "over_budget",
+       .severity = Severity::error,
+       .message =
+           fmt::format("{} {}, which is {} over the budget.", subject, money(price), money(price - *conditions.budget)),
+       .remedy = fmt::format("Choose cheaper parts, or give {}.", budget_flag(conditions, known_price))});
 }
 
 void note_unverified_parts(Plan& plan) {
@@ -152,7 +160,8 @@ void compare_with_renting(const Plan& plan, const Catalog& catalog, CostComparis
   cost.rentals = rentals_for(estimate.prediction->throughput(), conditions, catalog);
   const Rental* chosen = chosen_rental(cost.rentals, conditions.rental_settings);
   if (chosen == nullptr) {
-    cost.why_no_verdict = "There is nothing to compare with: no offer of the kind in --rent can run this workload.";
+    cost.why_no_verdict = "There is nothing to compare with: no offer of the kind in --rent can run this workload";
+    cost.why_no_verdict += conditions.workload.targets.any() ? " fast enough." : ".";
     return;
   }
   cost.chosen = *chosen;
@@ -162,11 +171,25 @@ void compare_with_renting(const Plan& plan, const Catalog& catalog, CostComparis
   cost.compare_with_rent(chosen->rent, throughput_spread);
 }
 
+double typical_watts(const Hardware& hardware, const Plan& plan) {
+  if (plan.is_whole_machine) return plan.power.wall * constants().whole_machine_share;
+  return typical_wall_watts(hardware, plan.conditions.circuit, plan.power, activity_of(hardware, plan.conditions));
+}
+
+void add_unit_costs(Plan& plan) {
+  const auto throughput = plan.estimate.throughput();
+  if (!throughput || plan.estimate.fit.fits == false) return;
+  const OperatingConditions& conditions = plan.conditions;
+  if (conditions.workload.architecture.is_decoder())
+    plan.cost.per_million_tokens = token_costs(plan.cost, *throughput, conditions.rental_settings);
+  plan.cost.job = job_cost(plan.cost, *throughput, conditions);
+}
+
 CostComparison cost_of(const Hardware& hardware, const Plan& plan, const Catalog& catalog) {
   const OperatingConditions& conditions = plan.conditions;
   const double idle_efficiency = efficiency_of(hardware, conditions.circuit, 0);
   CostComparison cost{
-      .ownership = ownership_of(hardware, conditions, plan.total_price.value_or(0), plan.power.wall, idle_efficiency),
+      .ownership = ownership_of(hardware, conditions, plan.total_price.value_or(0), plan.typical_w, idle_efficiency),
       .forecast = conditions.forecast,
       .price_known = plan.total_price.has_value()};
   if (!cost.price_known) cost.why_no_verdict = "Buying cannot be compared with renting without a price for every part.";
@@ -194,11 +217,11 @@ Ownership ownership_of(const Hardware& hardware, const OperatingConditions& cond
           .overheads = conditions.overheads};
 }
 
-void add_advice(const Catalog& catalog, Plan& plan) {
+void add_advice(const Catalog& catalog, const AdviceScope& scope, Plan& plan) {
   std::vector<Part> cards = plan.build.parts;
   std::erase_if(cards, [](const Part& part) { return part.kind != Kind::gpu; });
   if (cards.empty() && plan.estimate.machine_model.cards > 0) return;
-  for (const Finding& finding : advise(plan.conditions.workload, cards, catalog, plan.estimate)) {
+  for (const Finding& finding : advise(plan.conditions.workload, cards, catalog, scope, plan.estimate)) {
     // The VRAM rule has already reported the same problem, but the advice has a more specific remedy.
     const auto reported = std::ranges::find(plan.findings, finding.message, &Finding::message);
     if (reported != plan.findings.end()) {
@@ -232,7 +255,10 @@ Plan evaluate(const Build& build, const OperatingConditions& conditions, const C
   plan.estimate = estimate_of(conditions.workload, model_of(hardware, plan));
   for (const Item& card : hardware[Kind::gpu]) record_rate_sources(*card.part, conditions.measured, plan.estimate);
   plan.cores_needed = cores_for(hardware, plan);
+  std::ranges::move(check_speed(conditions.workload, plan.estimate), std::back_inserter(plan.findings));
+  plan.typical_w = typical_watts(hardware, plan);
   plan.cost = cost_of(hardware, plan, catalog);
+  add_unit_costs(plan);
   return plan;
 }
 

@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
+#include "planner/cost/budget.h"
+#include "planner/search/alternatives.h"
 #include "planner/search/design.h"
 #include "planner/search/evaluate.h"
 #include "planner/search/relaxations.h"
+#include "planner/search/speed_checks.h"
 #include "planner/search/variants.h"
+#include "planner/workload/targets.h"
 
 namespace planner {
 namespace {
 
 using reports::Finding;
 using reports::Severity;
-
-constexpr Goal kCheapestFeasible{.cheapest = true, .tolerated = RuleStatus::warn};
 
 /// What the user asked for, and its search space, which has no feasible build.
 struct Request {
@@ -43,11 +46,14 @@ void put_error_first(Plan& plan, const std::string& code, const std::string& mes
   plan.findings.insert(plan.findings.begin(), error);
 }
 
-/// Such as ", or allow --used, or ask for --gpus 2". Empty if neither brings a build within the budget.
+/// Such as ", or allow --used, or ask for --gpus 2". Empty if nothing brings a build within the budget.
 std::string ways_within_budget(const Request& request) {
   std::string ways;
   if (!request.requirements.allow_used && request.is_feasible_with(with_used_parts(request.requirements)))
     ways += ", or allow --used";
+  Requirements without_disk = request.requirements;
+  without_disk.bulk_gb = 0;
+  if (request.is_feasible_with(without_disk)) ways += ", or leave out the hard disk with --bulk 0";
   Requirements smaller = request.requirements;
   for (int gpus = request.requirements.gpus - 1; gpus > 0; --gpus) {
     smaller.gpus = gpus;
@@ -64,15 +70,13 @@ void add_alternatives_within_budget(const Request& request, Plan& plan) {
     const auto has_same_flag = [&flags](const std::string& listed) { return set_same_flag(listed, flags); };
     if (std::ranges::any_of(listed_flags, has_same_flag)) return;
     const CatalogOptions options(requirements, request.catalog);
-    const auto found = search(options.space, conditions, {});
+    const auto found = search(options.space, conditions, goal_for(requirements.objective));
     if (!found) return;
     listed_flags.push_back(flags);
     const Plan other = plan_of(*found, requirements, conditions, request.catalog);
-    plan.alternatives.push_back({.kind = "within budget",
-                                 .reason = "with " + flags,
-                                 .build = other.build,
-                                 .total_price = other.total_price,
-                                 .throughput = other.estimate.throughput()});
+    Alternative& alternative = plan.alternatives.emplace_back(as_alternative("within budget", other));
+    alternative.reason = "with " + flags;
+    alternative.drawbacks = "needs " + flags;
   };
   for (const Variant& variant : memory_saving_variants(request.conditions.workload)) {
     OperatingConditions changed = request.conditions;
@@ -89,12 +93,14 @@ std::optional<Plan> plan_over_budget(const Request& request) {
   if (!cheapest) return std::nullopt;
   Plan plan = plan_of(*cheapest, request.requirements, request.conditions, request.catalog);
   const Workload& workload = request.conditions.workload;
-  const char* message = workload.is_serving() && !workload.may_use_host_ram()
-                            ? "No build that holds the model in VRAM fits the budget. This is the cheapest one."
-                            : "No build fits the budget. This is the cheapest feasible one.";
-  put_error_first(plan, "over_budget", message,
-                  fmt::format("Raise --budget to {:.0f}{}. --used, --ram and --bulk 0 also lower the price.",
-                              std::ceil(cheapest->price), ways_within_budget(request)));
+  const char* message = "No build fits the budget. This is the cheapest feasible one.";
+  if (workload.is_serving() && !workload.may_use_host_ram())
+    message = "No build that holds the model in VRAM fits the budget. This is the cheapest one.";
+  if (workload.targets.any()) message = "No build fits the budget. This is the cheapest that meets the target.";
+  plan.objective = Objective::price;
+  put_error_first(
+      plan, "over_budget", message,
+      fmt::format("Give {}{}.", budget_flag(request.conditions, cheapest->price), ways_within_budget(request)));
   add_alternatives_within_budget(request, plan);
   return plan;
 }
@@ -115,6 +121,7 @@ Plan partial_plan(const Request& request, const Part* preferred_card) {
   std::erase_if(plan.findings,
                 [](const Finding& finding) { return finding.code == "unknown" || finding.code == "over_budget"; });
   plan.cost.withhold_verdict();
+  plan.is_partial = true;
   return plan;
 }
 
@@ -124,17 +131,6 @@ Plan plan_that_shows_the_problem(const Request& request, const Relaxation& relax
   if (relaxed.code == "circuit_overload")
     return plan_of(found, request.requirements, request.conditions, request.catalog);
   return partial_plan(request, found.hardware[Kind::gpu].back().part);
-}
-
-std::string describe_change(const Relaxation& relaxed, const Candidate& found) {
-  std::string text = relaxed.change;
-  if (relaxed.unpinned) {
-    const Item& replacement = found.hardware[*relaxed.unpinned].back();
-    text += fmt::format(", such as {} x {}", replacement.count, replacement->name);
-  }
-  if (found.hardware.power_cap_w)
-    text += fmt::format(", with each card capped at {:.0f} W", *found.hardware.power_cap_w);
-  return text;
 }
 
 /// A sentence to append to the remedy, which suggests a different request. It may be empty.
@@ -154,23 +150,129 @@ std::string further_suggestion(const Request& request) {
   return "";
 }
 
-/// Reports the first relaxation that makes a build feasible at any price.
-std::optional<Plan> plan_with_smallest_change(const Request& request) {
-  const std::optional<double>& budget = request.conditions.budget;
-  const OperatingConditions no_budget = with_budget(request.conditions, std::nullopt);
-  for (const Relaxation& relaxed : relaxations(request.space, request.requirements, no_budget, request.catalog)) {
-    const CatalogOptions options(relaxed.requirements, request.catalog);
-    const auto found = search(options.space, relaxed.conditions, {});
+/// The flags that make the relaxed request feasible besides its own: a budget, or lower targets. Each has a space
+/// before it.
+std::string further_flags(const OperatingConditions& asked, const Relaxation& relaxed, const Catalog& catalog) {
+  const CatalogOptions options(relaxed.requirements, catalog);
+  const SearchSpace& space = options.space;
+  OperatingConditions conditions = relaxed.conditions;
+  conditions.workload.targets = asked.workload.targets;
+  std::string flags;
+  auto cheapest = search(space, conditions, kCheapestFeasible);
+  if (!cheapest) {
+    cheapest = search_nearest(space, conditions);
+    if (!cheapest) return "";
+    const Plan nearest = plan_of(*cheapest, relaxed.requirements, conditions, catalog);
+    flags = " " + reachable_targets(conditions.workload, nearest.estimate);
+  }
+  conditions.budget = asked.budget;
+  if (!is_within_budget(conditions, cheapest->price)) flags += " " + budget_flag(conditions, cheapest->price);
+  return flags;
+}
+
+/// A relaxation that makes a build feasible at any price.
+struct Way {
+  Relaxation relaxed;
+  std::string further_flags;
+  std::unique_ptr<CatalogOptions> options;
+  /// Points into the options.
+  Candidate found;
+};
+
+/// "Another GPU" is no flag, so it becomes the chip that the search found.
+void name_the_chip(Relaxation& relaxed, const Candidate& found) {
+  const reports::GpuSpec* chip = found.hardware[Kind::gpu].back()->spec;
+  if (relaxed.unpinned != Kind::gpu || chip == nullptr) return;
+  relaxed.requirements.chip = chip;
+  relaxed.change = fmt::format("--gpu '{}'", chip->name);
+  relaxed.unpinned.reset();
+}
+
+/// The first that helps under `conditions`, which are the request's without its budget.
+std::optional<Way> smallest_change(const Request& request, const OperatingConditions& conditions) {
+  for (Relaxation& relaxed : relaxations(request.space, request.requirements, conditions, request.catalog)) {
+    auto options = std::make_unique<CatalogOptions>(relaxed.requirements, request.catalog);
+    const auto found = search(options->space, relaxed.conditions, goal_for(request.requirements.objective));
     if (!found) continue;
-    std::string change = describe_change(relaxed, *found);
-    if (budget && !search(options.space, with_budget(relaxed.conditions, budget), kCheapestFeasible))
-      change += ", and a larger budget";
-    Plan plan = plan_that_shows_the_problem(request, relaxed, *found);
-    put_error_first(plan, relaxed.code, "No build is feasible. The limiting factor is " + relaxed.constraint + ".",
-                    fmt::format("The smallest change that helps: {}.{}", change, further_suggestion(request)));
-    return plan;
+    name_the_chip(relaxed, *found);
+    std::string flags = further_flags(request.conditions, relaxed, request.catalog);
+    return Way{std::move(relaxed), std::move(flags), std::move(options), *found};
   }
   return std::nullopt;
+}
+
+std::string describe_change(const Way& way) {
+  std::string text = way.relaxed.change;
+  if (way.relaxed.unpinned) {
+    const Item& replacement = way.found.hardware[*way.relaxed.unpinned].back();
+    text += fmt::format(", such as {} x {}", replacement.count, replacement->name);
+  }
+  if (!way.further_flags.empty()) text += (text.starts_with("--") ? "" : ", and") + way.further_flags;
+  if (const auto cap_w = way.found.hardware.power_cap_w)
+    text += fmt::format(", with each card capped at {:.0f} W", *cap_w);
+  return text;
+}
+
+/// What would meet the targets, as a sentence with a space after it. Empty if nothing does.
+std::string way_to_meet_targets(const Request& request) {
+  const OperatingConditions no_budget = with_budget(request.conditions, std::nullopt);
+  if (const auto found = search(request.space, no_budget, kCheapestFeasible)) {
+    return fmt::format("To meet it, give {}{}. ", budget_flag(request.conditions, found->price),
+                       ways_within_budget(request));
+  }
+  const auto way = smallest_change(request, no_budget);
+  if (!way) return "";
+  return fmt::format("To meet it: {}. ", describe_change(*way));
+}
+
+/// The build within the budget that comes nearest, if any runs the workload at all.
+std::optional<Plan> plan_that_misses_targets(const Request& request) {
+  const Workload& workload = request.conditions.workload;
+  if (!workload.targets.any()) return std::nullopt;
+  const auto nearest = search_nearest(request.space, request.conditions);
+  if (!nearest) return std::nullopt;
+  Plan plan = plan_of(*nearest, request.requirements, request.conditions, request.catalog);
+  plan.objective = Objective::attainment;
+  const char* message = request.conditions.budget ? "No build within the budget meets the target. This is the nearest."
+                                                  : "No build meets the target. This is the nearest.";
+  put_error_first(
+      plan, "target_missed", message,
+      fmt::format("{}This build meets {}.", way_to_meet_targets(request), reachable_targets(workload, plan.estimate)));
+  return plan;
+}
+
+/// For a budget that buys nothing, and targets that no budget meets.
+std::optional<Plan> plan_over_budget_and_too_slow(const Request& request) {
+  if (!request.conditions.budget || !request.conditions.workload.targets.any()) return std::nullopt;
+  const auto nearest = search_nearest(request.space, with_budget(request.conditions, std::nullopt));
+  if (!nearest) return std::nullopt;
+  Plan plan = plan_of(*nearest, request.requirements, request.conditions, request.catalog);
+  plan.objective = Objective::attainment;
+  const std::string remedy =
+      fmt::format("This build needs {} {}.", reachable_targets(request.conditions.workload, plan.estimate),
+                  budget_flag(request.conditions, nearest->price));
+  put_error_first(plan, "over_budget", "No build that runs the workload fits the budget.", "");
+  put_error_first(plan, "target_missed", "No build meets the target at any price. This is the nearest.", remedy);
+  return plan;
+}
+
+std::optional<Plan> plan_with_smallest_change(const Request& request) {
+  OperatingConditions conditions = with_budget(request.conditions, std::nullopt);
+  auto way = smallest_change(request, conditions);
+  if (!way && conditions.workload.targets.any()) {
+    conditions.workload = without_targets(conditions.workload);
+    way = smallest_change(request, conditions);
+  }
+  if (!way) return std::nullopt;
+  Plan plan = plan_that_shows_the_problem(request, way->relaxed, way->found);
+  // Alone, their remedies would not make it feasible.
+  std::erase_if(plan.findings, [](const Finding& finding) {
+    return finding.code == "over_budget" || finding.code == "target_missed";
+  });
+  put_error_first(
+      plan, way->relaxed.code, "No build is feasible. The limiting factor is " + way->relaxed.constraint + ".",
+      fmt::format("The smallest change that helps: {}.{}", describe_change(*way), further_suggestion(request)));
+  return plan;
 }
 
 /// Null if the space has no cards.
@@ -186,8 +288,10 @@ const Part* card_with_most_vram(const SearchSpace& space) {
 Plan explain_infeasible(const SearchSpace& space, const Requirements& requirements,
                         const OperatingConditions& conditions, const Catalog& catalog) {
   const Request request{space, requirements, conditions, catalog};
-  if (auto plan = plan_over_budget(request)) return *std::move(plan);
-  if (auto plan = plan_with_smallest_change(request)) return *std::move(plan);
+  for (const auto explain :
+       {plan_that_misses_targets, plan_over_budget, plan_over_budget_and_too_slow, plan_with_smallest_change}) {
+    if (auto plan = explain(request)) return *std::move(plan);
+  }
   Plan plan = partial_plan(request, card_with_most_vram(space));
   put_error_first(plan, "no_build", "No build is feasible, and no single change helps.",
                   "Fix the errors that follow, or pin fewer parts." + further_suggestion(request));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/cost/budget.h"
 #include "planner/search/design.h"
 
 namespace planner {
@@ -19,13 +20,25 @@ ClusterLayout layout_of(const Plan& plan) {
   ClusterLayout layout{.nodes = workload.nodes, .gpus_per_node = plan.estimate.machine_model.cards};
   if (const Part* card = first_card(plan.build)) layout.gpu = card->name;
   layout.network_price = network_price(workload, *plan.conditions.currency);
-  if (plan.total_price) layout.total_price = *plan.total_price * workload.nodes + layout.network_price.value_or(0);
+  if (plan.total_price) layout.total_price = cluster_price(plan.conditions, *plan.total_price);
   const auto node_throughput = plan.estimate.throughput();
   if (node_throughput && plan.estimate.fit.fits != false) layout.throughput = *node_throughput * workload.nodes;
   layout.wall_w = plan.power.wall * workload.nodes;
   const auto error = std::ranges::find(plan.findings, reports::Severity::error, &reports::Finding::severity);
   if (error != plan.findings.end()) layout.problem = error->code;
+  if (std::ranges::count(plan.findings, "over_budget", &reports::Finding::code) > 0) layout.problem = "over_budget";
   return layout;
+}
+
+/// The best build, or else the nearest to the budget and the targets, whose errors then say which it misses.
+Plan node_plan(const Requirements& node, const OperatingConditions& conditions, const Catalog& catalog) {
+  const CatalogOptions options(node, catalog);
+  auto found = search(options.space, conditions, goal_for(node.objective));
+  if (!found)
+    found = search(options.space, with_budget(conditions, std::nullopt),
+                   {.objective = Objective::price, .min_attainment = 0});
+  if (!found) return design(node, conditions, catalog);
+  return plan_of(*found, node, conditions, catalog);
 }
 
 /// The requirements for a node with the same GPU model as the plan.
@@ -42,17 +55,11 @@ Requirements node_requirements(const Plan& plan, Requirements requirements) {
 
 }  // namespace
 
-std::optional<double> network_price(const Workload& workload, const Currency& currency) {
-  const auto dollars = workload.fabric().price_usd(workload.nodes);
-  if (!dollars) return std::nullopt;
-  return convert(*dollars, us_dollar(), currency);
-}
-
 std::vector<ClusterLayout> cluster_layouts(const Plan& plan, Requirements requirements, const Catalog& catalog) {
   const int planned_gpus = plan.estimate.machine_model.cards;
   const int total_gpus = planned_gpus * plan.conditions.workload.nodes;
   Requirements node = node_requirements(plan, std::move(requirements));
-  OperatingConditions conditions = with_budget(plan.conditions, std::nullopt);
+  OperatingConditions conditions = plan.conditions;
   Workload& workload = conditions.workload;
   std::vector<ClusterLayout> layouts;
   for (int gpus = kMaxCards; gpus > 0; --gpus) {
@@ -63,7 +70,7 @@ std::vector<ClusterLayout> cluster_layouts(const Plan& plan, Requirements requir
     if (gpus == planned_gpus) {
       layouts.push_back(layout_of(plan));
     } else {
-      layouts.push_back(layout_of(design(node, conditions, catalog)));
+      layouts.push_back(layout_of(node_plan(node, conditions, catalog)));
     }
   }
   return layouts;

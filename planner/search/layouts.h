@@ -5,9 +5,6 @@
 
 namespace planner {
 
-/// The price of the network between the nodes.
-std::optional<double> network_price(const Workload& workload, const Currency& currency);
-
 /// Every way to spread the plan's total number of cards over identical nodes, each with the best build for one node.
 std::vector<ClusterLayout> cluster_layouts(const Plan& plan, Requirements requirements, const Catalog& catalog);
 

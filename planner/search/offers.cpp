@@ -7,6 +7,7 @@
 
 #include "planner/catalog/ready_made.h"
 #include "planner/hardware/machine_model.h"
+#include "planner/search/speed_checks.h"
 #include "planner/workload/engine.h"
 #include "reports/support/text.h"
 
@@ -38,17 +39,21 @@ std::optional<Offer> ready_made_offer(const Part& machine, const Workload& asked
       .estimate = estimate_of(*workload, machine_model_of(machine, 1)),
       .recipe = {"estimate", {{"--gpu", machine.spec->name}, {"--ram", fmt::format("{:g}G", machine.gb.value_or(0))}}}};
   if (offer.estimate.fit.fits != true || !offer.estimate.prediction) return std::nullopt;
+  if (!meets_targets(*workload, offer.estimate)) return std::nullopt;
   add_workload_changes(asked, *workload, offer.recipe);
   return offer;
 }
 
-std::string name_of_build(const Hardware& hardware, OfferKind kind) {
-  std::string name = hardware.one(Kind::gpu)->spec->name;
+std::string short_name(const Part& card) {
+  std::string name = card.spec != nullptr ? card.spec->name : card.name;
   for (const char* needless : {"GeForce ", " Blackwell", "AI PRO "}) name = reports::replace_all(name, needless, "");
-  name = reports::replace_all(name, "Radeon RX", "RX");
-  const int cards = hardware.count(Kind::gpu);
-  if (cards > 1 || kind != OfferKind::offload) name = fmt::format("{} x {}", cards, name);
+  return reports::replace_all(name, "Radeon RX", "RX");
+}
+
+std::string name_of_build(const Hardware& hardware, OfferKind kind) {
+  std::string name = name_of_cards(hardware);
   if (kind != OfferKind::offload) return name;
+  if (hardware.count(Kind::gpu) == 1) name = short_name(*hardware.one(Kind::gpu));
   int channels = 0;
   for (const Item& kit : hardware[Kind::ram]) channels += kit->modules.value_or(1) * kit.count;
   channels = std::min(channels, hardware.spec_of(Kind::cpu, &Part::channels).value_or(2));
@@ -66,11 +71,6 @@ void list_doubts(const Hardware& hardware, const OperatingConditions& conditions
 
 }  // namespace
 
-std::optional<double> Offer::user_speed() const {
-  if (!estimate.latency || !estimate.latency->output_token_s) return std::nullopt;
-  return 1 / *estimate.latency->output_token_s;
-}
-
 std::optional<std::string> Offer::price_date() const {
   std::optional<std::string> oldest;
   for (const Part& part : build.parts) {
@@ -85,6 +85,13 @@ bool Offer::is_price_estimated() const {
 }
 
 bool Offer::has_used_parts() const { return std::ranges::any_of(build.parts, &Part::used); }
+
+std::string name_of_cards(const Hardware& hardware) {
+  std::vector<std::string> names;
+  for (const Item& card : hardware[Kind::gpu])
+    names.push_back(fmt::format("{} x {}", card.count, short_name(*card.part)));
+  return reports::join(names, " + ");
+}
 
 std::vector<Part> ready_made_parts(const Currency& currency) {
   std::vector<Part> parts;

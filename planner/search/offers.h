@@ -32,9 +32,8 @@ struct Offer {
   std::vector<std::string> unverified;
 
   double throughput() const { return estimate.throughput().value_or(0); }
-  /// The tokens/s that each user sees. Empty unless the task is generation.
-  std::optional<double> user_speed() const;
-  bool is_below_reading_speed() const { return user_speed() && user_speed() < constants().reading_speed; }
+  std::optional<double> user_speed() const { return estimate.user_speed(); }
+  bool is_below_reading_speed() const { return estimate.is_below_reading_speed(); }
   const Part& card() const { return build.parts.front(); }
 
   /// Of the parts that set the price, which are the cards, the CPU and the RAM: the oldest date, and whether any is
@@ -43,6 +42,9 @@ struct Offer {
   bool is_price_estimated() const;
   bool has_used_parts() const;
 };
+
+/// The cards in a few words, such as "2 x RTX 3090".
+std::string name_of_cards(const Hardware& hardware);
 
 /// The machines of data/machines.json, each as one part.
 std::vector<Part> ready_made_parts(const Currency& currency);
@@ -57,7 +59,7 @@ std::optional<Workload> with_offloading(const Workload& asked);
 /// The workload as this chip runs it. Empty if that needs CUDA, and the chip has none.
 std::optional<Workload> workload_for(const reports::GpuSpec& chip, const Workload& asked);
 
-/// The machines that hold a language model, within the budget.
+/// The machines that hold a language model and meet the targets, within the budget.
 std::vector<Offer> ready_made_offers(const std::vector<Part>& machines, const OperatingConditions& conditions);
 
 /// A result of the search, whose cards must be in the catalog. `asked` is the workload as the user gave it.

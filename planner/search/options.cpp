@@ -29,6 +29,7 @@ CatalogOptions::CatalogOptions(Requirements requirements, const Catalog& catalog
     add_storage(gpus);
     add_cases(gpus);
   }
+  space.later_gpus = requirements_.later_gpus;
   add_psus();
   add_ram();
   for (const Kind kind : {Kind::cpu, Kind::motherboard, Kind::cooler}) {

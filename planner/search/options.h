@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "planner/catalog/catalog.h"
+#include "planner/search/goal.h"
 #include "planner/search/search.h"
 
 namespace planner {
 
 /// What the user wants built.
 struct Requirements {
+  Objective objective = Objective::value;
   int gpus = 1;
   /// If this is more than `gpus`, the search chooses the best number from `gpus` up to this.
   int max_gpus = 0;

@@ -2,15 +2,19 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "planner/catalog/local_prices.h"
 #include "planner/cost/comparison.h"
 #include "planner/hardware/build.h"
 #include "planner/hardware/build_advice.h"
 #include "planner/hardware/cooling.h"
 #include "planner/hardware/power.h"
 #include "planner/hardware/rules.h"
+#include "planner/search/common_jobs.h"
 #include "planner/search/given_machine.h"
+#include "planner/search/goal.h"
 #include "planner/search/recipe.h"
 #include "planner/workload/estimate.h"
 
@@ -24,13 +28,16 @@ struct RuleAnswer {
 struct Alternative {
   std::string kind;
   std::string reason;
+  /// In a few words, what it gives up. It is never empty for one that is both cheaper and faster than the plan.
+  std::string drawbacks;
   Build build;
   std::optional<double> total_price;
   std::optional<double> throughput;
   /// Its throughput per total cost, as a multiple of the plan's.
   double relative_value = 1;
-  /// Set for a ready-made machine or an offloading build, which other flags show in full.
+  /// Such as "2 x RTX 3090".
   std::string name;
+  /// Set for a ready-made machine or an offloading build, which other flags show in full.
   std::optional<Recipe> recipe;
 };
 
@@ -47,6 +54,9 @@ struct ClusterLayout {
   /// The code of the first error in a node; empty if it is feasible.
   std::string problem;
 };
+
+/// A flag that the user left out, and the value that was taken for it.
+using Defaults = std::vector<std::pair<std::string, std::string>>;
 
 /// The result of `gpuplan estimate` for one machine.
 struct MachineEstimate {
@@ -70,7 +80,15 @@ struct Plan {
   std::vector<RuleAnswer> rules;
   std::vector<std::string> assumptions;
 
+  /// Those that shape the answer most.
+  Defaults defaults;
+  /// What the search sought. Empty if the build was given.
+  std::optional<Objective> objective;
+  /// Set for a buyer outside the US.
+  std::optional<LocalPrices> local_prices;
   Power power;
+  /// At the wall, on this workload.
+  double typical_w = 0;
   double circuit_limit_w = 0;
   /// The build's own power cap. If the build overloads its circuit, the cap that would prevent that.
   std::optional<double> gpu_power_cap_w;
@@ -81,6 +99,7 @@ struct Plan {
   Cooling cooling;
   std::vector<CoolingOption> cooling_options;
   Estimate estimate;
+  std::vector<CommonJob> jobs;
   CostComparison cost;
 
   std::vector<Alternative> alternatives;
@@ -90,9 +109,17 @@ struct Plan {
   std::vector<ClusterLayout> layouts;
   bool shows_scaling = false;
   bool simulated = false;
+  /// The build is the user's own, and was only checked.
+  bool is_given = false;
+  /// No build is feasible, and this one has only the parts that show why.
+  bool is_partial = false;
   /// The build is a computer with unified memory, and has no parts to check against each other.
   bool is_whole_machine = false;
 
+  bool is_beaten_by(const Alternative& other) const {
+    if (!total_price || !other.total_price || !estimate.prediction) return false;
+    return other.total_price <= total_price && other.throughput >= estimate.throughput();
+  }
   bool is_feasible() const { return !reports::has_severity(findings, reports::Severity::error); }
 };
 

@@ -61,29 +61,21 @@ class ChipBuilds {
     conditions_.workload = workload;
   }
 
-  /// The one that gpuplan designs.
-  std::optional<Offer> best_value() const { return find(conditions_, {}); }
-
-  /// Whatever the rules warn of. No flags lead to it.
-  std::optional<Offer> cheapest_feasible() const {
-    return find(conditions_, {.cheapest = true, .tolerated = RuleStatus::warn});
-  }
-
-  /// The one that gpuplan designs on the lowest budget that adds no warning.
-  std::optional<Offer> on_lowest_budget() const {
-    const auto cheapest = search(options_.space, conditions_, {.cheapest = true, .tolerated = RuleStatus::unknown});
-    if (!cheapest) return std::nullopt;
-    const double budget = std::min(std::ceil(cheapest->price), conditions_.budget.value_or(INFINITY));
-    auto offer = find(with_budget(conditions_, budget), {});
-    if (offer) offer->recipe.flags.emplace_back("--budget", fmt::format("{:.10g}", budget));
+  /// The one that gpuplan designs for this objective.
+  std::optional<Offer> best_for(Objective objective) const {
+    auto offer = find(goal_for(objective));
+    if (offer) offer->recipe.flags.emplace_back("--optimize", reports::name_of(objective));
     return offer;
   }
 
+  /// Whatever the rules warn of. No flags lead to it.
+  std::optional<Offer> cheapest_feasible() const { return find(kCheapestFeasible); }
+
  private:
-  std::optional<Offer> find(const OperatingConditions& conditions, const Goal& goal) const {
-    const auto found = search(options_.space, conditions, goal);
+  std::optional<Offer> find(const Goal& goal) const {
+    const auto found = search(options_.space, conditions_, goal);
     if (!found) return std::nullopt;
-    Offer offer = offer_of(*found, conditions, asked_);
+    Offer offer = offer_of(*found, conditions_, asked_);
     offer.recipe.flags.emplace_back("--bulk", "0");
     return offer;
   }
@@ -100,24 +92,34 @@ void add_if_found(std::optional<Offer> offer, std::vector<Offer>& offers) {
 /// Here the platform sets the speed, so one with more memory channels or cores is listed beside the cheapest.
 void add_offloading_builds(const ChipBuilds& builds, std::vector<Offer>& offers) {
   constexpr double kMuchFaster = 1.25;
-  const auto cheapest = builds.on_lowest_budget();
+  const auto cheapest = builds.best_for(Objective::price);
   if (!cheapest) return;
   offers.push_back(*cheapest);
-  auto best = builds.best_value();
+  auto best = builds.best_for(Objective::value);
   if (!best || best->throughput() <= kMuchFaster * cheapest->throughput()) return;
   if (best->name == cheapest->name)
     best->name += fmt::format(", {:g} cores", best->estimate.machine_model.host.cores.value_or(0));
   offers.push_back(*std::move(best));
 }
 
+/// A target can take more cards than hold the workload.
+std::optional<Offer> with_fewest_cards(const RankRequest& request, const Part& card, int fewest,
+                                       const Workload& workload) {
+  const int most = workload.targets.any() ? kMaxCards : fewest;
+  for (int cards = fewest; cards <= most; ++cards) {
+    if (!find_conflict(workload, workload.parallel.value_or(Parallelism::data), cards).empty()) continue;
+    const ChipBuilds builds(request, *card.spec, cards, workload);
+    if (auto offer = request.seeks_lowest_price ? builds.cheapest_feasible() : builds.best_for(Objective::price))
+      return offer;
+  }
+  return std::nullopt;
+}
+
 void add_builds(const RankRequest& request, const Part& card, std::vector<Offer>& offers) {
   const auto workload = workload_for(*card.spec, request.conditions.workload);
   if (!workload) return;
   const int cards = fewest_cards_that_hold(card, *workload);
-  if (cards > 0) {
-    const ChipBuilds builds(request, *card.spec, cards, *workload);
-    add_if_found(request.seeks_lowest_price ? builds.cheapest_feasible() : builds.on_lowest_budget(), offers);
-  }
+  if (cards > 0) add_if_found(with_fewest_cards(request, card, cards, *workload), offers);
   const auto offloading = with_offloading(*workload);
   if (cards == 1 || !offloading) return;
   const ChipBuilds builds(request, *card.spec, 1, *offloading);
@@ -133,7 +135,8 @@ std::tuple<bool, double, double> sort_key(const Offer& offer, RankOrder order) {
 }
 
 void check_reading_speed(Ranking& ranking) {
-  if (!ranking.best_by(RankOrder::value).is_below_reading_speed()) return;
+  if (ranking.conditions.workload.targets.user_speed || !ranking.best_by(RankOrder::value).is_below_reading_speed())
+    return;
   ranking.findings.push_back(
       {.code = "below_reading_speed",
        .severity = Severity::warning,

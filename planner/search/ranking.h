@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/catalog/local_prices.h"
 #include "planner/search/offers.h"
 
 namespace planner {
@@ -30,6 +31,7 @@ struct Ranking {
   std::vector<Offer> offers;
   std::vector<reports::Finding> findings;
   std::vector<std::string> assumptions;
+  std::optional<LocalPrices> local_prices;
 
   /// The first in any order. There must be an offer.
   const Offer& best_by(RankOrder by) const;
@@ -41,7 +43,8 @@ struct Ranking {
 };
 
 /// The ready-made machines, and for each chip on sale the cheapest build with the fewest cards that hold
-/// the workload. Where one card does not hold a language model, there are also builds of one card and host RAM.
+/// the workload and meet its targets. Where one card does not hold a language model, there are also builds of one card
+/// and host RAM.
 std::vector<Offer> all_offers(const RankRequest& request);
 
 Ranking rank_machines(const RankRequest& request, RankOrder order, std::chrono::sys_days today);

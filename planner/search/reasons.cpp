@@ -11,8 +11,10 @@ namespace {
 
 std::string gpu_reason(const Part& card, const Requirements& requirements) {
   const char* candidates = requirements.chip != nullptr ? "this chip's cards that fit" : "cards that fit and stay cool";
-  return fmt::format("{:g} GB, {}: the highest throughput per total cost among {}", card.gb.value_or(0),
-                     reports::name_of(card.cooler.value_or(Cooler::open_air)), candidates);
+  constexpr std::array kMerits{"the highest throughput per total cost", "the highest throughput", "the cheapest build"};
+  return fmt::format("{:g} GB, {}: {} among {}", card.gb.value_or(0),
+                     reports::name_of(card.cooler.value_or(Cooler::open_air)),
+                     kMerits.at(static_cast<size_t>(requirements.objective)), candidates);
 }
 
 std::string cpu_reason(const Part& cpu, const Plan& plan) {

@@ -33,6 +33,7 @@ class RelaxationList {
     add_unpinned_parts();
     add_fewer_cards();
     add_any_chip();
+    add_more_machines();
     return std::move(list_);
   }
 
@@ -48,8 +49,7 @@ class RelaxationList {
 
   void add_stronger_circuits() {
     const Circuit& current = conditions_.circuit;
-    for (const Circuit& other : circuits_to_try(current)) {
-      if (other.continuous_w() <= current.continuous_w()) continue;
+    for (const Circuit& other : stronger_circuits(current)) {
       Relaxation& relaxed = add("circuit_overload", "the " + current.name() + " circuit", "--circuit " + other.name());
       relaxed.conditions.circuit = other;
     }
@@ -120,12 +120,26 @@ class RelaxationList {
     relaxed.unpinned = Kind::gpu;
   }
 
+  void add_more_machines() {
+    const Workload& workload = conditions_.workload;
+    if (!workload.targets.deadline_s) return;
+    for (int nodes = 2 * workload.nodes; nodes <= kMaxNodes; nodes *= 2)
+      add("target_missed", "the number of machines", fmt::format("--nodes {}", nodes)).conditions.workload.nodes =
+          nodes;
+  }
+
   const Requirements& requirements_;
   const OperatingConditions& conditions_;
   std::vector<Relaxation> list_;
 };
 
 }  // namespace
+
+std::vector<Circuit> stronger_circuits(const Circuit& circuit) {
+  std::vector<Circuit> circuits = circuits_to_try(circuit);
+  std::erase_if(circuits, [&circuit](const Circuit& other) { return other.continuous_w() <= circuit.continuous_w(); });
+  return circuits;
+}
 
 std::vector<Relaxation> relaxations(const SearchSpace& space, const Requirements& requirements,
                                     const OperatingConditions& conditions, const Catalog& catalog) {

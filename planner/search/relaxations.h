@@ -21,6 +21,9 @@ struct Relaxation {
   std::optional<Kind> unpinned;
 };
 
+/// Those that can be installed where this one is, the easiest first.
+std::vector<Circuit> stronger_circuits(const Circuit& circuit);
+
 /// Every relaxation to try, from the smallest change to the largest. `space` is that of the unchanged request.
 std::vector<Relaxation> relaxations(const SearchSpace& space, const Requirements& requirements,
                                     const OperatingConditions& conditions, const Catalog& catalog);

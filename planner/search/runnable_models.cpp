@@ -62,6 +62,14 @@ class ModelFitter {
     return describe(*choice);
   }
 
+  std::optional<Workload> resident_in_4_bits_or_more() {
+    std::erase_if(precisions_, [](Precision precision) { return bits(precision) < 4; });
+    if (precisions_.empty()) return std::nullopt;
+    const std::optional<Choice> choice = best_without_offload();
+    if (!choice || !fits_with_margin(choice->fit)) return std::nullopt;
+    return set(choice->precision, false);
+  }
+
  private:
   const Workload& set(Precision precision, bool offload) {
     workload_.precision = precision;
@@ -186,6 +194,22 @@ RunnableModels runnable_models(const std::vector<ModelArchitecture>& candidates,
   }
   std::ranges::stable_sort(result.models, std::greater{}, &RunnableModel::parameters);
   return result;
+}
+
+std::optional<Workload> largest_resident_model(const std::vector<ModelArchitecture>& candidates,
+                                               const MachineModel& machine) {
+  const ModelSettings settings;
+  const double most_parameters = machine.capacity.value_or(VramCapacity{}).mean * machine.cards * 8 / 4;
+  std::vector<const ModelArchitecture*> largest_first;
+  for (const ModelArchitecture& model : candidates) {
+    const bool reaches_context = model.max_context_length.value_or(kMaxContext) >= settings.context;
+    if (model.is_decoder() && reaches_context && model.parameters <= most_parameters) largest_first.push_back(&model);
+  }
+  std::ranges::stable_sort(largest_first, std::greater{}, &ModelArchitecture::parameters);
+  for (const ModelArchitecture* model : largest_first) {
+    if (auto workload = ModelFitter(*model, machine, settings).resident_in_4_bits_or_more()) return workload;
+  }
+  return std::nullopt;
 }
 
 }  // namespace planner

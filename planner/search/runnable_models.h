@@ -58,4 +58,9 @@ bool can_offload(const MachineModel& machine);
 RunnableModels runnable_models(const std::vector<ModelArchitecture>& candidates, const MachineModel& machine,
                                const ModelSettings& settings);
 
+/// The largest of the candidates that fits in VRAM in 4 bits or more with the default settings, as the machine would
+/// run it. It tries no more models than it must.
+std::optional<Workload> largest_resident_model(const std::vector<ModelArchitecture>& candidates,
+                                               const MachineModel& machine);
+
 }  // namespace planner

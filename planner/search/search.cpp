@@ -4,15 +4,18 @@
 #include <cmath>
 #include <deque>
 
+#include "planner/hardware/cooling.h"
 #include "planner/hardware/host_memory.h"
 #include "planner/hardware/machine_model.h"
+#include "planner/hardware/power.h"
 #include "planner/hardware/slots.h"
-#include "planner/search/evaluate.h"
 #include "planner/search/host_bounds.h"
+#include "planner/search/scoring.h"
 
 namespace planner {
 namespace {
 
+constexpr double kAboutAsFast = 0.99;
 constexpr size_t kDepths = kSearchOrder.size();
 static_assert(kSearchOrder.front() == Kind::gpu);
 static_assert(kSearchOrder[3] == Kind::motherboard && kSearchOrder[4] == Kind::cpu && kSearchOrder[5] == Kind::ram);
@@ -21,16 +24,6 @@ static_assert(kSearchOrder[3] == Kind::motherboard && kSearchOrder[4] == Kind::c
 size_t depth_of(Kind kind) {
   if (kind == Kind::other) kind = Kind::computer_case;
   return static_cast<size_t>(std::ranges::find(kSearchOrder, kind) - kSearchOrder.begin());
-}
-
-void apply_power_cap(Hardware& hardware, const Circuit& circuit) {
-  hardware.power_cap_w.reset();
-  if (power_of(hardware, circuit).overloads_circuit) hardware.power_cap_w = cap_for_circuit(hardware, circuit);
-}
-
-bool is_valid_for(const Option& option, int cards, double recommended_ram_gb) {
-  if (option.ram_gb && *option.ram_gb < recommended_ram_gb) return false;
-  return cards == 0 || (cards >= option.min_cards && cards <= option.max_cards);
 }
 
 /// Later rules read only the watts of RAM, coolers and drives. So once an option draws none, a more expensive one can
@@ -43,34 +36,19 @@ bool dominates_costlier_options(Kind kind, const Option& option) {
 /// Such a rule places the model's layers, which is slow, so its answers are kept.
 bool is_about_ram_size(const Rule& rule) { return rule.depends_on == std::vector{Kind::gpu, Kind::ram}; }
 
-/// The highest efficiency of any of these PSUs. One that is unknown counts as 80 Plus Gold.
-double peak_efficiency(const Option& psus, const Circuit& circuit) {
-  if (psus.items.empty()) return tier_efficiency(PsuTier::gold, circuit, 0.5);
-  double peak = 0;
-  for (const Item& psu : psus.items) {
-    const double from_tier = tier_efficiency(psu->tier.value_or(PsuTier::gold), circuit, 0.5);
-    peak = std::max(peak, psu->efficiency.value_or(from_tier));
-  }
-  return peak;
-}
-
 /// Branch and bound over the kinds in kSearchOrder. Parts that are not chosen yet are treated as infinitely fast and as
 /// cheap as possible. That gives an upper bound on the score, which is used to prune.
 class Search {
  public:
   Search(const SearchSpace& space, const OperatingConditions& conditions, const Goal& goal)
-      : space_(space), conditions_(conditions), goal_(goal) {
+      : space_(space), conditions_(conditions), goal_(goal), scoring_(space, conditions, goal) {
     for (const Rule& rule : all_rules()) {
       const Kind last_chosen = std::ranges::max(rule.depends_on, {}, depth_of);
       (is_about_ram_size(rule) ? ram_size_rules_ : rules_.at(depth_of(last_chosen))).push_back(&rule);
     }
-    const bool speed_matters = !goal.cheapest || goal.min_throughput;
-    if (speed_matters && conditions.workload.is_serving() && conditions.workload.may_use_host_ram())
+    if (scoring_.depends_on_speed() && conditions.workload.is_serving() && conditions.workload.may_use_host_ram())
       hosts_.emplace(space, conditions);
-    price_factor_ = ownership_of({}, conditions, 1, 0, 1).total() - ownership_of({}, conditions, 0, 0, 1).total();
-    max_price_ = std::min(goal.max_price.value_or(INFINITY), conditions.budget.value_or(INFINITY));
-    for (const Option& option : space[Kind::psu])
-      best_efficiency_ = std::max(best_efficiency_, peak_efficiency(option, conditions.circuit));
+    for (const Option& board : space[Kind::motherboard]) cpu_prices_.push_back(lowest_cpu_price(board, space));
   }
 
   std::optional<Candidate> run() {
@@ -78,7 +56,7 @@ class Search {
     for (const Option& option : space_[Kind::gpu]) {
       State state{.price = option.price, .deferred_price = option.deferred_price};
       state.hardware[Kind::gpu] = option.items;
-      if (!is_promising(state, 1)) continue;
+      if (!is_promising(state, 1) || !fits_today(state)) continue;
       state.status = check_rules(state.hardware, 0);
       if (state.status != RuleStatus::fail && tighten_bounds(state, 0)) roots.push_back(state);
     }
@@ -96,10 +74,11 @@ class Search {
     MemoryFit fit;
     /// With no limit from any part but the CPU and the RAM, which are set anew for each question.
     MachineModel machine_model;
+    Activity activity;
     /// For each option of RAM, once it has been tried.
     std::vector<std::optional<RuleStatus>> ram_answers;
     /// For each option of CPU. Empty unless the host runs a part of the model.
-    std::vector<double> max_throughputs;
+    std::vector<double> max_speeds;
   };
 
   /// A partial build: one node of the search tree.
@@ -109,7 +88,7 @@ class Search {
     double price = 0;
     double deferred_price = 0;
     /// Bounds on every build that completes this one.
-    double max_throughput = INFINITY;
+    double max_speed = INFINITY;
     double min_running_cost = 0;
     /// These depend only on the cards.
     int cards = 0;
@@ -119,13 +98,25 @@ class Search {
     std::array<double, kDepths + 1> min_price_from{};
   };
 
+  /// Without the later cards, more of the model may be in RAM, so this also raises the size of that.
+  bool fits_today(State& state) const {
+    if (space_.later_gpus == 0) return true;
+    const std::vector<Item> cards = cards_for_today(state.hardware[Kind::gpu], space_.later_gpus);
+    Hardware today;
+    today[Kind::gpu] = cards;
+    state.recommended_ram_gb = ram_advice(today, conditions_).recommended_gb;
+    return memory_fit(today, conditions_.workload).fits != false;
+  }
+
   void find_min_prices(State& state) const {
-    const auto is_valid = [&state](const Option& option) {
-      return is_valid_for(option, state.cards, state.recommended_ram_gb);
-    };
+    const double min_load = scoring_.min_load(state.hardware);
     for (size_t depth = kDepths - 1; depth > 0; --depth) {
-      const std::vector<Option>& options = space_[kSearchOrder.at(depth)];
-      const auto cheapest = std::ranges::find_if(options, is_valid);
+      const Kind kind = kSearchOrder.at(depth);
+      const std::vector<Option>& options = space_[kind];
+      const auto cheapest = std::ranges::find_if(options, [&](const Option& option) {
+        return is_valid_for(option, state.cards, state.recommended_ram_gb) &&
+               !(kind == Kind::psu && is_rated_below(option, min_load));
+      });
       const double price = cheapest == options.end() ? INFINITY : cheapest->price;
       state.min_price_from.at(depth) = price + state.min_price_from.at(depth + 1);
     }
@@ -133,60 +124,48 @@ class Search {
 
   RuleStatus ranked(RuleStatus status) const { return status <= goal_.tolerated ? RuleStatus::pass : status; }
 
-  double value_of(double throughput, double price, double running_cost) const {
-    return throughput / std::max(price * price_factor_ + running_cost, 1e-9);
-  }
-
-  double score_of(double throughput, double price, double running_cost) const {
-    return goal_.cheapest ? -price : value_of(throughput, price, running_cost);
-  }
-
   /// An upper bound on the score, whatever is chosen from `depth` on.
   double max_score(const State& state, size_t depth) const {
-    return score_of(state.max_throughput, state.price + state.min_price_from.at(depth), state.min_running_cost);
+    return scoring_.score_of(state.max_speed, state.price + state.min_price_from.at(depth), state.min_running_cost);
   }
 
   bool beats_best(RuleStatus status, double score) const {
     if (!best_) return true;
     if (ranked(status) != ranked(best_->status)) return ranked(status) < ranked(best_->status);
-    return score > best_->score;
+    return scoring_.improves_on(score, best_->score);
   }
 
   /// Whether some choice of the kinds from `depth` on could beat the best build so far.
   bool is_promising(const State& state, size_t depth) const {
     const double min_price = state.price + state.min_price_from.at(depth);
-    if (std::isinf(min_price) || min_price - state.deferred_price > max_price_ + 1e-6) return false;
-    if (state.max_throughput < goal_.min_throughput.value_or(0)) return false;
+    if (std::isinf(min_price) || !scoring_.is_affordable(min_price - state.deferred_price)) return false;
+    if (!scoring_.is_fast_enough(state.max_speed)) return false;
     return beats_best(state.status, max_score(state, depth));
   }
 
-  double throughput_of(const State& state, const MachineModel& machine_model) const {
-    // A card of unknown speed is always the only card on offer, so any constant will do.
-    if (!machine_model.rates) return 1;
-    return predict(conditions_.workload, machine_model, state.root->fit).throughput();
-  }
-
-  double running_cost(const Hardware& hardware, double wall_w, double idle_efficiency) const {
-    return ownership_of(hardware, conditions_, 0, wall_w, idle_efficiency).total();
+  double speed_of(const State& state, const MachineModel& machine_model) const {
+    return scoring_.speed_of(machine_model, state.root->fit);
   }
 
   bool offloads(const State& state) const { return hosts_ && state.root->fit.is_offloaded(); }
 
   void start_root(const MachineModel& machine_model, State& state) {
     state.cards = state.hardware.count(Kind::gpu);
-    state.recommended_ram_gb = ram_advice(state.hardware, conditions_).recommended_gb;
+    state.recommended_ram_gb =
+        std::max(state.recommended_ram_gb, ram_advice(state.hardware, conditions_).recommended_gb);
     state.root = &roots_.emplace_back(Cards{fit_of(conditions_.workload, machine_model), machine_model});
+    state.root->activity = activity_of(state.hardware, conditions_);
     state.root->ram_answers.resize(space_[Kind::ram].size());
     find_min_prices(state);
   }
 
   /// The model takes a common desktop's CPU and RAM for those that are not chosen yet, which is no bound.
-  double max_throughput_on_any_host(const State& state) const {
+  double max_speed_on_any_host(const State& state) const {
     Cards& root = *state.root;
     double highest = 0;
     for (size_t cpu = 0; cpu < space_[Kind::cpu].size(); ++cpu) {
       hosts_->assume_cpu(cpu, root.machine_model);
-      highest = std::max(highest, root.max_throughputs.emplace_back(throughput_of(state, root.machine_model)));
+      highest = std::max(highest, root.max_speeds.emplace_back(speed_of(state, root.machine_model)));
     }
     return highest;
   }
@@ -198,7 +177,7 @@ class Search {
     const int cards = hardware.count(Kind::gpu);
     const Power power = power_of(hardware, conditions_.circuit);
     const double circuit_limit_w = conditions_.circuit.continuous_w();
-    const double watts_for_cards = circuit_limit_w * best_efficiency_ - power.cpu - power.rest;
+    const double watts_for_cards = circuit_limit_w * scoring_.best_efficiency() - power.cpu - power.rest;
     hardware.power_cap_w = min_power_cap(hardware);
     const double max_watts = watts_for_cards + 1e-6;
     if (power.gpus > max_watts && power_of(hardware, conditions_.circuit).gpus > max_watts) return false;
@@ -206,14 +185,14 @@ class Search {
     hardware.power_cap_w.reset();
     if (hardware[Kind::gpu].size() == 1) hardware.power_cap_w = watts_for_cards / cards;
     MachineModel machine_model = machine_model_of(hardware, conditions_);
+    // A lower cap slows the cards, but can also keep them cooler.
+    hardware.power_cap_w = scoring_.lowest_cap(hardware);
     if (depth < depth_of(Kind::motherboard)) machine_model.slowdown = 0;
+    if (machine_model.slowdown > 0) machine_model.slowdown = cooling_of(hardware, conditions_).likely_slowdown();
     if (depth == depth_of(Kind::gpu)) start_root(machine_model, state);
     const bool host_is_open = offloads(state) && depth == depth_of(Kind::gpu);
-    state.max_throughput = host_is_open ? max_throughput_on_any_host(state) : throughput_of(state, machine_model);
-    // Caps are whole watts, so a capped build draws almost one circuit's limit. The margin allows for PSU losses.
-    const double min_wall_w_if_capped = circuit_limit_w / conditions_.circuit.count - 4.0 * cards;
-    const double min_wall_w = std::min(power.load / best_efficiency_, min_wall_w_if_capped);
-    state.min_running_cost = running_cost(hardware, min_wall_w, best_efficiency_);
+    state.max_speed = host_is_open ? max_speed_on_any_host(state) : speed_of(state, machine_model);
+    state.min_running_cost = scoring_.min_running_cost(hardware, state.root->activity);
     return true;
   }
 
@@ -245,18 +224,19 @@ class Search {
   /// For a complete build.
   void keep_if_best(const State& state) {
     const Hardware& hardware = state.hardware;
-    const double throughput = throughput_of(state, machine_model_of(hardware, conditions_));
-    const double running = running_cost(hardware, power_of(hardware, conditions_.circuit).wall,
-                                        efficiency_of(hardware, conditions_.circuit, 0));
-    const double score = score_of(throughput, state.price, running);
-    if (throughput >= goal_.min_throughput.value_or(0) && beats_best(state.status, score)) {
-      best_ = Candidate{.hardware = hardware,
-                        .status = state.status,
-                        .price = state.price - state.deferred_price,
-                        .throughput = throughput,
-                        .value = value_of(throughput, state.price, running),
-                        .score = score};
-    }
+    const MachineModel machine_model = machine_model_of(hardware, conditions_);
+    const double speed = speed_of(state, machine_model);
+    const double running = scoring_.running_cost(hardware, state.root->activity);
+    const double score = scoring_.score_of(speed, state.price, running);
+    if (!scoring_.is_fast_enough(speed) || !beats_best(state.status, score)) return;
+    double throughput = 1;
+    if (machine_model.rates) throughput = predict(conditions_.workload, machine_model, state.root->fit).throughput();
+    best_ = Candidate{.hardware = hardware,
+                      .status = state.status,
+                      .price = state.price - state.deferred_price,
+                      .throughput = throughput,
+                      .value = scoring_.value_of(throughput, state.price, running),
+                      .score = score};
   }
 
   /// Adds the option's parts to the build, and checks the rules that can now be checked.
@@ -277,14 +257,14 @@ class Search {
     return state;
   }
 
-  /// As `explore_by_price`, but each CPU has its own bound on the throughput.
+  /// As `explore_by_price`, but each CPU has its own bound on the speed.
   void explore_host_cpus(size_t depth, const State& parent) {
     const Items board = parent.hardware[Kind::motherboard];
     for (const size_t cpu : hosts_->cpus_for(board)) {
       const Option& option = space_[Kind::cpu][cpu];
       State state = with_price_of(option, parent);
       if (!is_promising(state, depth + 1)) break;
-      state.max_throughput = state.root->max_throughputs.at(cpu);
+      state.max_speed = state.root->max_speeds.at(cpu);
       if (!is_promising(state, depth + 1) || !is_valid_for(option, state.cards, state.recommended_ram_gb)) continue;
       const std::vector<HostBounds::Ram>& rams = hosts_->ram_for(board, cpu, state.recommended_ram_gb);
       if (rams.empty() || !is_promising(with_price_of(*rams.front().option, state), depth + 2)) continue;
@@ -313,8 +293,18 @@ class Search {
     MachineModel& machine_model = state.root->machine_model;
     machine_model.host.cores = state.hardware.total(Kind::cpu, &Part::cores);
     machine_model.ram = host_memory_of(state.hardware, conditions_);
-    state.max_throughput = throughput_of(state, machine_model);
+    state.max_speed = speed_of(state, machine_model);
     return is_promising(state, depth + 1) && tighten_bounds(state, depth) && is_promising(state, depth + 1);
+  }
+
+  /// Most boards have too few slots, or take only costly CPUs. That is quicker to see than to lay out the cards.
+  bool may_win_with_board(const Option& board, State& state) const {
+    constexpr size_t kCpuDepth = 4;
+    state.hardware[Kind::motherboard] = board.items;
+    if (has_too_few_slots(state.hardware)) return false;
+    state.min_price_from[kCpuDepth] =
+        cpu_prices_.at(index_of(board, Kind::motherboard)) + state.min_price_from[kCpuDepth + 1];
+    return is_promising(state, kCpuDepth);
   }
 
   /// Tries each option for the kind at `depth`, cheapest first.
@@ -328,10 +318,13 @@ class Search {
   void explore_by_price(size_t depth, const State& parent) {
     const Kind kind = kSearchOrder.at(depth);
     RuleStatus answer_to_beat = RuleStatus::fail;
+    const double min_load = kind == Kind::psu ? scoring_.min_load(parent.hardware) : 0;
     for (const Option& option : space_[kind]) {
+      if (!is_valid_for(option, parent.cards, parent.recommended_ram_gb) || is_rated_below(option, min_load)) continue;
+      if (kind == Kind::cpu && !may_fit_socket(option.items, parent.hardware[Kind::motherboard])) continue;
       State state = with_price_of(option, parent);
       if (!is_promising(state, depth + 1)) break;
-      if (!is_valid_for(option, state.cards, state.recommended_ram_gb)) continue;
+      if (kind == Kind::motherboard && !may_win_with_board(option, state)) continue;
       install(option, depth, state);
       if (ranked(state.status) >= answer_to_beat) continue;
       if (dominates_costlier_options(kind, option)) answer_to_beat = ranked(state.status);
@@ -353,56 +346,37 @@ class Search {
   const SearchSpace& space_;
   const OperatingConditions& conditions_;
   const Goal& goal_;
+  Scoring scoring_;
   /// By the depth at which all the parts that they read have been chosen.
   std::array<std::vector<const Rule*>, kDepths> rules_;
   std::vector<const Rule*> ram_size_rules_;
   /// Set if the workload may keep a part of its model in host RAM, and its speed matters to the goal.
   std::optional<HostBounds> hosts_;
 
-  /// The total cost of ownership per unit of purchase price, with tax, upkeep and resale.
-  double price_factor_ = 1;
-  double max_price_ = 0;
-  double best_efficiency_ = 0;
+  /// For each option of motherboard, the price of the cheapest CPU for its socket.
+  std::vector<double> cpu_prices_;
   std::deque<Cards> roots_;
   std::optional<Candidate> best_;
 };
 
 }  // namespace
 
-Option make_option(std::vector<Item> items, std::vector<Item> extras) {
-  Option option{std::move(items), std::move(extras)};
-  for (const auto* list : {&option.items, &option.extras}) {
-    for (const Item& item : *list) {
-      if (!item->owned) option.price += item->unit_price.value_or(0) * item.count;
-    }
-  }
-  return option;
-}
-
 std::optional<Candidate> search(const SearchSpace& space, const OperatingConditions& conditions, const Goal& goal) {
-  return Search(space, conditions, goal).run();
+  auto best = Search(space, conditions, goal).run();
+  if (!best || goal.objective != Objective::speed) return best;
+  Goal about_as_fast = goal;
+  about_as_fast.objective = Objective::value;
+  about_as_fast.min_throughput = std::max(best->throughput * kAboutAsFast, goal.min_throughput.value_or(0));
+  return Search(space, conditions, about_as_fast).run();
 }
 
-bool is_compatible(const Option& option, const Hardware& hardware, const OperatingConditions& conditions) {
-  return is_valid_for(option, hardware.count(Kind::gpu), ram_advice(hardware, conditions).recommended_gb);
-}
-
-void set_spacing_and_power_cap(Hardware& hardware, const OperatingConditions& conditions) {
-  hardware.free_slots_between = best_gap(hardware);
-  apply_power_cap(hardware, conditions.circuit);
-}
-
-Build build_of(const Hardware& hardware) {
-  Build build{.free_slots_between = hardware.free_slots_between};
-  for (const Items items : hardware.by_kind) {
-    for (const Item& item : items) {
-      Part& part = build.parts.emplace_back(*item.part);
-      part.count = item.count;
-      if (part.kind == Kind::gpu && hardware.power_cap_w && *hardware.power_cap_w < card_watts(part, std::nullopt))
-        part.power_cap_w = hardware.power_cap_w;
-    }
-  }
-  return build;
+std::optional<Candidate> search_nearest(const SearchSpace& space, const OperatingConditions& conditions) {
+  Goal goal{.objective = Objective::attainment, .tolerated = RuleStatus::warn, .min_attainment = 0};
+  const auto nearest = search(space, conditions, goal);
+  if (!nearest) return std::nullopt;
+  goal = goal_for(Objective::price);
+  goal.min_attainment = nearest->score * kAboutAsFast;
+  return search(space, conditions, goal);
 }
 
 }  // namespace planner

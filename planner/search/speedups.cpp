@@ -56,7 +56,7 @@ std::vector<Variant> faster_settings(const Workload& workload, const Estimate& e
 }
 
 template <class Predicate>
-std::optional<double> lowest_price(const Catalog& catalog, Predicate matches) {
+std::optional<double> cheapest_part_price(const Catalog& catalog, Predicate matches) {
   std::optional<double> lowest;
   for (const Part& part : catalog.parts) {
     if (!part.unit_price || !matches(part)) continue;
@@ -93,13 +93,13 @@ void add_host_upgrades(const Baseline& baseline, std::vector<Upgrade>& upgrades)
   if (machine_model.host.cores && cores > *machine_model.host.cores) {
     const auto has_enough_cores = [cores](const Part& part) { return part.kind == Kind::cpu && part.cores >= cores; };
     Upgrade cpu{fmt::format("A CPU with {:.0f} cores or more", cores), machine_model,
-                lowest_price(baseline.catalog, has_enough_cores)};
+                cheapest_part_price(baseline.catalog, has_enough_cores)};
     cpu.machine_model.host.cores = cores;
     upgrades.push_back(std::move(cpu));
   }
   if (machine_model.host.disk_rate && *machine_model.host.disk_rate < constants().ssd_bytes_per_s) {
     const auto is_ssd = [](const Part& part) { return part.medium == DriveType::ssd; };
-    Upgrade ssd{"An NVMe SSD", machine_model, lowest_price(baseline.catalog, is_ssd)};
+    Upgrade ssd{"An NVMe SSD", machine_model, cheapest_part_price(baseline.catalog, is_ssd)};
     ssd.machine_model.host.disk_rate = constants().ssd_bytes_per_s;
     upgrades.push_back(std::move(ssd));
   }

@@ -12,8 +12,6 @@ namespace {
 constexpr std::array kReplaceable{Kind::cpu, Kind::motherboard, Kind::ram,
                                   Kind::psu, Kind::cooler,      Kind::computer_case};
 
-constexpr Goal kCheapest{.cheapest = true, .tolerated = RuleStatus::unknown};
-
 bool is_replaceable(Kind kind) { return std::ranges::count(kReplaceable, kind) > 0; }
 
 Requirements without_replaceable_parts(Requirements requirements) {
@@ -123,12 +121,18 @@ Plan upgrade(const Requirements& requirements, const OperatingConditions& condit
   const CatalogOptions replacements(without_replaceable_parts(requirements), catalog);
   allow_replacements(options.space, replacements.space, requirements);
 
-  auto best = search(options.space, conditions, kCheapest);
+  Goal goal = goal_for(Objective::price);
+  auto best = search(options.space, conditions, goal);
+  // An upgrade that misses a target is still worth showing, and the plan then reports the miss.
+  if (!best && conditions.workload.targets.any()) {
+    goal.min_attainment = 0;
+    best = search(options.space, conditions, goal);
+  }
   // Declared here because the second search's result points into it.
   SearchSpace new_platform = options.space;
   if (best && (is_replaced(best->hardware, Kind::cpu) || is_replaced(best->hardware, Kind::motherboard))) {
     require_platform_parts(new_platform, replacements.space, best->hardware);
-    best = search(new_platform, conditions, kCheapest);
+    best = search(new_platform, conditions, goal);
   }
   const Hardware unchanged = unchanged_hardware(options.space, best, conditions);
   const Hardware& hardware = best ? best->hardware : unchanged;

@@ -62,6 +62,14 @@ void add_serving_variants(const Workload& workload, std::vector<Variant>& varian
   }
 }
 
+void add_diffusion_variants(const Workload& workload, std::vector<Variant>& variants) {
+  if (!workload.offload) add(variants, workload, "Idle components in host RAM", "--offload").offload = true;
+  for (const Precision precision : {Precision::fp8, Precision::nf4}) {
+    if (bits_of(precision).body >= bits_of(workload.precision).body) continue;
+    add_lossy(variants, workload, "Quantisation", "--precision " + name_of(precision)).precision = precision;
+  }
+}
+
 void add_kv_quantisation(const Workload& workload, std::vector<Variant>& variants) {
   if (workload.kv_precision != KvPrecision::f16 || workload.stack == SoftwareStack::transformers) return;
   const KvPrecision type = workload.stack == SoftwareStack::llama_cpp ? KvPrecision::q8_0 : KvPrecision::fp8;
@@ -74,6 +82,7 @@ std::vector<Variant> memory_saving_variants(const Workload& workload) {
   std::vector<Variant> variants;
   if (workload.bytes_per_value() == 4) add_half_precision(workload, variants);
   if (workload.is_training()) add_training_variants(workload, variants);
+  if (workload.is_diffusion()) add_diffusion_variants(workload, variants);
   if (workload.is_serving()) {
     add_kv_quantisation(workload, variants);
     add_serving_variants(workload, variants);

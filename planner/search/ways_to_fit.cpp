@@ -34,7 +34,7 @@ Variant on_more_cards(Variant variant, int count) {
     variant.what = "More cards";
     variant.flags = fmt::format("--gpus {}", count);
   } else {
-    variant.what += ", on more cards";
+    variant.what = "A setting and more cards";
     variant.flags += fmt::format(" --gpus {}", count);
   }
   return variant;

@@ -6,16 +6,15 @@
 #include <set>
 
 #include "planner/views/labels.h"
+#include "planner/views/plan_summary.h"
 #include "planner/views/sections.h"
 #include "reports/support/text.h"
+#include "reports/support/unicode.h"
 
 namespace planner {
 namespace {
 
 using namespace reports;
-
-/// The summary mentions an alternative whose throughput per total cost exceeds the plan's by this factor.
-constexpr double kNotableValue = 1.25;
 
 std::string alternative_title(const Alternative& alternative) {
   return upper(alternative.kind.substr(0, 1)) + alternative.kind.substr(1);
@@ -28,18 +27,31 @@ std::string alternative_text(const Alternative& alternative, const OperatingCond
   return text + ": " + alternative.reason;
 }
 
+/// Lower comes first. Those that put the plan in doubt lead, and a kind of machine comes before a second of its kind.
+std::pair<int, double> prominence(const Alternative& alternative, const Plan& plan) {
+  if (plan.is_beaten_by(alternative)) return {0, -alternative.relative_value};
+  if (alternative.kind == "reading speed" || alternative.kind == "fully checked") return {1, 0};
+  const auto first_of_kind = std::ranges::find(plan.alternatives, alternative.kind, &Alternative::kind);
+  if (&*first_of_kind != &alternative) return {3, -alternative.relative_value};
+  return {2, -alternative.relative_value};
+}
+
+/// The drawbacks that weigh least are left out if the line has no room for them.
+std::string alternative_line(const Alternative& alternative, const Plan& plan) {
+  constexpr size_t kWidth = 94;
+  std::string text = alternative.name + ": " + purchase_text(plan, alternative.build, alternative.total_price);
+  if (alternative.throughput) text += ", " + rate_text(plan.conditions.workload, *alternative.throughput);
+  if (alternative.drawbacks.empty()) return text + "; " + alternative.kind;
+  const char* separator = plan.is_feasible() && plan.is_beaten_by(alternative) ? "; passed over: " : "; ";
+  std::string drawbacks = alternative.drawbacks;
+  while (display_width(text + separator + drawbacks) > kWidth && drawbacks.find(',') != std::string::npos)
+    drawbacks.erase(drawbacks.rfind(','));
+  return text + separator + drawbacks;
+}
+
 void add_alternative(const Alternative& alternative, const OperatingConditions& conditions, Facts& facts) {
   facts.rows.emplace_back(alternative_title(alternative), alternative_text(alternative, conditions));
   if (alternative.recipe) facts.rows.emplace_back("", alternative.recipe->command_line());
-}
-
-/// The best ready-made machine, and the offloading build.
-void mention_better_buys(const Plan& plan, Facts& summary) {
-  std::set<std::string> kinds;
-  for (const Alternative& alternative : plan.alternatives) {
-    if (alternative.recipe && kinds.insert(alternative.kind).second)
-      summary.rows.emplace_back("Or " + alternative.kind, alternative_text(alternative, plan.conditions));
-  }
 }
 
 }  // namespace
@@ -52,29 +64,36 @@ Facts machines_instead(const Plan& plan) {
   return facts;
 }
 
-void mention_alternatives(const Plan& plan, Facts& summary) {
-  if (plan.is_feasible()) mention_better_buys(plan, summary);
-  std::vector<Alternative> builds = plan.alternatives;
-  std::erase_if(builds, [](const Alternative& alternative) { return alternative.recipe.has_value(); });
-  if (builds.empty()) return;
-  if (!plan.is_feasible()) {
-    for (const Alternative& alternative : builds)
-      summary.rows.emplace_back("Within budget", alternative_text(alternative, plan.conditions));
+std::vector<Alternative> best_alternatives(const Plan& plan, size_t count) {
+  std::vector<const Alternative*> ranked;
+  ranked.reserve(plan.alternatives.size());
+  for (const Alternative& alternative : plan.alternatives) ranked.push_back(&alternative);
+  std::ranges::stable_sort(ranked, {},
+                           [&plan](const Alternative* alternative) { return prominence(*alternative, plan); });
+  std::vector<Alternative> best;
+  for (const Alternative* alternative : ranked) {
+    if (best.size() < count) best.push_back(*alternative);
   }
-  const Alternative& best = *std::ranges::max_element(builds, {}, &Alternative::relative_value);
-  if (best.relative_value > kNotableValue) {
-    summary.rows.emplace_back(
-        "Note",
-        fmt::format("Among the alternatives, the one under \"{}\" gives {:.1f} times the throughput for the money.",
-                    alternative_title(best), best.relative_value));
-  }
+  return best;
+}
+
+Facts alternative_lines(const std::vector<Alternative>& alternatives, const Plan& plan) {
+  Facts facts;
+  for (const Alternative& alternative : alternatives)
+    facts.rows.emplace_back("Or", alternative_line(alternative, plan));
+  return facts;
 }
 
 void add_alternatives(const Plan& plan, Document& document) {
   // When the plan is not feasible, the summary lists them.
   if (plan.alternatives.empty() || !plan.is_feasible()) return;
   Facts facts;
-  for (const Alternative& alternative : plan.alternatives) add_alternative(alternative, plan.conditions, facts);
+  for (const Alternative& alternative : plan.alternatives) {
+    Alternative explained = alternative;
+    if (plan.is_beaten_by(alternative))
+      explained.reason = fmt::format("passed over: {}. It has {}", alternative.drawbacks, alternative.reason);
+    add_alternative(explained, plan.conditions, facts);
+  }
   document.add(Heading{"Alternatives"});
   document.add(std::move(facts));
 }

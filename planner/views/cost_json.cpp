@@ -36,6 +36,36 @@ Json rental_json(const Rental& rental, const CostComparison& cost) {
   return json;
 }
 
+/// A million tokens can cost less than four decimals show.
+Json token_costs_json(const TokenCosts& costs) {
+  return {{"per_million_tokens", write_json(costs.owned)},
+          {"per_million_tokens_electricity", write_json(costs.electricity)},
+          {"per_million_tokens_rented", write_json(costs.rented)},
+          {"per_million_tokens_api", write_json(costs.api)}};
+}
+
+Json rented_job_json(const std::optional<RentedJob>& job, const CostComparison& cost) {
+  if (!job) return nullptr;
+  Json json = rental_json(job->rental, cost);
+  json.update({{"job_cost", rounded(job->cost)}, {"job_s", rounded(job->rental.job_s)}});
+  return json;
+}
+
+Json job_cost_json(const CostComparison& cost) {
+  if (!cost.job) return {{"job_cost", nullptr}};
+  const JobCost& job = *cost.job;
+  Json json{{"job_cost", rounded(job.owned)},
+            {"job_cost_electricity", rounded(job.electricity)},
+            {"job_cost_bought", rounded(job.bought)},
+            {"job_cost_rented", nullptr},
+            {"job_verdict", nullptr},
+            {"job_rental", rented_job_json(job.rented, cost)},
+            {"job_cheapest_rental", rented_job_json(job.cheapest_rented, cost)}};
+  if (job.rented) json["job_cost_rented"] = rounded(job.rented->cost);
+  if (const auto buy = job.is_cheaper_to_buy()) json["job_verdict"] = *buy ? "buy" : "rent";
+  return json;
+}
+
 Json sensitivity_json(const CostComparison& cost) {
   Json list = Json::array();
   for (const SensitivityRow& input : cost.sensitivity) {
@@ -65,6 +95,8 @@ Json cost_json(const CostComparison& cost, const Currency& currency) {
                {"utilization", ownership.utilization},
                {"electricity_per_kwh", ownership.per_kwh},
                {"doubts", sensitivity_json(cost)}});
+  json.update(token_costs_json(cost.per_million_tokens));
+  json.update(job_cost_json(cost));
   if (cost.price_known) {
     json["total_cost"] = rounded(ownership.total());
     for (const CostItem& item : cost_items(ownership)) json["owning"][item.json_key] = rounded(item.amount);

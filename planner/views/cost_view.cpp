@@ -229,11 +229,12 @@ std::vector<CostItem> cost_items(const Ownership& ownership) {
           {"resale", "Resale", 0 - ownership.resale()}};
 }
 
-std::string cost_verdict(const CostComparison& cost) {
+std::string cost_verdict(const CostComparison& cost, bool utilization_is_default) {
   if (!cost.break_even) return cost.why_no_verdict;
   const BreakEven& payback = *cost.break_even;
   const std::string opening =
-      fmt::format("at {} utilization the machine", format_percent(cost.ownership.utilization, 1));
+      fmt::format("at {} utilization{} the machine", format_percent(cost.ownership.utilization, 1),
+                  utilization_is_default ? " (the default)" : "");
   if (!payback.days) {
     const char* interest = is_discounted(cost.ownership) ? ", with interest on its price," : "";
     return fmt::format("Rent: {} never pays for itself, because running it{} costs at least as much as renting.",

@@ -1,7 +1,11 @@
 #include <algorithm>
 
+#include "planner/search/speed_checks.h"
+#include "planner/views/estimate_data.h"
 #include "planner/views/json_parts.h"
 #include "planner/views/labels.h"
+#include "planner/views/plan_summary.h"
+#include "planner/views/screen.h"
 #include "planner/views/sections.h"
 #include "planner/views/views.h"
 #include "planner/workload/engine.h"
@@ -11,12 +15,6 @@ namespace planner {
 namespace {
 
 using namespace reports;
-
-/// The name alone for one model of card, whose number JSON and CSV give apart.
-std::string gpu_name(const GivenMachine& machine) {
-  if (machine.cards.empty()) return "none";
-  return machine.cards.size() == 1 ? machine.cards.front().name : machine.title();
-}
 
 std::string estimate_title(const std::vector<MachineEstimate>& machines) {
   const std::string work = work_title(machines.front().workload);
@@ -53,16 +51,11 @@ std::string summary_text(const Workload& workload, const Estimate& estimate) {
   if (estimate.fit.fits == false) return fit_text(estimate);
   // After a prompt, the mean speed of a request is not the speed at which its text appears.
   const bool mean_misleads = workload.task == Task::generate && workload.prompt > 0 && workload.users == 1;
-  if (mean_misleads && estimate.latency) return fit_text(estimate) + unchecked_remark(estimate);
-  return fmt::format("{} The speed is {}.{}", fit_text(estimate), speed_text(workload, estimate),
-                     unchecked_remark(estimate));
-}
-
-std::optional<double> relative_speed(const MachineEstimate& result, const MachineEstimate& baseline) {
-  const auto throughput = result.estimate.throughput();
-  const auto baseline_throughput = baseline.estimate.throughput();
-  if (!throughput || !baseline_throughput) return std::nullopt;
-  return *throughput / *baseline_throughput;
+  const std::string fit = meets_targets(workload, estimate) || !estimate.prediction
+                              ? fit_text(estimate)
+                              : "It misses the target. " + fit_text(estimate);
+  if (mean_misleads && estimate.latency) return fit + unchecked_remark(estimate);
+  return fmt::format("{} The speed is {}.{}", fit, speed_text(workload, estimate), unchecked_remark(estimate));
 }
 
 const char* fits_cell(const MemoryFit& fit) {
@@ -102,111 +95,45 @@ void add_comparison(const std::vector<MachineEstimate>& machines, const std::vec
   document.add(std::move(summaries));
 }
 
-void add_single_machine(const MachineEstimate& result, const std::vector<Finding>& findings, const Currency& currency,
-                        Document& document) {
+void add_answer(const MachineEstimate& result, Document& document) {
   document.add(Paragraph{.text = summary_text(result.workload, result.estimate), .bold = true});
   if (result.workload.nodes > 1) document.add(Paragraph{"Cluster: " + cluster_text(result.workload, result.estimate)});
-  if (Facts facts = serving_facts(result.workload, result.estimate); !facts.rows.empty())
-    document.add(std::move(facts));
+  Facts facts = serving_facts(result.workload, result.estimate);
+  append_rows(facts, goal_facts(result.workload, result.estimate));
+  if (!facts.rows.empty()) document.add(std::move(facts));
+}
+
+void add_single_machine(const MachineEstimate& result, const std::vector<Finding>& findings, const Currency& currency,
+                        Document& document) {
+  add_answer(result, document);
   add_engine_command(result.workload, result.estimate, document);
   if (!findings.empty()) document.add(FindingList{findings});
   add_workload(result.workload, result.estimate, result.machine.simulated, currency, document);
   add_scaling(result.workload, result.estimate.machine_model, result.shows_scaling, document);
 }
 
-/// The cells from "ttft_s" on, which are empty unless a language model is served.
-std::vector<Scalar> serving_cells(const Workload& workload, const Estimate& estimate) {
-  std::vector<Scalar> cells(3, std::string());
-  if (const auto& latency = estimate.latency)
-    cells = {latency->first_token_s, cell_or_empty(latency->output_token_s), latency->prefill_throughput};
-  cells.push_back(cell_or_empty(engine_command(workload, estimate.machine_model, estimate.fit)));
-  return cells;
+/// Returns the number of findings that there was no room for.
+size_t add_brief_machine(const MachineEstimate& result, const Currency& currency, const Room& room,
+                         Document& document) {
+  const Brevity brevity = room.brevity;
+  const Workload& workload = result.workload;
+  const Estimate& estimate = result.estimate;
+  add_answer(result, document);
+  add_wrapped_command(workload, estimate, brevity, document);
+  const size_t hidden = add_findings(result.findings, room, document);
+  if (brevity >= Brevity::few_findings) return hidden;
+  if (Facts limits = limit_facts(workload, estimate); !limits.rows.empty()) document.add(std::move(limits));
+  add_ways_to_fit(workload, estimate.ways_to_fit, currency, document);
+  if (brevity < Brevity::warning_remedies) add_speedups(estimate, currency, document);
+  if (auto table = load_table(workload, estimate, brevity < Brevity::short_lists ? 7 : 0))
+    document.add(*std::move(table));
+  return hidden;
 }
 
-Records estimate_records(const std::vector<MachineEstimate>& machines) {
-  Records records{{"machine",
-                   "gpu",
-                   "gpus",
-                   "model",
-                   "task",
-                   "precision",
-                   "stack",
-                   "parallel",
-                   "fits",
-                   "vram_bytes_per_gpu",
-                   "host_bytes",
-                   "throughput",
-                   "low",
-                   "high",
-                   "unit",
-                   "bottleneck",
-                   "basis",
-                   "simulated",
-                   "checked",
-                   "cuda",
-                   "ttft_s",
-                   "tpot_s",
-                   "prefill_throughput",
-                   "command"}};
-  for (const MachineEstimate& result : machines) {
-    const Estimate& estimate = result.estimate;
-    const Workload& workload = result.workload;
-    std::optional<double> low;
-    std::optional<double> high;
-    std::string bottleneck;
-    if (estimate.prediction) {
-      low = estimate.range.low;
-      high = estimate.range.high;
-      bottleneck = bottleneck_of(*estimate.prediction);
-    }
-    records.rows.push_back({result.machine.label,
-                            gpu_name(result.machine),
-                            int64_t{result.machine.model.cards},
-                            workload.architecture.name,
-                            name_of(workload.task),
-                            name_of(workload.precision),
-                            name_of(workload.stack),
-                            name_of(estimate.fit.parallel),
-                            cell_or_empty(estimate.fit.fits),
-                            std::round(estimate.fit.footprint.total()),
-                            std::round(estimate.fit.footprint.host),
-                            cell_or_empty(estimate.throughput()),
-                            cell_or_empty(low),
-                            cell_or_empty(high),
-                            std::string(workload.unit()),
-                            bottleneck,
-                            std::string(basis_name(estimate.is_measured())),
-                            result.machine.simulated,
-                            estimate.validated,
-                            estimate.machine_model.runs_cuda()});
-    std::ranges::move(serving_cells(workload, estimate), std::back_inserter(records.rows.back()));
-  }
-  return records;
-}
-
-bool any_simulated(const std::vector<MachineEstimate>& machines) {
-  return std::ranges::any_of(machines, [](const MachineEstimate& result) { return result.machine.simulated; });
-}
-
-/// The top-level keys describe the first machine, and "machines" lists each one that came from a report.
-Json estimate_json(const std::vector<MachineEstimate>& machines, const Currency& currency) {
-  const MachineEstimate& first = machines.front();
-  Json json{{"simulated", any_simulated(machines)},
-            {"gpu", gpu_name(first.machine)},
-            {"currency", currency.code},
-            {"memory", ram_json(first.ram)},
-            {"workload", workload_json(first.workload, first.estimate)}};
-  add_scaling_json(first.workload, first.estimate, {}, json);
-  for (const MachineEstimate& result : machines) {
-    if (result.machine.file.empty()) continue;
-    json["machines"].push_back({{"machine", result.machine.label},
-                                {"file", result.machine.file},
-                                {"gpu", gpu_name(result.machine)},
-                                {"simulated", result.machine.simulated},
-                                {"ratio", rounded(relative_speed(result, first))},
-                                {"workload", workload_json(result.workload, result.estimate)}});
-  }
-  return json;
+Document titled_document(const std::vector<MachineEstimate>& machines) {
+  Document document{estimate_title(machines)};
+  if (any_simulated(machines)) document.add(Paragraph{.text = kSimulatedNotice, .bold = true});
+  return document;
 }
 
 /// Among several machines, a line starts with the name of the one that it is about.
@@ -229,6 +156,26 @@ std::vector<Finding> findings_of(const std::vector<MachineEstimate>& machines) {
   return all;
 }
 
+Document estimate_screen(const std::vector<MachineEstimate>& machines, const Currency& currency,
+                         const Defaults& defaults) {
+  const MachineEstimate& first = machines.front();
+  Document screen = fit_to_screen([&](const Room& room) {
+    Document document = titled_document(machines);
+    size_t hidden = 0;
+    if (machines.size() > 1) {
+      add_comparison(machines, {}, document);
+      hidden = add_findings(findings_of(machines), room, document);
+    } else {
+      hidden = add_brief_machine(first, currency, room, document);
+    }
+    add_footer(defaults, hidden, document);
+    return document;
+  });
+  if (machines.size() == 1 && first.shows_scaling)
+    add_scaling(first.workload, first.estimate.machine_model, /*requested=*/true, screen);
+  return screen;
+}
+
 Document estimate_view(const std::vector<MachineEstimate>& machines, const Currency& currency,
                        std::vector<std::string> assumptions) {
   const std::vector<Finding> findings = findings_of(machines);
@@ -236,8 +183,7 @@ Document estimate_view(const std::vector<MachineEstimate>& machines, const Curre
     for (const std::string& line : result.assumptions) assumptions.push_back(label_prefix(result, machines) + line);
   }
 
-  Document document{estimate_title(machines)};
-  if (any_simulated(machines)) document.add(Paragraph{.text = kSimulatedNotice, .bold = true});
+  Document document = titled_document(machines);
   if (machines.size() > 1) {
     add_comparison(machines, findings, document);
   } else {

@@ -63,7 +63,8 @@ std::string higher_tier_text(const Plan& plan, PsuTier tier) {
   const Power& power = plan.power;
   const OperatingConditions& conditions = plan.conditions;
   const auto next = static_cast<PsuTier>(static_cast<int>(tier) + 1);
-  const double saved_w = power.wall - power.load / tier_efficiency(next, conditions.circuit, power.load / power.psu);
+  const double saved_w =
+      plan.typical_w * (1 - power.efficiency / tier_efficiency(next, conditions.circuit, power.load / power.psu));
   const double saved_kwh = saved_w * conditions.utilization * 24 * kDaysPerYear * conditions.years / 1000;
   return fmt::format("an 80 PLUS {} PSU would save {} kWh in {} years, so it is worth up to {} more", name_of(next),
                      format_number(saved_kwh), format_short(conditions.years),
@@ -77,6 +78,7 @@ Facts power_facts(const Plan& plan, const Part* psu) {
        {"PSU", psu_size_text(power)},
        {"Wall", fmt::format("{} / {} efficiency ({}) = {}", watts_text(power.load), format_percent(power.efficiency, 1),
                             efficiency_source(psu), watts_text(power.wall))},
+       {"Typical", watts_text(plan.typical_w) + " at the wall on this workload, which sets the cost of electricity"},
        {"Circuit", fmt::format("{} allows a continuous load of {}", plan.conditions.circuit.name(),
                                watts_text(plan.circuit_limit_w))}}};
   for (size_t i = 0; i < power.psu_loads.size(); ++i) {
@@ -149,7 +151,7 @@ void add_cooling(const Plan& plan, const Hardware& parts, Document& document) {
   const Cooling& cooling = plan.cooling;
   Facts facts{{{"Risk", fmt::format("{}: {}", name_of(cooling.risk), cooling.why)},
                {"Slowdown", slowdown_text(cooling, plan.simulated)},
-               {"Heat", fmt::format("{} ({} BTU/h) into the room", watts_text(plan.power.wall),
+               {"Heat", fmt::format("{} ({} BTU/h) into the room at full load", watts_text(plan.power.wall),
                                     format_number(plan.power.wall * kBtuPerWattHour))},
                {"Noise", noise_text(parts)}}};
   for (const CoolingOption& option : plan.cooling_options)

@@ -8,8 +8,11 @@
 // The JSON sections that several commands share.
 namespace planner {
 
-/// Rounds to four decimals, which hides floating-point noise.
-inline double rounded(double value) { return std::abs(value) < 1e15 ? std::round(value * 1e4) / 1e4 : value; }
+/// Rounds to four decimals, which hides floating-point noise. A small value, such as clips a second, keeps eight.
+inline double rounded(double value) {
+  const double scale = std::abs(value) < 0.1 ? 1e8 : 1e4;
+  return std::abs(value) < 1e15 ? std::round(value * scale) / scale : value;
+}
 
 inline reports::Json rounded(const std::optional<double>& value) {
   if (!value) return nullptr;
@@ -20,6 +23,8 @@ inline reports::Json rounded(const std::optional<double>& value) {
 reports::Json json_header(const std::vector<reports::Finding>& findings, const std::vector<std::string>& assumptions);
 reports::Json ram_json(const RamAdvice& ram);
 reports::Json workload_json(const Workload& workload, const Estimate& estimate);
+reports::Json load_curve_json(const Workload& workload, const Estimate& estimate);
+reports::Json jobs_json(const std::vector<CommonJob>& jobs);
 reports::Json cost_json(const CostComparison& cost, const Currency& currency);
 
 /// Adds "scaling" for a training workload, and "cluster" if there are several machines or layouts to compare.

@@ -19,11 +19,15 @@ const char* task_title(const Workload& workload) {
   return kTitles.at(static_cast<size_t>(workload.task));
 }
 
-/// A wait is known no better than to two or three digits.
-std::string wait_text(double seconds) {
-  if (seconds < 1) return fmt::format("{:.0f} ms", std::max(seconds * 1000, 1.0));
-  if (seconds < 120) return format_number(seconds, seconds < 10 ? 1 : 0) + " s";
-  return format_number(seconds / 60) + " min";
+/// People time an image or a clip, and do not count them by the second.
+std::string picture_time_text(const Workload& workload, const Estimate& estimate) {
+  const double at_once = static_cast<double>(workload.batch) * estimate.machine_model.cards;
+  const double throughput = estimate.throughput().value_or(1);
+  std::string text = fmt::format("about {} with diffusers, likely {} to {}", rate_text(workload, throughput),
+                                 format_duration(1 / estimate.range.high), format_duration(1 / estimate.range.low));
+  if (at_once > 1)
+    text += fmt::format("; {:g} are made at once, in {}", at_once, format_duration(at_once / throughput));
+  return text;
 }
 
 std::string name_or_size(const Part& part) {
@@ -75,18 +79,29 @@ std::string rate_number(double throughput) {
   return format_number(throughput, 3);
 }
 
+double in_rate_unit(const Workload& workload, double throughput) {
+  if (workload.task == Task::video) return throughput * 3600;
+  if (workload.task == Task::image) return throughput * 60;
+  return throughput;
+}
+
 std::string rate_unit(const Workload& workload) {
+  if (workload.task == Task::video) return "clips/h";
+  if (workload.task == Task::image) return "images/min";
   if (workload.architecture.image_size > 0) return "images/s";
   if (workload.architecture.family == ModelFamily::encoder) return "sequences/s";
   return "tokens/s";
 }
 
 std::string rate_text(const Workload& workload, double throughput) {
+  if (workload.is_diffusion())
+    return format_duration(1 / throughput) + (workload.task == Task::video ? " a clip" : " an image");
   return rate_number(throughput) + " " + rate_unit(workload);
 }
 
 std::string speed_text(const Workload& workload, const Estimate& estimate) {
   if (!estimate.prediction) return "unknown";
+  if (workload.is_diffusion()) return picture_time_text(workload, estimate);
   return fmt::format("about {}, likely {} to {}", rate_text(workload, estimate.prediction->throughput()),
                      rate_number(estimate.range.low), rate_number(estimate.range.high));
 }
@@ -94,12 +109,30 @@ std::string speed_text(const Workload& workload, const Estimate& estimate) {
 std::string latency_text(const Workload& workload, const Estimate& estimate) {
   const Latency& latency = *estimate.latency;
   const double seconds = latency.first_token_s;
-  std::string text = fmt::format("about {}, {} {} to {}, after a prompt of {} tokens", wait_text(seconds),
+  const std::string prompt = format_number(latency.prompt_tokens);
+  // Among several users, how their requests bunch matters more than the model's error.
+  if (workload.users > 1 && workload.task == Task::generate) {
+    return fmt::format("about {} after a prompt of {} tokens, and {} if all users ask at once",
+                       format_duration(seconds), prompt, format_duration(latency.burst_first_token_s));
+  }
+  std::string text = fmt::format("about {}, {} {} to {}, after a prompt of {} tokens", format_duration(seconds),
                                  latency.prefill_validated ? "likely" : "unchecked but perhaps",
-                                 wait_text(seconds / latency.prefill_spread),
-                                 wait_text(seconds * latency.prefill_spread), format_number(latency.prompt_tokens));
+                                 format_duration(seconds / latency.prefill_spread),
+                                 format_duration(seconds * latency.prefill_spread), prompt);
   if (workload.users > 1) text += " from every user at once";
   return text;
+}
+
+std::string count_text(double count) {
+  if (count >= 1e12) return format_short(count / 1e12, 2) + " trillion";
+  if (count >= 1e9) return format_short(count / 1e9, 2) + " billion";
+  if (count >= 1e6) return format_short(count / 1e6, 1) + " million";
+  return format_number(count);
+}
+
+std::string small_price_text(double price, const Currency& currency) {
+  if (price >= 100) return format_money(price, currency);
+  return format_money(price, currency, price >= 0.1 ? 2 : 3);
 }
 
 std::string bottleneck_title(const Prediction& prediction) {

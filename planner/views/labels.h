@@ -17,6 +17,10 @@ std::string gpus_text(const Build& build);
 std::string price_text(const std::optional<double>& price, const Currency& currency);
 /// "$1,299", or "~$1,299" for an estimate. The part must have a price.
 std::string unit_price_text(const Part& part, const Currency& currency);
+/// "$1,299", "$4.20" or "$0.035".
+std::string small_price_text(double price, const Currency& currency);
+/// "8.03 billion".
+std::string count_text(double count);
 /// "1,200 W".
 std::string watts_text(double watts);
 
@@ -24,9 +28,10 @@ std::string watts_text(double watts);
 std::string work_title(const Workload& workload);
 /// "57.3": a throughput with as many decimals as its size calls for.
 std::string rate_number(double throughput);
-/// "images/s", "sequences/s" or "tokens/s".
+/// "images/s", "sequences/s", "tokens/s", "images/min" or "clips/h": the unit of tables and charts.
 std::string rate_unit(const Workload& workload);
-/// "57.3 tokens/s".
+double in_rate_unit(const Workload& workload, double throughput);
+/// "57.3 tokens/s" or "4.2 s an image".
 std::string rate_text(const Workload& workload, double throughput);
 /// The throughput with its likely range, or "unknown".
 std::string speed_text(const Workload& workload, const Estimate& estimate);

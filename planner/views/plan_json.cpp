@@ -19,12 +19,14 @@ Json build_json(const Build& build, const std::optional<double>& total_price, co
 
 Json alternative_json(const Alternative& alternative, const Currency& currency) {
   Json json{{"kind", alternative.kind},
+            {"name", alternative.name},
             {"reason", alternative.reason},
+            {"drawbacks", alternative.drawbacks},
             {"price", write_json(alternative.total_price)},
             {"throughput", rounded(alternative.throughput)},
             {"relative_value", rounded(alternative.relative_value)},
             {"build", build_json(alternative.build, alternative.total_price, currency)}};
-  if (alternative.recipe) json.update({{"name", alternative.name}, {"flags", alternative.recipe->arguments}});
+  if (alternative.recipe) json["flags"] = alternative.recipe->arguments;
   return json;
 }
 
@@ -34,9 +36,18 @@ Json power_json(const Plan& plan) {
           {"rule_of_thumb_w", rounded(power.load_with_margin)},
           {"psu_w", power.psu},
           {"wall_w", rounded(power.wall)},
+          {"typical_w", rounded(plan.cost.ownership.watts)},
           {"circuit_limit_w", rounded(plan.circuit_limit_w)},
           {"gpu_power_cap_w", write_json(plan.gpu_power_cap_w)},
           {"efficiency", rounded(power.efficiency)}};
+}
+
+Json local_price_json(const Plan& plan) {
+  const LocalPrices& local = *plan.local_prices;
+  Json json{{"currency", local.currency->code}, {"vat", write_json(local.vat)}, {"total_price", nullptr}};
+  if (plan.total_price)
+    json["total_price"] = std::round(local.total(plan.build.parts, *plan.conditions.currency) * 100) / 100;
+  return json;
 }
 
 Json cooling_json(const Plan& plan) {
@@ -74,6 +85,7 @@ std::string plan_json(const Plan& plan, const SavedFlags& flags) {
                {"cpu", {{"minimum_cores", plan.cores_needed}, {"lanes_per_gpu", write_json(plan.lanes_per_gpu)}}},
                {"cooling", cooling_json(plan)},
                {"workload", workload_json(plan.conditions.workload, plan.estimate)},
+               {"jobs", jobs_json(plan.jobs)},
                {"cost", cost_json(plan.cost, currency)},
                {"rules", Json::object()},
                {"alternatives", Json::array()}});
@@ -81,6 +93,8 @@ std::string plan_json(const Plan& plan, const SavedFlags& flags) {
   for (const Alternative& alternative : plan.alternatives)
     json["alternatives"].push_back(alternative_json(alternative, currency));
   add_scaling_json(plan.conditions.workload, plan.estimate, plan.layouts, json);
+  if (plan.objective && plan.objective != Objective::attainment) json["optimize"] = write_json(plan.objective);
+  if (plan.local_prices) json["local_price"] = local_price_json(plan);
   if (plan.changes) json["changes"] = *plan.changes;
   return reports::pretty_json(json);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/views/labels.h"
+#include "planner/views/plan_summary.h"
 #include "planner/views/sections.h"
 #include "planner/views/views.h"
 #include "reports/support/text.h"
@@ -15,114 +16,27 @@ using namespace reports;
 
 bool has_part(const Build& build, Kind kind) { return std::ranges::count(build.parts, kind, &Part::kind) > 0; }
 
-/// The catalog has no API prices, yet a per-token API can be cheaper than any machine that serves few users.
-std::string api_caveat(const Plan& plan) {
-  const OperatingConditions& conditions = plan.conditions;
-  const bool api_not_compared = conditions.workload.is_serving() && !conditions.rental_settings.api_per_million;
-  const auto throughput = plan.estimate.throughput();
-  if (!api_not_compared || !throughput || !plan.cost.break_even) return "";
-  const Ownership& ownership = plan.cost.ownership;
-  const double million_tokens =
-      *throughput * 3600 * 24 * ownership.utilization * ownership.present_value_of_days(ownership.days()) / 1e6;
-  if (million_tokens <= 0) return "";
-  return fmt::format(" A per-token API was not compared: it beats buying below {} a million tokens (--api-price).",
-                     format_money(ownership.total() / million_tokens, *conditions.currency, 2));
-}
-
-std::string build_summary(const Plan& plan) {
-  std::string gpus = gpus_text(plan.build);
-  const Part* card = BuildHardware(plan.build).one(Kind::gpu);
-  const bool lacks_size = plan.is_whole_machine && card->name == card->spec->name;
-  if (lacks_size) gpus += fmt::format(" with {:g} GB (--ram)", card->gb.value_or(0));
-  if (!plan.total_price) return gpus + "; price unknown";
-  return gpus + "; " + format_money(*plan.total_price, *plan.conditions.currency);
-}
-
-std::string whole_machine_power_text(const Power& power) {
-  std::string text = fmt::format("up to {} at the wall, from its own supply", watts_text(power.wall));
-  if (power.rest == 0) return text;
-  return fmt::format("{}; estimated as the chip's draw and {} for the rest", text, watts_text(power.rest));
-}
-
-std::string power_summary(const Plan& plan) {
-  if (plan.is_whole_machine) return whole_machine_power_text(plan.power);
-  std::string text = watts_text(plan.power.psu) + " PSU";
-  if (plan.power.psu_advised) text += " recommended";
-  text += fmt::format("; draws {} at the wall, and the circuit allows {}", watts_text(plan.power.wall),
-                      watts_text(plan.circuit_limit_w));
-  if (plan.power.cpu == 0) text += "; the CPU is not counted, because its power draw is unknown";
-  return text;
-}
-
-std::string speed_summary(const Plan& plan) {
-  const Workload& workload = plan.conditions.workload;
-  std::string text = fmt::format("{}: {}", work_title(workload), speed_text(workload, plan.estimate));
-  if (!plan.is_whole_machine) text += fmt::format(", with {} risk of thermal throttling", name_of(plan.cooling.risk));
-  if (!plan.estimate.validated && !plan.estimate.step_measured) text += ". No published run checks this speed";
-  return text;
-}
-
-/// Empty if there is no verdict to give.
-std::string cost_summary(const Plan& plan) {
-  const std::string verdict = cost_verdict(plan.cost);
-  if (verdict.empty() || !plan.is_feasible()) return "";
-  return verdict + cheaper_offers_caveat(plan.cost) + api_caveat(plan) +
-         electricity_caveat(plan.cost, *plan.conditions.currency);
+/// Text shows the banner for a check, and for a plan that is not feasible.
+void add_banner(const Plan& plan, Document& document) {
+  Banner banner = plan_banner(plan);
+  if (plan.is_feasible() && !plan.is_given) return document.add_html_only(std::move(banner));
+  const Facts instead = plan.is_feasible() ? Facts{} : machines_instead(plan);
+  if (!plan.is_feasible()) banner.text += " See Findings.";
+  if (!instead.rows.empty()) banner.text += " These machines do run the workload:";
+  document.add(std::move(banner));
+  if (!instead.rows.empty()) document.add(instead);
 }
 
 Facts summary_facts(const Plan& plan) {
-  const Workload& workload = plan.conditions.workload;
-  Facts summary{{{"Build", build_summary(plan)}, {"Power", power_summary(plan)}}};
-  if (plan.estimate.prediction && plan.estimate.fit.fits != false)
-    summary.rows.emplace_back("Speed", speed_summary(plan));
-  for (auto& row : serving_facts(workload, plan.estimate).rows) summary.rows.push_back(std::move(row));
-  if (workload.nodes > 1) summary.rows.emplace_back("Cluster", cluster_text(workload, plan.estimate));
-  if (const std::string cost = cost_summary(plan); !cost.empty()) summary.rows.emplace_back("Cost", cost);
-  mention_alternatives(plan, summary);
+  Facts summary = answer_facts(plan);
+  append_rows(summary, jobs_facts(plan.jobs, /*in_one_row=*/false));
+  append_rows(summary, running_facts(plan));
+  std::vector<Alternative> best = best_alternatives(plan, plan.is_feasible() ? 2 : plan.alternatives.size());
+  // The banner has listed these.
+  if (!plan.is_feasible())
+    std::erase_if(best, [](const Alternative& alternative) { return alternative.recipe.has_value(); });
+  append_rows(summary, alternative_lines(best, plan));
   return summary;
-}
-
-/// Text output shows the banner only when the plan is not feasible.
-void add_banner(const Plan& plan, Document& document) {
-  if (!plan.is_feasible()) {
-    const Facts instead = machines_instead(plan);
-    const char* remark = instead.rows.empty() ? "" : " These machines do run the workload:";
-    document.add(Banner{Tone::bad, "NOT FEASIBLE", fmt::format("See the errors under Findings.{}", remark)});
-    if (!instead.rows.empty()) document.add(instead);
-    return;
-  }
-  const auto warnings = std::ranges::count(plan.findings, Severity::warning, &Finding::severity);
-  if (warnings > 0) {
-    document.add_html_only(
-        Banner{Tone::doubtful, "FEASIBLE", fmt::format("See {} under Findings.", counted(warnings, "warning"))});
-    return;
-  }
-  document.add_html_only(Banner{Tone::good, "FEASIBLE", "No check found an error or gave a warning."});
-}
-
-std::string price_cell(const Part& part, const Currency& currency) {
-  if (part.owned) return "owned";
-  if (!part.unit_price) return "unknown";
-  return unit_price_text(part, currency);
-}
-
-std::string price_date_cell(const Part& part) {
-  if (part.owned) return "";
-  if (part.price_date) return *part.price_date;
-  if (part.unit_price) return "your price";
-  return "";
-}
-
-Table parts_table(const Plan& plan) {
-  const Currency& currency = *plan.conditions.currency;
-  Table table{{{"Part"}, {"Name"}, {"Count", true}, {"Each", true}, {"Price date"}}};
-  for (const Part& part : plan.build.parts) {
-    const bool is_machine = plan.is_whole_machine && part.kind == Kind::gpu;
-    table.rows.push_back({is_machine ? "Computer" : title_of(part.kind), name_text(part), std::to_string(part.count),
-                          price_cell(part, currency), price_date_cell(part)});
-  }
-  table.rows.push_back({"Total", "", "", price_text(plan.total_price, currency)});
-  return table;
 }
 
 std::string parts_legend(const Build& build) {
@@ -140,7 +54,7 @@ std::string parts_legend(const Build& build) {
 
 void add_parts(const Plan& plan, Document& document) {
   document.add(Heading{"Parts"});
-  document.add(parts_table(plan));
+  document.add(parts_table(plan, plan.build.parts.size(), /*in_full=*/true));
   document.add(Paragraph{parts_legend(plan.build)});
   Facts reasons;
   for (const Part& part : plan.build.parts) {

@@ -3,6 +3,7 @@
 #include "planner/views/json_parts.h"
 #include "planner/views/rank_view.h"
 #include "planner/workload/engine.h"
+#include "planner/workload/targets.h"
 #include "reports/support/text.h"
 
 namespace planner {
@@ -41,6 +42,7 @@ Json offer_json(const Offer& offer, const Ranking& ranking) {
           {"user_throughput", rounded(offer.user_speed())},
           {"below_reading_speed", offer.is_below_reading_speed()},
           {"ttft_s", rounded(first_token_s(offer))},
+          {"job_s", rounded(job_seconds(offer.workload, offer.throughput()))},
           {"prefill_throughput", rounded(prefill_throughput(offer))},
           {"precision", name_of(offer.workload.precision)},
           {"stack", name_of(offer.workload.stack)},

@@ -8,6 +8,8 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/views/labels.h"
+#include "planner/views/plan_summary.h"
+#include "planner/views/screen.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -21,8 +23,17 @@ constexpr size_t kScreenRows = 12;
 /// An axis whose values span more than this factor is logarithmic.
 constexpr double kWideSpan = 12;
 
+const Currency& shown_currency(const Ranking& ranking) {
+  return ranking.local_prices ? *ranking.local_prices->currency : *ranking.conditions.currency;
+}
+
+double shown_price(const Offer& offer, const Ranking& ranking) {
+  if (!ranking.local_prices) return offer.price;
+  return ranking.local_prices->total(offer.build.parts, *ranking.conditions.currency);
+}
+
 std::string offer_price_text(const Offer& offer, const Ranking& ranking) {
-  return (offer.is_price_estimated() ? "~" : "") + format_money(offer.price, *ranking.conditions.currency);
+  return (offer.is_price_estimated() ? "~" : "") + format_money(shown_price(offer, ranking), shown_currency(ranking));
 }
 
 std::string lead_text(const Offer& offer, const Ranking& ranking) {
@@ -44,7 +55,7 @@ Plot price_against_speed(const Ranking& ranking) {
   std::vector<Series> series{{"PC"}, {"PC with offloading"}, {"ready-made"}, {"best value"}};
   for (const Offer& offer : ranking.offers) {
     Series& group = &offer == &best ? series.back() : series.at(static_cast<size_t>(offer.kind));
-    group.points.push_back({offer.price, offer.throughput()});
+    group.points.push_back({shown_price(offer, ranking), in_rate_unit(offer.workload, offer.throughput())});
     group.dots = true;
   }
   std::erase_if(series, [](const Series& group) { return group.points.empty(); });
@@ -53,7 +64,7 @@ Plot price_against_speed(const Ranking& ranking) {
     return std::invoke(value, *high) > kWideSpan * std::invoke(value, *low);
   };
   return {.title = "Speed against price",
-          .x = {.title = ranking.conditions.currency->code, .logarithmic = is_wide(&Offer::price)},
+          .x = {.title = shown_currency(ranking).code, .logarithmic = is_wide(&Offer::price)},
           .y = {.title = rate_unit(best.workload)},
           .series = series};
 }
@@ -108,7 +119,7 @@ std::vector<std::string> offer_row(const Offer& offer, const Ranking& ranking) {
   std::vector<std::string> row{
       fmt::format("{}{}", ranking.is_unbeaten(offer) ? ">" : "", &offer - ranking.offers.data() + 1),
       offer.name + (has_warning(offer) ? " ^" : ""), offer_price_text(offer, ranking), age_cell(offer, ranking),
-      doubt + rate_number(offer.throughput())};
+      doubt + rate_number(in_rate_unit(offer.workload, offer.throughput()))};
   if (const auto speed = second_speed(offer)) row.push_back(rate_number(speed->second));
   row.push_back(notes_cell(offer, ranking.conditions.workload));
   return row;
@@ -137,6 +148,8 @@ std::string legend(const Ranking& ranking, const std::set<const Offer*>& shown) 
   explain(has_warning, "^ its plan has a power cap, a warning or an unverified fit");
   explain([&](const Offer& offer) { return ranking.order == RankOrder::value && offer.is_below_reading_speed(); },
           fmt::format("those under {:g} tokens/s a user come last", constants().reading_speed));
+  if (ranking.local_prices)
+    text += ". Of the prices, " + describe_local_prices(*ranking.local_prices, ranking.conditions);
   return text + ".";
 }
 
@@ -159,14 +172,15 @@ std::vector<Finding> findings_to_show(const Ranking& ranking, bool shows_all) {
 
 void add_offers(const Ranking& ranking, bool shows_all, Document& document) {
   // Each finding takes the room of some rows.
-  const size_t rows = kScreenRows - std::min<size_t>(3 * findings_to_show(ranking, shows_all).size(), 4);
+  size_t rows = kScreenRows - std::min<size_t>(3 * findings_to_show(ranking, shows_all).size(), 4);
+  if (ranking.local_prices) rows -= 2;
   const std::set<const Offer*> shown = offers_on_screen(ranking, shows_all ? ranking.offers.size() : rows);
   document.add(lead_facts(ranking));
   if (ranking.offers.size() > 1) document.add(price_against_speed(ranking));
   document.add(offers_table(ranking, shown));
   if (shows_all) return document.add(Paragraph{legend(ranking, shown)});
   document.add(Paragraph{legend(ranking, shown) + " --all gives every row, its command and the assumptions."});
-  document.add(Diagram{{"Row 1: " + ranking.offers.front().recipe.command_line()}});
+  document.add(Diagram{wrapped_command("Row 1: " + ranking.offers.front().recipe.command_line())});
 }
 
 }  // namespace

@@ -74,6 +74,7 @@ double throughput_per_price(const ClusterLayout& layout) {
 }
 
 std::string layout_value_text(const ClusterLayout& layout, double best_value) {
+  if (layout.problem == "over_budget") return "over the budget";
   if (!layout.problem.empty()) return "not feasible: " + layout.problem;
   const double value = throughput_per_price(layout);
   if (value == 0) return "unknown";
@@ -140,6 +141,7 @@ Json cluster_json(const Workload& workload, const Estimate& estimate, const std:
                                {"gpus_per_node", layout.gpus_per_node},
                                {"gpu", layout.gpu},
                                {"feasible", layout.problem.empty()},
+                               {"over_budget", layout.problem == "over_budget"},
                                {"total_price", rounded(layout.total_price)},
                                {"network_price", rounded(layout.network_price)},
                                {"throughput", rounded(layout.throughput)},
@@ -182,8 +184,7 @@ std::string cluster_text(const Workload& workload, const Estimate& estimate) {
   return text + ". The other figures are per machine.";
 }
 
-void add_layouts(const Plan& plan, Document& document) {
-  if (plan.layouts.empty()) return;
+Table layouts_table(const Plan& plan) {
   const double best_value = throughput_per_price(std::ranges::max(plan.layouts, {}, throughput_per_price));
   Table table{{{"Machines", true},
                {"GPUs each", true},
@@ -194,12 +195,16 @@ void add_layouts(const Plan& plan, Document& document) {
                {"Speed for the price"}}};
   for (const ClusterLayout& layout : plan.layouts)
     table.rows.push_back(layout_row(layout, best_value, plan.conditions));
+  return table;
+}
+
+void add_layouts(const Plan& plan, Document& document) {
+  if (plan.layouts.empty()) return;
   document.add(Heading{"One large machine, or several small ones"});
-  document.add(std::move(table));
+  document.add(layouts_table(plan));
   document.add(
       Paragraph{"Each row is the best build of its size with this GPU model. The price includes the estimated cost of "
-                "the network. "
-                "Each machine needs its own circuit, and a free slot for its network adapter."});
+                "the network. Each machine needs its own circuit, and a free slot for its network adapter."});
 }
 
 void add_scaling_json(const Workload& workload, const Estimate& estimate, const std::vector<ClusterLayout>& layouts,

@@ -68,23 +68,29 @@ std::vector<std::string> pool_row(std::string name, const PoolLoad& pool, std::o
 
 Facts serving_facts(const Workload& workload, const Estimate& estimate) {
   Facts facts;
-  if (estimate.fit.fits == false || !estimate.latency) return facts;
+  if ((estimate.fit.fits == false && !estimate.fit.running_users) || !estimate.latency) return facts;
   // For one user with no prompt, the headline has this figure.
   const bool differs_from_throughput = workload.prompt > 0 || workload.users > 1;
   if (workload.task == Task::generate && differs_from_throughput)
     facts.rows.emplace_back("Generation", generation_text(workload, estimate));
-  facts.rows.emplace_back("First token", fmt::format("{} ({})", latency_text(workload, estimate),
-                                                     rate_text(workload, estimate.latency->prefill_throughput)));
+  std::string first_token = latency_text(workload, estimate);
+  if (workload.users == 1)
+    first_token += fmt::format(" ({})", rate_text(workload, estimate.latency->prefill_throughput));
+  facts.rows.emplace_back("First token", first_token);
   if (estimate.fit.is_offloaded() && estimate.machine_model.cards > 0)
     facts.rows.emplace_back("In host RAM", offload_text(workload, estimate.fit));
   return facts;
+}
+
+std::string engine_remarks(const Workload& workload, const Estimate& estimate) {
+  return trim(describe_files_needed(workload) + " " + how_to_start(estimate));
 }
 
 void add_engine_command(const Workload& workload, const Estimate& estimate, Document& document) {
   const auto command = engine_command(workload, estimate.machine_model, estimate.fit);
   if (!command) return;
   document.add(Diagram{{*command}});
-  const std::string remarks = trim(describe_files_needed(workload) + " " + how_to_start(estimate));
+  const std::string remarks = engine_remarks(workload, estimate);
   if (!remarks.empty()) document.add(Paragraph{remarks});
 }
 

@@ -17,6 +17,8 @@ using SavedFlags = std::map<std::string, std::string>;
 
 /// The JSON takes longer to write than all else, so it can be left out.
 reports::Document plan_view(const Plan& plan, const SavedFlags& flags, bool with_json = true);
+/// The default text: the answer, in at most 45 lines.
+reports::Document plan_screen(const Plan& plan);
 std::string plan_json(const Plan& plan, const SavedFlags& flags);
 
 /// For `breakeven`, which has no build.
@@ -26,6 +28,9 @@ reports::Document break_even_view(const CostComparison& cost, const Currency& cu
 /// For `estimate`: one machine in full, or several side by side.
 reports::Document estimate_view(const std::vector<MachineEstimate>& machines, const Currency& currency,
                                 std::vector<std::string> assumptions);
+/// The default text: the answer, in at most 45 lines.
+reports::Document estimate_screen(const std::vector<MachineEstimate>& machines, const Currency& currency,
+                                  const Defaults& defaults);
 /// The findings of all machines, the most severe first.
 std::vector<reports::Finding> findings_of(const std::vector<MachineEstimate>& machines);
 

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include "planner/search/speed_checks.h"
 #include "planner/views/json_parts.h"
 #include "planner/views/labels.h"
+#include "planner/workload/diffusion.h"
 #include "planner/workload/engine.h"
+#include "planner/workload/targets.h"
 
 namespace planner {
 namespace {
@@ -27,6 +30,7 @@ Json changes_json(const std::vector<Suggestion>& changes, const std::optional<do
                     {"throughput", rounded(change.throughput)},
                     {"gain", rounded(gain)},
                     {"price", rounded(change.price)},
+                    {"host_bytes", rounded(change.host_bytes)},
                     {"trades_quality", change.trades_quality}});
   }
   return list;
@@ -120,11 +124,40 @@ Json serving_json(const Workload& workload, const Estimate& estimate) {
     const Latency& latency = *estimate.latency;
     json["ttft_s"] = latency.first_token_s;
     json["ttft_prompt_tokens"] = integer_json(latency.prompt_tokens);
+    json["ttft_burst_s"] = latency.burst_first_token_s;
+    json["queue_s"] = latency.queue_s;
     json["tpot_s"] = write_json(latency.output_token_s);
     json["prefill_throughput"] = latency.prefill_throughput;
     json["prefill_range"] = {latency.prefill_throughput / latency.prefill_spread,
                              latency.prefill_throughput * latency.prefill_spread};
     json["prefill_checked"] = latency.prefill_validated;
+  }
+  if (workload.task == Task::generate) json["load_curve"] = load_curve_json(workload, estimate);
+  return json;
+}
+
+Json picture_json(const Workload& workload) {
+  const Picture& picture = workload.picture;
+  return {{"resolution", {picture.width, picture.height}}, {"frames", picture.frames}, {"steps", picture.steps}};
+}
+
+/// Whether they are met is null if the speed is unknown.
+Json targets_json(const Workload& workload, const Estimate& estimate) {
+  const Targets& targets = workload.targets;
+  Json json{{"ttft_s", write_json(targets.first_token_s)},
+            {"tokens_per_second", write_json(targets.user_speed)},
+            {"deadline_s", write_json(targets.deadline_s)},
+            {"met", nullptr}};
+  if (estimate.prediction) json["met"] = estimate.fit.fits != false && meets_targets(workload, estimate);
+  return json;
+}
+
+Json job_json(const Workload& workload, const Estimate& estimate) {
+  Json json{{"job_tokens", integer_json(workload.targets.job_tokens.value_or(0))}, {"job_s", nullptr}};
+  if (const auto throughput = estimate.throughput()) {
+    json["job_s"] = write_json(job_seconds(workload, *throughput));
+    json["job_range"] = {write_json(job_seconds(workload, estimate.range.high)),
+                         write_json(job_seconds(workload, estimate.range.low))};
   }
   return json;
 }
@@ -164,7 +197,10 @@ Json workload_json(const Workload& workload, const Estimate& estimate) {
   } else {
     json["batch"] = workload.batch;
   }
-  if (workload.architecture.image_size == 0) json["context"] = workload.context;
+  if (workload.has_context()) json["context"] = workload.context;
+  if (workload.is_diffusion()) json.update(picture_json(workload));
+  if (workload.targets.any()) json["targets"] = targets_json(workload, estimate);
+  if (workload.targets.job_tokens) json.update(job_json(workload, estimate));
   if (estimate.prediction) json.update(speed_json(workload, estimate));
   json["ways_to_fit"] = changes_json(estimate.ways_to_fit, std::nullopt);
   json["speedups"] = changes_json(estimate.speedups, estimate.throughput());

@@ -4,6 +4,7 @@
 
 #include "planner/views/labels.h"
 #include "planner/views/sections.h"
+#include "planner/workload/diffusion.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -11,11 +12,6 @@ namespace planner {
 namespace {
 
 using namespace reports;
-
-std::string count_text(double count) {
-  if (count >= 1e9) return format_short(count / 1e9, 2) + " billion";
-  return format_short(count / 1e6, 1) + " million";
-}
 
 std::string model_size_text(const ModelArchitecture& model) {
   std::string text = count_text(model.parameters) + " parameters";
@@ -58,8 +54,8 @@ Facts memory_facts(const Workload& workload, const Estimate& estimate) {
   const MemoryFootprint& bytes = estimate.fit.footprint;
   const Range range = memory_range(bytes);
   Facts facts{{{"Model", model_size_text(workload.architecture)}}};
-  if (workload.is_serving()) {
-    const double weights = weight_bytes(workload);
+  if (workload.is_serving() || workload.is_diffusion()) {
+    const double weights = workload.is_diffusion() ? diffusion_weight_bytes(workload) : weight_bytes(workload);
     facts.rows.emplace_back("Weights", fmt::format("{}, at {:.2f} bits a weight", format_size(weights),
                                                    weights * 8 / workload.architecture.parameters));
   }
@@ -92,25 +88,6 @@ Table memory_table(const MemoryFootprint& bytes) {
   add("Runtime overhead", bytes.runtime);
   add("Total", bytes.total());
   return table;
-}
-
-std::string change_cost_text(const Suggestion& change, const Currency& currency) {
-  if (change.price != 0.0) return price_text(change.price, currency);
-  return change.trades_quality ? "some quality" : "nothing";
-}
-
-void add_ways_to_fit(const Workload& workload, const std::vector<Suggestion>& changes, const Currency& currency,
-                     Document& document) {
-  if (changes.empty()) return;
-  Table table{{{"Change"}, {"VRAM", true}, {rate_unit(workload), true}, {"Costs", true}, {"Flags"}}};
-  for (const Suggestion& change : changes) {
-    std::string speed;
-    if (change.throughput) speed = rate_number(*change.throughput);
-    table.rows.push_back(
-        {change.what, format_size(change.vram_bytes), speed, change_cost_text(change, currency), change.flags});
-  }
-  document.add(Heading{"What would make it fit"});
-  document.add(std::move(table));
 }
 
 std::string communication_text(const Workload& workload, const Estimate& estimate) {
@@ -188,17 +165,6 @@ const char* range_basis(const Estimate& estimate) {
   return "a wide guess, because no published benchmark of this kind has validated the prediction";
 }
 
-std::string gain_text(const Suggestion& change, const Prediction& baseline) {
-  return format_percent(change.throughput.value_or(0) / baseline.throughput() - 1);
-}
-
-std::string speedup_text(const Suggestion& change, const Prediction& baseline, const Currency& currency) {
-  std::string action = change.what;
-  if (!change.flags.empty()) action += " (" + change.flags + ")";
-  return fmt::format("{}: {} faster; cost: {}", action, gain_text(change, baseline),
-                     change_cost_text(change, currency));
-}
-
 Facts speed_facts(const Workload& workload, const Estimate& estimate, const Currency& currency) {
   const Prediction& predicted = *estimate.prediction;
   std::string speed = speed_text(workload, estimate);
@@ -206,7 +172,8 @@ Facts speed_facts(const Workload& workload, const Estimate& estimate, const Curr
   if (workload.task == Task::generate && workload.prompt > 0) speed += ", with the time of the prompt counted";
   Facts facts{{{"Throughput", speed}}};
   if (workload.task == Task::generate && workload.users > 1)
-    facts.rows.emplace_back("Per user", rate_text(workload, predicted.throughput() / workload.users));
+    facts.rows.emplace_back("Per user", rate_text(workload, predicted.throughput() / workload.users) +
+                                            ", with the waits for a first token");
   facts.rows.emplace_back("Likely range", range_basis(estimate));
   facts.rows.emplace_back("Bottleneck", bottleneck_title(predicted));
   if (workload.architecture.image_size > 0) facts.rows.emplace_back("Data loading", data_loading_text(estimate));
@@ -215,24 +182,17 @@ Facts speed_facts(const Workload& workload, const Estimate& estimate, const Curr
   return facts;
 }
 
-void add_speedups(const Estimate& estimate, const Currency& currency, Document& document) {
-  if (estimate.speedups.empty()) return;
-  Table table{{{"To go faster"}, {"Gain", true}, {"Costs", true}, {"Flags"}}};
-  for (const Suggestion& change : estimate.speedups) {
-    table.rows.push_back({change.what, fmt::format("+{}", gain_text(change, *estimate.prediction)),
-                          change_cost_text(change, currency), change.flags});
-  }
-  document.add(std::move(table));
-  const auto replaces_gpu = [](const Suggestion& change) { return change.flags.starts_with("--gpu "); };
-  if (std::ranges::any_of(estimate.speedups, replaces_gpu)) {
-    document.add(
-        Paragraph{"Each cost is the full price of the new parts. If you have not bought the machine yet, plan again "
-                  "with that --gpu: "
-                  "that build may cost more or less than this one."});
-  }
-}
-
 }  // namespace
+
+Facts limit_facts(const Workload& workload, const Estimate& estimate) {
+  Facts facts;
+  if (estimate.fit.fits == false) return facts;
+  if (estimate.machine_model.cards > 1) facts.rows.emplace_back("Multi-GPU", parallelism_text(estimate.fit.parallel));
+  if (const std::string limits = limits_text(workload, estimate.largest); !limits.empty())
+    facts.rows.emplace_back("Fits up to", limits);
+  if (estimate.prediction) facts.rows.emplace_back("Bottleneck", bottleneck_title(*estimate.prediction));
+  return facts;
+}
 
 void add_workload(const Workload& workload, const Estimate& estimate, bool simulated, const Currency& currency,
                   Document& document) {
@@ -245,6 +205,7 @@ void add_workload(const Workload& workload, const Estimate& estimate, bool simul
   document.add(speed_facts(workload, estimate, currency));
   document.add(step_table(workload, estimate, simulated));
   add_speedups(estimate, currency, document);
+  add_load_curve(workload, estimate, document);
 }
 
 }  // namespace planner

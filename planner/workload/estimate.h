@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/catalog/constants.h"
 #include "planner/workload/prediction.h"
 
 namespace planner {
@@ -20,6 +21,8 @@ struct Suggestion {
   std::optional<double> price = 0;
   /// It can affect the model's output, as quantisation does.
   bool trades_quality = false;
+  /// The host RAM that it takes, if it offloads.
+  std::optional<double> host_bytes;
 };
 
 /// The largest value of each setting that fits in VRAM, with the others unchanged. Zero if no value fits, and empty if
@@ -57,6 +60,9 @@ struct Estimate {
     if (!prediction) return std::nullopt;
     return prediction->throughput();
   }
+  /// The tokens/s that each user sees. Empty unless the task is generation.
+  std::optional<double> user_speed() const { return latency ? latency->user_speed() : std::nullopt; }
+  bool is_below_reading_speed() const { return user_speed() && user_speed() < constants().reading_speed; }
   bool is_measured() const { return gemm_measured || memory_measured || step_measured; }
 };
 

@@ -12,6 +12,11 @@ std::optional<double> job_seconds(const Workload& workload, double throughput) {
   return *workload.targets.job_tokens / (throughput * tokens_per_item * workload.nodes);
 }
 
+Workload without_targets(Workload workload) {
+  workload.targets = {.job_tokens = workload.targets.job_tokens};
+  return workload;
+}
+
 double attainment(const Workload& workload, double throughput, const std::optional<Latency>& latency) {
   const Targets& targets = workload.targets;
   double lowest = INFINITY;

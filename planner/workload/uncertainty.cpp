@@ -20,7 +20,17 @@ bool has_sparse_attention(const ModelArchitecture& model) {
   return std::ranges::any_of(model.layer_list, [](const Layer& layer) { return layer.index_values > 0; });
 }
 
+/// The published runs in NVFP4 are on Blackwell, and on its GeForce cards they have several users.
+bool is_validated_nvfp4(const Workload& workload, const CardRates& rates) {
+  constexpr double kBlackwell = 10;
+  constexpr double kGeForceBlackwell = 12;
+  constexpr int kFewestUsers = 4;
+  return rates.compute_capability >= kBlackwell &&
+         (rates.compute_capability < kGeForceBlackwell || workload.users >= kFewestUsers);
+}
+
 bool is_validated_on_vllm(const Workload& workload, const MachineModel& machine) {
+  if (workload.precision == Precision::nvfp4 && !is_validated_nvfp4(workload, *machine.rates)) return false;
   if (has_sparse_attention(workload.architecture) || !machine.mixed_cards.empty() || machine.unified_memory)
     return false;
   const Precision precision = workload.precision;

@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <iterator>
+#include <span>
 
 #include "reports/cli/command_docs.h"
 #include "reports/support/files.h"
@@ -54,13 +55,16 @@ CLI::App* add_parser(CLI::App& root, const Command& command) {
   return parent->add_subcommand(words.back(), command.help);
 }
 
-/// Returns one parser for each command, in the same order.
+/// Returns one parser for each command, in the same order. Declaring flags is slow, so a command whose name is not
+/// among the typed words gets none.
 std::vector<CLI::App*> declare_commands(CLI::App& root, const std::string& program,
-                                        const std::vector<Command>& commands) {
+                                        const std::vector<Command>& commands, std::span<char*> words) {
   std::vector<CLI::App*> apps;
   for (const Command& command : commands) {
     CLI::App* app = add_parser(root, command);
-    declare_command(*app, command, program + " " GPUBENCH_VERSION);
+    const auto is_its_name = [app](const char* word) { return app->get_name() == word; };
+    if (app == &root || std::ranges::any_of(words, is_its_name))
+      declare_command(*app, command, program + " " GPUBENCH_VERSION);
     apps.push_back(app);
   }
   return apps;
@@ -153,7 +157,7 @@ Exit generate(const std::string& kind, const std::string& program, const std::ve
 
 Exit parse_and_run(const std::string& program, const std::vector<Command>& commands, int argc, char** argv) {
   CLI::App root(commands.front().help, program);
-  const std::vector<CLI::App*> apps = declare_commands(root, program, commands);
+  const std::vector<CLI::App*> apps = declare_commands(root, program, commands, {argv, static_cast<size_t>(argc)});
   const bool runs_program = argc > 1 && runs_another_program(commands, argv[1]);
   char** const end = argv + argc;
   char** const dashes = runs_program ? std::find(argv, end, std::string_view("--")) : end;

@@ -81,7 +81,7 @@ class TextWriter {
   explicit TextWriter(const TextStyle& style) : style_(style) {}
 
   std::string write(const Document& document) {
-    out_ = styled(printable(document.title), kBold) + '\n';
+    out_ = styled(wrapped(document.title, 0), kBold) + '\n';
     bool after_heading = false;
     for (const Block& block : document.blocks) {
       if (document.is_html_only(block)) continue;

@@ -5,14 +5,14 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "reports/support/built_in_json.h"
 #include "reports/support/json.h"
 
 namespace reports {
 
 namespace {
 
-/// The built-in data needs no pass over it for limits, which would add milliseconds to every start.
-Json parse_embedded_file(const std::string& name) { return Json::parse(embedded_files().at(name)); }
+Json parse_embedded_file(const std::string& name) { return parse_built_in_json(embedded_files().at(name)); }
 
 std::optional<std::filesystem::path> find_user_file(const std::string& name) {
   namespace fs = std::filesystem;

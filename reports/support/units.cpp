@@ -98,6 +98,15 @@ std::string format_quantity(double value, std::string_view unit) {
   return fmt::format("{} {}{}", format_number(scaled, decimals_for_three_digits(scaled)), prefix, unit);
 }
 
+std::string format_duration(double seconds) {
+  const auto in = [](double count, const char* unit) { return format_number(count, count < 9.95 ? 1 : 0) + unit; };
+  if (seconds < 0.9995) return fmt::format("{:.0f} ms", std::max(seconds * 1000, 1.0));
+  if (seconds < 120) return in(seconds, " s");
+  if (seconds < 2 * 3600) return in(seconds / 60, " min");
+  if (seconds < 72 * 3600) return in(seconds / 3600, " h");
+  return in(seconds / 86400, " days");
+}
+
 std::string format_percent(double share, int decimals) { return format_short(share * 100, decimals) + "%"; }
 
 std::optional<double> read_number(std::string_view text) {

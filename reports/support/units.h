@@ -23,6 +23,8 @@ std::string format_bytes(int64_t bytes);
 std::string format_size(double bytes);
 /// Three significant digits with an SI prefix: "166 TFLOP/s", "2.41 us".
 std::string format_quantity(double value, std::string_view unit);
+/// A wait, which is known to two or three digits: "230 ms", "2.4 s", "12 min", "36 h", "5.2 days".
+std::string format_duration(double seconds);
 /// "15%" for 0.15.
 std::string format_percent(double share, int decimals = 0);
 

@@ -186,7 +186,7 @@ def test_without_root_in_a_read_only_folder(monkeypatch):
         nobody = {"cwd": folder, **({"user": 65534, "group": 65534} if os.geteuid() == 0 else {})}
         report = valid(run(gpubench, "all", "--quick", "--device", "cpu", "--shape", "256", **nobody).stdout, "report")
         assert "disk_elsewhere" in codes(report) and results(report, benchmark="gemm", status="ok")
-        assert "Parts" in run(gpuplan, **nobody).stdout
+        assert "Total" in run(gpuplan, **nobody).stdout
         assert "cannot write" in run(gpuplan, "--output", "plan.json", status=2, **nobody).stderr
         assert "read-only" in run(gpuplan, "--output", protected, status=2, **nobody).stderr
         assert protected.read_text() == "old"

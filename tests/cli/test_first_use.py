@@ -38,14 +38,9 @@ def test_a_wide_range_does_not_excuse_slow_cards():
 
 def test_the_api_price_that_is_named_is_where_the_verdict_flips():
     serving = ["--model", "llama-3-70b", "--gpus", "2"]
-    price = float(re.search(r"beats buying below \$([\d.]+) a million", said(GPUPLAN, *serving))[1])
+    price = float(re.search(r"\$([\d.]+) a million owned", said(GPUPLAN, *serving))[1])
     for share, verdict in ((0.98, "rent"), (1.02, "buy")):
         assert plan(*serving, "--rent", "api", "--api-price", f"{price * share:.2f}")["cost"]["verdict"] == verdict
-
-
-def test_the_summary_points_to_an_alternative_that_is_listed():
-    text = said(GPUPLAN, "--model", "llama-3-70b", "--task", "qlora")
-    assert text.count(re.search(r'the one under "([^"]+)"', text)[1]) > 1
 
 
 def test_doubtful_electricity_is_named_beside_the_verdict():

@@ -236,7 +236,7 @@ def test_tensor_parallelism_only_where_vllm_starts():
 def test_the_engines_command_line(flags, start, parts):
     command = work(flags)["command"]
     assert command.startswith(start) and all(part in command for part in parts)
-    assert f"  {command}\n" in run(GPUPLAN, "estimate", *shlex.split(flags)).stdout
+    assert f"  {command}\n" in run(GPUPLAN, "estimate", *shlex.split(flags), "--details").stdout
 
 
 def test_a_models_name_stays_one_word_of_the_command(tmp_path):

@@ -131,7 +131,8 @@ def test_a_model_of_each_family_has_its_published_size(name, billions):
 
 def test_the_listing_says_how_a_model_ships():
     models = listing()
-    assert sorted(models) == sorted(entry["name"] for entry in FILE["models"])
+    pictures = json.loads((ROOT / "data/diffusion_models.json").read_text())["models"]
+    assert sorted(models) == sorted(entry["name"] for entry in FILE["models"] + pictures)
     shipped = {name: models[name]["shipped_precision"] for name in ("gpt-oss-120b", "deepseek-r1", "qwen3-8b")}
     assert shipped == {"gpt-oss-120b": "mxfp4", "deepseek-r1": "fp8", "qwen3-8b": None}
     assert models["qwen3-8b"]["hub"] == "Qwen/Qwen3-8B"

@@ -55,7 +55,7 @@ def test_a_tight_budget_names_the_next_step():
 
 def test_the_text_shows_its_arithmetic():
     words = ["--gpus", "4", "--utilization", "90%"]
-    made, text = plan(*words), " ".join(run(GPUPLAN, *words).stdout.split())
+    made, text = plan(*words), " ".join(run(GPUPLAN, *words, "--details").stdout.split())
     assert f"= {made['power']['load_w']:,.0f} W PSU {made['power']['load_w']:,.0f} W x 1.1" in text
     assert f"= {made['cost']['break_even_days']:,.2f}".rstrip("0") in text
     assert "builders' experience" in text and "card 4" in text

@@ -36,7 +36,8 @@ def test_efficiency_falls_from_1_to_1024_cards_and_sooner_on_a_slow_network():
 
 
 def test_the_text_gives_the_measured_rate_of_the_network():
-    text = run(GPUPLAN, "estimate", "--from", report_with(swept(80e-6, 3e9, 8, nodes=4)), "--nodes", "2").stdout
+    report = report_with(swept(80e-6, 3e9, 8, nodes=4))
+    text = run(GPUPLAN, "estimate", "--from", report, "--nodes", "2", "--details").stdout
     assert "between machines at 3.00 GB/s" in " ".join(text.split())
 
 

@@ -156,7 +156,7 @@ def test_the_search_picks_the_cards_and_their_number():
     assert made["workload"]["fits"] and made["build"]["total_price"] <= 25000 and chosen["count"] > 1
     assert chosen["count"] * chosen["gb"] * 2**30 > 70e9 + 40 * 2**30
     assert cards(plan("--model", "llama-3-8b", "--precision", "q4_k_m"))["count"] == 1
-    assert cards(plan("--budget", "25000"))["count"] == 1
+    assert cards(plan())["count"] == 1
 
 
 def test_work_past_the_budget_is_offered_in_a_lighter_form():
@@ -250,7 +250,7 @@ def test_bad_work_is_refused_in_one_line(words, named):
 def test_offloading_is_priced_in_host_ram():
     words = "--gpu 4090 --gpus 2 --model llama-3-70b --task lora --stack torchtune"
     way = next(way for way in estimate(words, status=1)["workload"]["ways_to_fit"] if way["flags"] == "--offload")
-    assert "GiB of RAM" in way["change"] and way["price"] is None
+    assert way["host_bytes"] > 2 * 70e9 and way["price"] is None
     assert estimate(words + " --offload")["workload"]["parallel"] == "sharded"
     finding = plan("--model", "llama-3-70b", "--task", "train", "--offload", status=1)["findings"][0]
     assert "host RAM" in finding["message"]

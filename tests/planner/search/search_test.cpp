@@ -54,6 +54,10 @@ class RandomInputs {
                            workload_of("qwen3-4b", Task::lora), workload_of("llama-3-8b", Task::generate, 16)};
     drawn.workload = one_of(works);
     drawn.workload.prefetch = !one_in(4);
+    if (drawn.workload.is_serving() && one_in(2))
+      drawn.workload.targets = {.first_token_s = 0.3 * (1 + below(4)), .user_speed = 15.0 * (1 + below(4))};
+    if (drawn.workload.trains_adapter() && one_in(2))
+      drawn.workload.targets = {.job_tokens = 1e9, .deadline_s = 1e5 * (1 + below(4))};
     return drawn;
   }
 
@@ -73,7 +77,7 @@ class RandomInputs {
   }
 
   Goal goal() {
-    Goal drawn{.cheapest = one_in(5)};
+    Goal drawn{one_in(5) ? Objective::price : Objective::value};
     if (one_in(4)) drawn.tolerated = RuleStatus::warn;
     if (one_in(4)) drawn.min_throughput = 1500;
     return drawn;
@@ -117,7 +121,8 @@ Rank rank_of(const Hardware& hardware, const OperatingConditions& conditions, co
   if (!plan.is_feasible() || throughput < goal.min_throughput.value_or(0)) return std::nullopt;
   RuleStatus status = worst_answer(plan);
   if (status <= goal.tolerated) status = RuleStatus::pass;
-  if (goal.cheapest) return {{status, plan.total_price.value()}};
+  if (goal.objective == Objective::speed) return {{status, 1 / throughput}};
+  if (goal.objective == Objective::price) return {{status, plan.total_price.value()}};
   return {{status, plan.cost.ownership.total() / throughput}};
 }
 
@@ -168,6 +173,29 @@ TEST(Search, FindsWhatBruteForceFinds) {
   EXPECT_GE(capped, (kSeeds + 50) / 100);
 }
 
+TEST(Search, ForSpeedComesWithinTwoPercentOfBruteForce) {
+  int found_count = 0;
+  constexpr unsigned kSeeds = SANITIZED != 0 ? 20 : 80;
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomInputs random(seed);
+    const Catalog parts = random.small_catalog();
+    const OperatingConditions conditions = random.conditions();
+    const CatalogOptions options(random.requirements(), parts);
+    const Goal goal{Objective::speed};
+    const Rank expected = brute_force(options.space, 0, {}, conditions, parts, goal);
+    const auto found = search(options.space, conditions, goal);
+    ASSERT_EQ(found.has_value(), expected.has_value());
+    if (!found) continue;
+    const Rank rank = rank_of(found->hardware, conditions, parts, goal);
+    ASSERT_TRUE(rank);
+    EXPECT_EQ(rank->first, expected->first);
+    EXPECT_LE(rank->second, expected->second * 1.02);
+    ++found_count;
+  }
+  EXPECT_GE(found_count, kSeeds / 10);
+}
+
 /// Costlier CPUs and RAM can win here, by being faster.
 TEST(Search, FindsWhatBruteForceFindsWhenTheHostRunsPartOfTheModel) {
   int offloaded = 0;
@@ -214,7 +242,10 @@ TEST(Search, EveryResultPassesCheckAfterBeingSaved) {
     if (!plan.is_feasible()) continue;
     const reports::Json saved = reports::parse_json(plan_json(plan, {}), "plan");
     std::vector<reports::Json> lists{saved["build"]};
-    for (const reports::Json& alternative : saved["alternatives"]) lists.push_back(alternative["build"]);
+    for (const reports::Json& alternative : saved["alternatives"]) {
+      // That one is for another workload.
+      if (alternative["kind"] != "leaner stack") lists.push_back(alternative["build"]);
+    }
     for (const reports::Json& build : lists) {
       const std::string parts = build["parts"].dump();
       const Plan again = check(parts.substr(1, parts.size() - 2), conditions, build["free_slots_between"]);
