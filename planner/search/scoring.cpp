@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "planner/cost/budget.h"
+#include "planner/hardware/machine_model.h"
 #include "planner/hardware/power.h"
 #include "planner/search/evaluate.h"
 #include "planner/workload/targets.h"
@@ -30,9 +31,16 @@ std::pair<double, double> efficiency_range(const std::vector<Option>& options, c
   return {std::ranges::min(efficiencies), std::ranges::max(efficiencies)};
 }
 
-/// The remaining cards keep the power cap and the heat of the full machine, which errs on the safe side.
-double attainment_without(int cards, const Workload& workload, MachineModel machine) {
+/// An upper bound on the machine before its last cards are bought, when it has more power and air for each.
+MachineModel best_case_without(int cards, MachineModel machine) {
   machine.cards -= cards;
+  machine.capped.reset();
+  machine.slowdown = 0;
+  machine.link.lanes = machine.best_link.lanes;
+  return machine;
+}
+
+double attainment_of(const Workload& workload, const MachineModel& machine) {
   const MemoryFit fit = fit_of(workload, machine);
   return attainment(workload, machine, fit, predict(workload, machine, fit).throughput());
 }
@@ -68,16 +76,25 @@ bool Scoring::depends_on_speed() const {
   return goal_.objective != Objective::price || goal_.min_throughput || conditions_.workload.targets.any();
 }
 
-double Scoring::speed_of(const MachineModel& machine, const MemoryFit& fit) const {
+double Scoring::speed_of(const MachineModel& machine, const MemoryFit& fit, const Hardware* complete_build) const {
   // A card of unknown speed is always the only card on offer, so any constant will do.
   if (!machine.rates || !depends_on_speed()) return 1;
   const Workload& workload = conditions_.workload;
   const double throughput = predict(workload, machine, fit).throughput();
-  double attained = attainment(workload, machine, fit, throughput);
-  if (later_gpus_ > 0 && workload.targets.any())
-    attained = std::min(attained, attainment_without(later_gpus_, workload, machine));
+  const bool waits_for_cards = later_gpus_ > 0 && workload.targets.any();
+  const double attained =
+      waits_for_cards ? attainment_today(machine, complete_build) : attainment(workload, machine, fit, throughput);
   if (attained < goal_.min_attainment) return -1;
   return goal_.objective == Objective::attainment ? attained : throughput;
+}
+
+double Scoring::attainment_today(const MachineModel& machine, const Hardware* complete_build) const {
+  if (complete_build == nullptr) return attainment_of(conditions_.workload, best_case_without(later_gpus_, machine));
+  Hardware today = *complete_build;
+  const std::vector<Item> cards = cards_for_today(today[Kind::gpu], later_gpus_);
+  today[Kind::gpu] = cards;
+  set_spacing_and_power_cap(today, conditions_);
+  return attainment_of(conditions_.workload, machine_model_of(today, conditions_));
 }
 
 double Scoring::value_of(double throughput, double price, double running_cost) const {

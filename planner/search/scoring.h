@@ -13,8 +13,8 @@ class Scoring {
 
   bool depends_on_speed() const;
   /// What the goal counts as speed: the throughput, or the attainment. It is negative if the machine misses a target,
-  /// and never falls when the machine gets faster.
-  double speed_of(const MachineModel& machine, const MemoryFit& fit) const;
+  /// and never falls when the machine gets faster. Without `complete_build` it may be an upper bound.
+  double speed_of(const MachineModel& machine, const MemoryFit& fit, const Hardware* complete_build = nullptr) const;
   bool is_fast_enough(double speed) const { return speed >= goal_.min_throughput.value_or(0); }
   bool is_affordable(double price) const { return price <= max_price_ + 1e-6; }
 
@@ -35,6 +35,8 @@ class Scoring {
   double best_efficiency() const { return best_efficiency_; }
 
  private:
+  /// Without the cards that are to be bought later.
+  double attainment_today(const MachineModel& machine, const Hardware* complete_build) const;
   const OperatingConditions& conditions_;
   const Goal& goal_;
   int later_gpus_;

@@ -225,7 +225,7 @@ class Search {
   void keep_if_best(const State& state) {
     const Hardware& hardware = state.hardware;
     const MachineModel machine_model = machine_model_of(hardware, conditions_);
-    const double speed = speed_of(state, machine_model);
+    const double speed = scoring_.speed_of(machine_model, state.root->fit, &hardware);
     const double running = scoring_.running_cost(hardware, state.root->activity);
     const double score = scoring_.score_of(speed, state.price, running);
     if (!scoring_.is_fast_enough(speed) || !beats_best(state.status, score)) return;

@@ -74,9 +74,10 @@ std::string power_text(const Plan& plan) {
       text += fmt::format("; estimated as the chip's draw and {} for the rest", watts_text(power.rest));
     return text;
   }
-  text += fmt::format("; {} PSU{}; the {}{} circuit allows {}", watts_text(power.psu),
-                      power.psu_advised ? " recommended" : "", is_default(plan, "--circuit") ? "default " : "",
+  text += fmt::format("; the {}{} circuit allows {}", is_default(plan, "--circuit") ? "default " : "",
                       plan.conditions.circuit.name(), watts_text(plan.circuit_limit_w));
+  text += fmt::format("; {} PSU{} for the parts' {}", watts_text(power.psu), power.psu_advised ? " recommended" : "",
+                      watts_text(power.load));
   if (power.cpu == 0) text += "; the CPU is not counted, because its power draw is unknown";
   return text;
 }
