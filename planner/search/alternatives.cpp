@@ -19,6 +19,8 @@ using reports::Severity;
 
 // An alternative is worth listing if its price, throughput or value differs by this fraction.
 constexpr double kNotableDifference = 0.15;
+// Builds with the same cards are listed once if their throughput differs by less than this.
+constexpr double kSameSpeed = 0.05;
 
 std::vector<std::string> rules_that_answer(const Plan& plan, RuleStatus status) {
   std::vector<std::string> names;
@@ -198,16 +200,18 @@ class AlternativeFinder {
   void add_unless_listed(const char* kind, const Candidate& found, const Plan& other) {
     Alternative alternative = as_alternative(kind, other);
     const auto is_same = [&alternative](const Alternative& listed) {
-      return listed.total_price == alternative.total_price && listed.throughput == alternative.throughput;
+      const double ratio = alternative.throughput.value_or(1) / listed.throughput.value_or(1);
+      return listed.name == alternative.name && listed.drawbacks == alternative.drawbacks &&
+             std::abs(ratio - 1) < kSameSpeed;
     };
-    if (std::ranges::any_of(plan_.alternatives, is_same)) return;
+
     alternative.relative_value = found.value / best_.value;
     alternative.reason = describe_difference(plan_, other, alternative.relative_value);
     std::vector<std::string> drawbacks = drawbacks_of(other, plan_);
     if (plan_.is_beaten_by(alternative) && new_doubts(other, plan_).empty())
       drawbacks.insert(drawbacks.begin(), why_sound_build_lost());
     alternative.drawbacks = reports::join(drawbacks);
-    plan_.alternatives.push_back(std::move(alternative));
+    if (std::ranges::none_of(plan_.alternatives, is_same)) plan_.alternatives.push_back(std::move(alternative));
   }
 
   const char* why_sound_build_lost() const {

@@ -179,6 +179,13 @@ struct Way {
   Candidate found;
 };
 
+/// If it does not, the real ones need no search.
+bool ample_circuit_helps(const SearchSpace& space, OperatingConditions conditions) {
+  constexpr Circuit kAmple{.volts = 240, .amps = 100};
+  conditions.circuit = kAmple;
+  return search(space, conditions, kCheapestFeasible).has_value();
+}
+
 /// "Another GPU" is no flag, so it becomes the chip that the search found.
 void name_the_chip(Relaxation& relaxed, const Candidate& found) {
   const reports::GpuSpec* chip = found.hardware[Kind::gpu].back()->spec;
@@ -190,7 +197,9 @@ void name_the_chip(Relaxation& relaxed, const Candidate& found) {
 
 /// The first that helps under `conditions`, which are the request's without its budget.
 std::optional<Way> smallest_change(const Request& request, const OperatingConditions& conditions) {
+  const bool circuit_helps = ample_circuit_helps(request.space, conditions);
   for (Relaxation& relaxed : relaxations(request.space, request.requirements, conditions, request.catalog)) {
+    if (relaxed.code == "circuit_overload" && !circuit_helps) continue;
     auto options = std::make_unique<CatalogOptions>(relaxed.requirements, request.catalog);
     const auto found = search(options->space, relaxed.conditions, goal_for(request.requirements.objective));
     if (!found) continue;

@@ -30,6 +30,9 @@ double attainment(const Workload& workload, double throughput, const std::option
 double attainment(const Workload& workload, const MachineModel& machine_model, const MemoryFit& fit,
                   double throughput) {
   if (!workload.targets.limit_latency()) return attainment(workload, throughput, std::nullopt);
+  // With no prompts and no queue the users share the throughput evenly, which saves a second prediction.
+  if (!workload.targets.first_token_s && workload.prompt == 0 && !fit.running_users)
+    return throughput / workload.users / workload.targets.user_speed.value_or(1);
   return attainment(workload, throughput, predict_latency(workload, machine_model, fit));
 }
 

@@ -53,7 +53,8 @@ def test_an_alternative_that_beats_the_plan_says_why_in_its_line():
     better = [
         other
         for other in document["alternatives"]
-        if other["price"] < document["build"]["total_price"] and other["throughput"] > document["workload"]["throughput"]
+        if other["price"] < document["build"]["total_price"]
+        and other["throughput"] > document["workload"]["throughput"]
     ]
     assert better and all(other["drawbacks"] for other in better)
     lines = run(GPUPLAN, "--gpus", 4).stdout.splitlines()
