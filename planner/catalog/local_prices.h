@@ -11,7 +11,6 @@ namespace planner {
 
 /// How a buyer outside the US sees the catalog's prices, which are from US shops and without tax.
 struct LocalPrices {
-  std::string country;
   const Currency* currency = nullptr;
   /// Empty if the country's rate is not in the catalog.
   std::optional<double> vat;

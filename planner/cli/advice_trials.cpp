@@ -21,6 +21,7 @@ std::optional<std::string> further_flags(const reports::Arguments& arguments, co
     trial = try_command(with_flags(arguments, flags));
   }
   if (!trial.lowest_price) return std::nullopt;
+  if (!trial.lower_targets.empty()) flags += " " + trial.lower_targets;
   if (!is_within_budget(trial.conditions, *trial.lowest_price))
     flags += " " + budget_flag(trial.conditions, *trial.lowest_price);
   return flags;

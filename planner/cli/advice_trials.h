@@ -17,13 +17,15 @@ struct Trial {
   OperatingConditions conditions;
   /// Of one machine of the cheapest feasible build, whatever the budget. Empty if there is none.
   std::optional<double> lowest_price;
+  /// The lower targets that this takes, as flags. A search finds other cards instead.
+  std::string lower_targets;
   /// False for a command that takes no --circuit.
   bool has_circuit = true;
 };
 using TryCommand = std::function<Trial(const reports::Arguments&)>;
 
-/// Keeps a change only if the command is feasible with its flags, after adding the stronger circuit or the larger
-/// budget that this takes.
+/// Keeps a change only if the command is feasible with its flags, after adding the stronger circuit, the larger budget
+/// or the lower targets that this takes.
 std::function<bool(Suggestion&)> complete_by_trial(reports::Arguments arguments, TryCommand try_command);
 
 }  // namespace planner

@@ -15,6 +15,7 @@
 #include "planner/input/measured_rates.h"
 #include "planner/input/parts_list.h"
 #include "planner/search/evaluate.h"
+#include "planner/search/speed_checks.h"
 #include "reports/support/text.h"
 
 namespace planner {
@@ -82,11 +83,12 @@ std::function<bool(Suggestion&)> complete_by_check(const CheckedBuild& checked, 
   const auto try_command = [checked](const Arguments& changed) {
     const Plan plan = checked.evaluate_with(changed).first;
     const auto is_error_of_workload = [](const Finding& finding) {
-      constexpr std::array kCodes{"vram_insufficient", "ram_too_small", "target_missed"};
+      constexpr std::array kCodes{"vram_insufficient", "ram_too_small"};
       return finding.severity == Severity::error && std::ranges::count(kCodes, finding.code) > 0;
     };
     Trial trial{.has_circuit = false};
     if (std::ranges::none_of(plan.findings, is_error_of_workload)) trial.lowest_price = 0;
+    if (plan.estimate.prediction) trial.lower_targets = reachable_targets(plan.conditions.workload, plan.estimate);
     return trial;
   };
   return complete_by_trial(arguments, try_command);

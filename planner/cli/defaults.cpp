@@ -44,7 +44,7 @@ void add_sizes(const Workload& workload, Defaults& settings) {
     settings.emplace_back("--batch", std::to_string(workload.batch));
   }
   if (workload.has_context()) settings.emplace_back("--context", std::to_string(workload.context));
-  if (workload.task == Task::generate) settings.emplace_back("--prompt", std::to_string(workload.prompt));
+
   if (workload.architecture.is_decoder()) settings.emplace_back("--stack", name_of(workload.stack));
 }
 

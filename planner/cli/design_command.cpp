@@ -87,7 +87,7 @@ Command design_command() {
           "  gpuplan --budget 50000\n"
           "  gpuplan --model qwen3-32b --precision fp8 --users 16 --tokens-per-second 30 --ttft 2s\n"
           "  gpuplan --model llama-3-8b --task qlora --tokens 2B --deadline 7d\n"
-          "  gpuplan --model flux.1-dev --budget 5000 --details\n"
+          "  gpuplan --model flux.1-dev --precision fp8 --budget 8000 --details\n"
           "  gpuplan --model gpt-oss-120b --offload --budget 4000\n"
           "  gpuplan --gpus 4 --from report.json\n"
           "  gpuplan --gpus 2 --nodes 4 --network 25gbe --model bert-large\n"

@@ -60,7 +60,9 @@ Trial try_estimate(const Arguments& arguments, size_t index, const Catalog& cata
   const Workload workload = workload_on(machine, asked);
   const Estimate estimate = estimate_of(workload, machine.model);
   Trial trial{.has_circuit = false};
-  if (estimate.fit.fits != false && meets_targets(workload, estimate)) trial.lowest_price = 0;
+  if (estimate.fit.fits == false) return trial;
+  trial.lowest_price = 0;
+  if (estimate.prediction) trial.lower_targets = reachable_targets(workload, estimate);
   return trial;
 }
 

@@ -50,7 +50,7 @@ std::vector<std::string> describe_conditions(const OperatingConditions& conditio
 std::optional<LocalPrices> read_local_prices(const Arguments& arguments, const Region& region,
                                              const OperatingConditions& conditions) {
   if (region.code.starts_with("US")) return std::nullopt;
-  LocalPrices local{region.name, conditions.currency, region.vat};
+  LocalPrices local{conditions.currency, region.vat};
   const Currency* own = find_currency(region.currency.value_or(""));
   if (own != nullptr && !arguments.has("--currency")) local.currency = own;
   if (arguments.has("--tax")) local.vat = conditions.overheads.tax;

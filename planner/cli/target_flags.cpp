@@ -39,6 +39,13 @@ double parse_job_tokens(const std::string& text) {
                                in_quotes(text)));
 }
 
+/// A bare number is seconds, but nobody means that by a small one.
+double parse_deadline(const std::string& text) {
+  const double seconds = parse_seconds(text, "--deadline");
+  if (seconds >= 100 || !read_number(text)) return seconds;
+  throw InputError(fmt::format("--deadline: {0:g} could be hours or days. Write {0:g}h or {0:g}d.", seconds));
+}
+
 double parse_user_speed(const std::string& text) {
   constexpr double kMaxSpeed = 1e9;
   const auto speed = read_scaled(text, {{"", 1}, {"k", 1e3}, {"t/s", 1}, {"tok/s", 1}, {"tokens/s", 1}, {"tps", 1}});
@@ -67,7 +74,7 @@ Targets read_targets(const Arguments& arguments, const Workload& workload) {
   if (const auto text = arguments.get("--tokens-per-second")) targets.user_speed = parse_user_speed(*text);
   if (const auto text = arguments.get("--ttft")) targets.first_token_s = parse_seconds(*text, "--ttft");
   if (const auto text = arguments.get("--tokens")) targets.job_tokens = parse_job_tokens(*text);
-  if (const auto text = arguments.get("--deadline")) targets.deadline_s = parse_seconds(*text, "--deadline");
+  if (const auto text = arguments.get("--deadline")) targets.deadline_s = parse_deadline(*text);
   if (targets.deadline_s && !targets.job_tokens)
     throw InputError("--deadline needs the size of the job. Give --tokens, such as --tokens 2B.");
   return targets;

@@ -29,7 +29,9 @@ void add_rented_jobs(const CostComparison& cost, int machines, JobCost& job) {
   };
   if (cost.chosen && is_usable(*cost.chosen)) job.rented = rented_job(*cost.chosen, job.seconds, machines);
   for (const Rental& rental : cost.rentals) {
-    if (!is_usable(rental)) continue;
+    // Nobody restarts a notebook for weeks, unless they asked for it.
+    const bool is_chosen = cost.chosen && cost.chosen->kind == rental.kind;
+    if (!is_usable(rental) || (rental.sessions > 1 && !is_chosen)) continue;
     RentedJob rented = rented_job(rental, job.seconds, machines);
     if (!job.cheapest_rented || rented.cost < job.cheapest_rented->cost) job.cheapest_rented = std::move(rented);
   }
@@ -69,7 +71,7 @@ std::optional<JobCost> job_cost(const CostComparison& cost, double throughput, c
   JobCost job{.seconds = *seconds,
               .electricity = electricity_per_hour(cluster) * hours,
               .is_in_time = *seconds <= workload.targets.deadline_s.value_or(INFINITY)};
-  if (cost.price_known) job.bought = cluster.upfront() + job.electricity;
+  if (cost.price_known && !cost.rentals.empty()) job.bought = cluster.upfront() + job.electricity;
   if (cost.price_known && cluster.utilization > 0) job.owned = cluster.total() * hours / busy_hours(cluster);
   add_rented_jobs(cost, workload.nodes, job);
   return job;

@@ -28,7 +28,8 @@ struct JobCost {
   double electricity = 0;
   /// The job's share of the total cost of ownership, by its share of the busy hours.
   std::optional<double> owned;
-  /// The price of the machines and the electricity, as if they were bought for this job alone.
+  /// The price of the machines and the electricity, as if they were bought for this job alone. Empty if
+  /// buying is not compared with renting.
   std::optional<double> bought;
   bool is_in_time = true;
   /// With the kind of offer that buying is compared with, and with the cheapest of any kind. Both are in time.

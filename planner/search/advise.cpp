@@ -29,7 +29,7 @@ std::string remedy_for_shortfall(const Workload& workload, const Part& card, con
   flags.reserve(estimate.ways_to_fit.size());
   for (const Suggestion& way : estimate.ways_to_fit) flags.push_back(way.flags.empty() ? way.what : way.flags);
   std::string remedy = "Each of these makes it fit: " + reports::join(flags, "; ") + ".";
-  if (flags.empty()) remedy = "No other cards or settings make it feasible. Choose a smaller model, batch or context.";
+  if (flags.empty()) remedy = "No single change makes it feasible. Choose a smaller model, batch or context.";
   const double whole_memory = card.gb.value_or(0) * reports::kGiB;
   const bool fits_whole_memory = estimate.fit.footprint.total() + estimate.fit.footprint.host < whole_memory;
   if (estimate.machine_model.unified_memory && fits_whole_memory && workload.is_serving())
@@ -86,7 +86,7 @@ void note_queue(const Workload& workload, const Estimate& estimate, std::vector<
   findings.push_back({.code = "users_queue",
                       .severity = Severity::note,
                       .message = message,
-                      .remedy = "That may do for batch work. The speeds given include the wait."});
+                      .remedy = "That may do for batch work. The time to first token includes the wait."});
 }
 
 std::vector<Suggestion> feasible_ones(std::vector<Suggestion> changes, const AdviceScope& scope) {

@@ -8,6 +8,7 @@
 #include "planner/cost/budget.h"
 #include "planner/search/design.h"
 #include "planner/search/offers.h"
+#include "planner/search/variants.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -86,7 +87,7 @@ std::vector<std::string> drawbacks_of(const Plan& other, const Plan& plan) {
   if (other.estimate.is_below_reading_speed()) drawbacks.emplace_back("slow to read");
   if (other.gpu_power_cap_w && !plan.gpu_power_cap_w) drawbacks.emplace_back("power cap");
   if (const auto gb = vram_gb_per_card(other); gb && gb < vram_gb_per_card(plan))
-    drawbacks.push_back(fmt::format("{:g} GB", *gb));
+    drawbacks.push_back(fmt::format("only {:g} GB", *gb));
   return drawbacks;
 }
 
@@ -104,7 +105,7 @@ class AlternativeFinder {
       add_faster();
       add_better_value();
     }
-    add_leaner_stack();
+    add_other_stack();
   }
 
  private:
@@ -175,22 +176,24 @@ class AlternativeFinder {
     add_unless_listed("better value", *found);
   }
 
-  /// The default training stack needs the most VRAM, and can be the only reason for larger cards.
-  void add_leaner_stack() {
-    const Workload& workload = plan_.conditions.workload;
-    if (!workload.is_training() || workload.stack != SoftwareStack::transformers || !workload.architecture.is_decoder())
-      return;
-    OperatingConditions lean = plan_.conditions;
-    lean.workload = with_stack(workload, SoftwareStack::torchtune);
-    const auto found = search(space_, lean, {.max_price = notably_lower_price()});
+  /// The default stack can be the only reason for larger or faster cards. This is the build that its flag gives.
+  void add_other_stack() {
+    const auto variant = other_stack(plan_.conditions.workload);
+    if (!variant || !plan_.estimate.machine_model.runs_cuda()) return;
+    OperatingConditions changed = plan_.conditions;
+    changed.workload = variant->workload;
+    const auto found = search(space_, changed, goal_for(requirements_.objective));
     if (!found) return;
-    const Plan other = plan_for(*found, lean);
-    Alternative& alternative = plan_.alternatives.emplace_back(as_alternative("leaner stack", other));
+    const double relative_value = found->value / best_.value;
+    if (found->price > notably_lower_price() && relative_value < 1 + kNotableDifference) return;
+    const Plan other = plan_for(*found, changed);
+    const char* kind = changed.workload.is_training() ? "leaner stack" : "other engine";
+    Alternative& alternative = plan_.alternatives.emplace_back(as_alternative(kind, other));
     std::vector<std::string> drawbacks = drawbacks_of(other, plan_);
-    drawbacks.insert(drawbacks.begin(), "needs --stack torchtune");
+    drawbacks.insert(drawbacks.begin(), "needs " + variant->flags);
     alternative.drawbacks = reports::join(drawbacks);
-    alternative.reason = "with --stack torchtune";
-    alternative.relative_value = found->value / best_.value;
+    alternative.reason = "with " + variant->flags;
+    alternative.relative_value = relative_value;
   }
 
   void add_unless_listed(const char* kind, const Candidate& found) {
@@ -199,6 +202,9 @@ class AlternativeFinder {
 
   void add_unless_listed(const char* kind, const Candidate& found, const Plan& other) {
     Alternative alternative = as_alternative(kind, other);
+    const bool has_same_cards = alternative.name == name_of_cards(BuildHardware(plan_.build));
+    const bool has_same_speed = std::abs(found.throughput / best_.throughput - 1) < kSameSpeed;
+    if (has_same_cards && has_same_speed && other.total_price == plan_.total_price) return;
     const auto is_same = [&alternative](const Alternative& listed) {
       const double ratio = alternative.throughput.value_or(1) / listed.throughput.value_or(1);
       return listed.name == alternative.name && listed.drawbacks == alternative.drawbacks &&
@@ -210,6 +216,7 @@ class AlternativeFinder {
     std::vector<std::string> drawbacks = drawbacks_of(other, plan_);
     if (plan_.is_beaten_by(alternative) && new_doubts(other, plan_).empty())
       drawbacks.insert(drawbacks.begin(), why_sound_build_lost());
+    if (has_same_cards && drawbacks.empty()) drawbacks.emplace_back("other parts");
     alternative.drawbacks = reports::join(drawbacks);
     if (std::ranges::none_of(plan_.alternatives, is_same)) plan_.alternatives.push_back(std::move(alternative));
   }

@@ -182,8 +182,7 @@ void add_better_buys(const Requirements& requirements, const std::vector<Part>& 
   for (const Buy& buy : buys) plan.alternatives.push_back(alternative_of(buy, plan));
   if (plan.is_feasible() || buys.empty()) return;
   const Offer& best = buys.front().offer;
-  plan.findings.front().remedy += fmt::format(" Or see the alternatives: {} runs it for {}.", best.name,
-                                              format_money(best.price, *plan.conditions.currency));
+  plan.findings.front().remedy += fmt::format(" Or see the alternatives: {} runs it.", best.name);
 }
 
 }  // namespace planner

@@ -32,6 +32,8 @@ std::vector<Variant> smaller_workloads(const Workload& asked) {
   if (!asked.is_serving()) return variants;
   // A ranking has offloading builds already, and a smaller cache seldom decides.
   std::erase_if(variants, [&](const Variant& variant) { return variant.workload.precision == asked.precision; });
+  if (auto variant = asked.targets.any() ? other_stack(asked) : std::nullopt)
+    variants.insert(variants.begin(), *std::move(variant));
   auto gguf = as_gguf(asked);
   if (!gguf) return variants;
   gguf->precision_given = true;

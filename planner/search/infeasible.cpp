@@ -231,7 +231,8 @@ std::string way_to_meet_targets(const Request& request) {
   }
   const auto way = smallest_change(request, no_budget);
   if (!way) return "";
-  return fmt::format("To meet it: {}. ", describe_change(*way));
+  const double price = cluster_price(way->relaxed.conditions, way->found.price);
+  return fmt::format("To meet it: {}, for {}. ", describe_change(*way), format_money(price, *no_budget.currency));
 }
 
 /// The build within the budget that comes nearest, if any runs the workload at all.

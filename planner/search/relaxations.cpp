@@ -29,6 +29,7 @@ class RelaxationList {
     if (conditions_.ram_gb) add("ram_too_large", "the RAM size", "no --ram").conditions.ram_gb.reset();
     add_lower_min_vram(catalog);
     add_more_cards();
+    add_other_engine();
     add_memory_savings(space);
     add_unpinned_parts();
     add_fewer_cards();
@@ -93,6 +94,14 @@ class RelaxationList {
       add(code, constraint, variant.flags).conditions.workload = variant.workload;
     for (const Variant& variant : offloading_variants(conditions_.workload))
       add(code, constraint, variant.flags).conditions.workload = variant.workload;
+  }
+
+  void add_other_engine() {
+    const reports::GpuSpec* chip = requirements_.chip;
+    const bool has_cuda = chip == nullptr || chip->vendor == reports::GpuVendor::nvidia;
+    if (!has_cuda || !conditions_.workload.targets.limit_latency()) return;
+    if (const auto variant = other_stack(conditions_.workload))
+      add("target_missed", "the engine", variant->flags).conditions.workload = variant->workload;
   }
 
   void add_unpinned_parts() {

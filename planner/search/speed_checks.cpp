@@ -63,7 +63,8 @@ std::vector<TargetResult> results_of(const Workload& workload, const Estimate& e
   if (targets.first_token_s && estimate.latency) {
     const double wait = estimate.latency->first_token_s;
     results.push_back({*targets.first_token_s / wait, estimate.latency->prefill_spread,
-                       fmt::format("the first token takes about {}, and the target is {}", format_duration(wait),
+                       fmt::format("the first token takes about {}{}, and the target is {}", format_duration(wait),
+                                   workload.prompt == 0 ? " if the prompt fills the context (--prompt)" : "",
                                    format_duration(*targets.first_token_s)),
                        duration_flag("--ttft", wait)});
   }

@@ -38,6 +38,10 @@ void add_memory_savings(const Workload& workload, std::vector<Variant>& variants
 std::vector<Variant> faster_settings(const Workload& workload, const Estimate& estimate) {
   std::vector<Variant> variants = other_parallelisms(workload, estimate.fit.parallel, estimate.machine_model.cards);
   add_memory_savings(workload, variants);
+  // On one card the engines differ by less than the model's error.
+  const bool may_split =
+      workload.is_serving() && estimate.machine_model.cards > 1 && estimate.machine_model.runs_cuda();
+  if (auto variant = may_split ? other_stack(workload) : std::nullopt) variants.push_back(*std::move(variant));
   const auto add = [&](const char* what, std::string flags) -> Workload& {
     return variants.emplace_back(Variant{what, std::move(flags), workload}).workload;
   };

@@ -105,6 +105,18 @@ std::vector<Variant> offloading_variants(const Workload& workload) {
   return variants;
 }
 
+std::optional<Variant> other_stack(const Workload& workload) {
+  if (workload.is_training() && workload.stack == SoftwareStack::transformers && workload.architecture.is_decoder())
+    return Variant{"A leaner stack", "--stack torchtune", with_stack(workload, SoftwareStack::torchtune)};
+  if (workload.stack != SoftwareStack::llama_cpp || workload.stack_given || workload.architecture.file_weights)
+    return std::nullopt;
+  Variant variant{"Another engine", "--stack vllm", workload};
+  variant.workload.stack = SoftwareStack::vllm;
+  if (!workload.precision_given) variant.workload.precision = default_precision(workload.architecture);
+  if (!vllm_can_load(variant.workload.precision) || !find_conflict(variant.workload).empty()) return std::nullopt;
+  return variant;
+}
+
 std::vector<Variant> other_parallelisms(const Workload& workload, Parallelism current, int cards) {
   using enum Parallelism;
   if (cards <= 1) return {};

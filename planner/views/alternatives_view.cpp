@@ -42,9 +42,12 @@ std::string alternative_line(const Alternative& alternative, const Plan& plan) {
   std::string text = alternative.name + ": " + purchase_text(plan, alternative.build, alternative.total_price);
   if (alternative.throughput) text += ", " + rate_text(plan.conditions.workload, *alternative.throughput);
   if (alternative.drawbacks.empty()) return text + "; " + alternative.kind;
-  const char* separator = plan.is_feasible() && plan.is_beaten_by(alternative) ? "; passed over: " : "; ";
+  std::string separator = "; ";
+  if (alternative.kind == "cheaper" || alternative.kind == "faster") separator += alternative.kind + ", but ";
+  if (plan.is_feasible() && plan.is_beaten_by(alternative)) separator = "; passed over: ";
   std::string drawbacks = alternative.drawbacks;
-  while (display_width(text + separator + drawbacks) > kWidth && drawbacks.find(',') != std::string::npos)
+  while (display_width(text) + separator.size() + display_width(drawbacks) > kWidth &&
+         drawbacks.find(',') != std::string::npos)
     drawbacks.erase(drawbacks.rfind(','));
   return text + separator + drawbacks;
 }

@@ -254,10 +254,11 @@ std::string cheaper_offers_caveat(const CostComparison& cost) {
   if (!cost.break_even || !cost.break_even->buy) return "";
   std::vector<std::string> cheaper;
   for (const Rental& rental : cost.rentals) {
-    if (rental.ruled_out.empty() && !break_even(cost.ownership, rental.rent).buy) cheaper.push_back(rental.kind);
+    if (rental.ruled_out.empty() && !break_even(cost.ownership, rental.rent).buy)
+      cheaper.push_back(replace_all(rental.kind, ", spot", " (spot)"));
   }
   if (cheaper.empty()) return "";
-  return " But renting is cheaper with these offers: " + join(cheaper, "; ") + ".";
+  return " But renting is cheaper with these offers: " + join(cheaper) + ".";
 }
 
 std::string electricity_caveat(const CostComparison& cost, const Currency& currency) {

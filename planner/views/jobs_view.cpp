@@ -17,7 +17,7 @@ std::string job_name(const CommonJob& job) {
   const std::string& model = workload.architecture.name;
   if (workload.is_serving()) return fmt::format("largest LLM, {} in {}", model, name_of(workload.precision));
   if (workload.is_diffusion())
-    return fmt::format("images, {} at {}x{} in {} steps", model, workload.picture.width, workload.picture.height,
+    return fmt::format("{} at {}x{} in {} steps on diffusers", model, workload.picture.width, workload.picture.height,
                        workload.picture.steps);
   if (workload.trains_adapter()) return "QLoRA fine-tune, " + model;
   return "ResNet-50 training";

@@ -19,14 +19,16 @@ const char* task_title(const Workload& workload) {
   return kTitles.at(static_cast<size_t>(workload.task));
 }
 
-/// People time an image or a clip, and do not count them by the second.
+const char* picture_noun(const Workload& workload) { return workload.task == Task::video ? "a clip" : "an image"; }
+
+/// People time an image or a clip, and do not count them by the second. More cards do not shorten that wait.
 std::string picture_time_text(const Workload& workload, const Estimate& estimate) {
   const double at_once = static_cast<double>(workload.batch) * estimate.machine_model.cards;
   const double throughput = estimate.throughput().value_or(1);
-  std::string text = fmt::format("about {} with diffusers, likely {} to {}", rate_text(workload, throughput),
-                                 format_duration(1 / estimate.range.high), format_duration(1 / estimate.range.low));
-  if (at_once > 1)
-    text += fmt::format("; {:g} are made at once, in {}", at_once, format_duration(at_once / throughput));
+  std::string text = fmt::format("about {} {} with diffusers, likely {} to {}", format_duration(at_once / throughput),
+                                 picture_noun(workload), format_duration(at_once / estimate.range.high),
+                                 format_duration(at_once / estimate.range.low));
+  if (at_once > 1) text += fmt::format("; {:g} at once make {}", at_once, rate_text(workload, throughput));
   return text;
 }
 
@@ -95,7 +97,7 @@ std::string rate_unit(const Workload& workload) {
 
 std::string rate_text(const Workload& workload, double throughput) {
   if (workload.is_diffusion())
-    return format_duration(1 / throughput) + (workload.task == Task::video ? " a clip" : " an image");
+    return fmt::format("{} every {}", picture_noun(workload), format_duration(1 / throughput));
   return rate_number(throughput) + " " + rate_unit(workload);
 }
 
@@ -109,13 +111,14 @@ std::string speed_text(const Workload& workload, const Estimate& estimate) {
 std::string latency_text(const Workload& workload, const Estimate& estimate) {
   const Latency& latency = *estimate.latency;
   const double seconds = latency.first_token_s;
-  const std::string prompt = format_number(latency.prompt_tokens);
+  std::string prompt = format_number(latency.prompt_tokens) + " tokens";
+  if (workload.task == Task::generate && workload.prompt == 0) prompt += " (default; --prompt)";
   // Among several users, how their requests bunch matters more than the model's error.
   if (workload.users > 1 && workload.task == Task::generate) {
-    return fmt::format("about {} after a prompt of {} tokens, and {} if all users ask at once",
-                       format_duration(seconds), prompt, format_duration(latency.burst_first_token_s));
+    return fmt::format("about {} after a prompt of {}, and {} if all ask at once", format_duration(seconds), prompt,
+                       format_duration(latency.burst_first_token_s));
   }
-  std::string text = fmt::format("about {}, {} {} to {}, after a prompt of {} tokens", format_duration(seconds),
+  std::string text = fmt::format("about {}, {} {} to {}, after a prompt of {}", format_duration(seconds),
                                  latency.prefill_validated ? "likely" : "unchecked but perhaps",
                                  format_duration(seconds / latency.prefill_spread),
                                  format_duration(seconds * latency.prefill_spread), prompt);
@@ -131,7 +134,7 @@ std::string count_text(double count) {
 }
 
 std::string small_price_text(double price, const Currency& currency) {
-  if (price >= 100) return format_money(price, currency);
+  if (price >= 100 || price == 0) return format_money(price, currency);
   return format_money(price, currency, price >= 0.1 ? 2 : 3);
 }
 

@@ -31,7 +31,7 @@ std::string rate_number(double throughput);
 /// "images/s", "sequences/s", "tokens/s", "images/min" or "clips/h": the unit of tables and charts.
 std::string rate_unit(const Workload& workload);
 double in_rate_unit(const Workload& workload, double throughput);
-/// "57.3 tokens/s" or "4.2 s an image".
+/// "57.3 tokens/s" or "an image every 4.2 s".
 std::string rate_text(const Workload& workload, double throughput);
 /// The throughput with its likely range, or "unknown".
 std::string speed_text(const Workload& workload, const Estimate& estimate);

@@ -13,8 +13,8 @@ namespace {
 using namespace reports;
 
 size_t most_parts(Brevity brevity) {
-  if (brevity == Brevity::one_finding) return 4;
-  return brevity == Brevity::few_findings ? 10 : 14;
+  if (brevity == Brevity::few_parts) return 4;
+  return brevity >= Brevity::few_findings ? 11 : 14;
 }
 
 /// For a plan that is not feasible they are what the user can have, so there are more of them, with their commands.
@@ -33,11 +33,11 @@ void add_best_alternatives(const Plan& plan, Brevity brevity, Document& document
 
 void add_build(const Plan& plan, Brevity brevity, Document& document) {
   if (plan.is_feasible()) add_wrapped_command(plan.conditions.workload, plan.estimate, brevity, document);
-  if (plan.layouts.size() > 1 && brevity < Brevity::one_finding) document.add(layouts_table(plan));
+  if (plan.layouts.size() > 1 && brevity < Brevity::few_findings) document.add(layouts_table(plan));
   document.add(parts_table(plan, most_parts(brevity), /*in_full=*/false));
   if (plan.changes && !plan.changes->empty() && brevity < Brevity::few_findings) document.add(List{*plan.changes});
   Facts facts;
-  if (brevity < Brevity::one_finding) facts = jobs_facts(plan.jobs, /*in_one_row=*/brevity >= Brevity::short_lists);
+  if (brevity < Brevity::few_parts) facts = jobs_facts(plan.jobs, /*in_one_row=*/brevity >= Brevity::short_lists);
   append_rows(facts, running_facts(plan));
   document.add(std::move(facts));
 }

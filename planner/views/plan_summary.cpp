@@ -27,14 +27,21 @@ std::string unchecked_rules(const Plan& plan) {
   return join(names);
 }
 
+bool shows_vat(const Plan& plan) { return plan.local_prices && plan.local_prices->vat > 0.0; }
+
 /// Why the search chose this build.
 std::string merit_text(const Plan& plan) {
   if (plan.objective == Objective::attainment) return ", the nearest to the target";
   if (!plan.objective || !plan.is_feasible()) return "";
   if (plan.objective == Objective::value) return ", the best value";
-  if (plan.objective == Objective::speed)
-    return plan.conditions.budget ? ", the fastest within the budget" : ", the fastest";
-  return plan.conditions.workload.targets.any() ? ", the cheapest that meets the target" : ", the cheapest";
+  if (plan.objective == Objective::speed) {
+    if (!plan.conditions.budget) return ", the fastest";
+    return shows_vat(plan) ? ", the fastest within the budget before VAT" : ", the fastest within the budget";
+  }
+  // A build that a rule warns of may be cheaper still.
+  const bool is_sound = std::ranges::count(plan.rules, RuleStatus::warn, &RuleAnswer::status) == 0;
+  return fmt::format(", the cheapest{}{}", is_sound ? " sound build" : "",
+                     plan.conditions.workload.targets.any() ? " for the target" : "");
 }
 
 std::string build_text(const Plan& plan) {
@@ -45,7 +52,8 @@ std::string build_text(const Plan& plan) {
   if (plan.is_partial) return text;
   if (!plan.total_price) return text + "; price unknown";
   text += "; " + purchase_text(plan, plan.build, plan.total_price);
-  if (plan.local_prices && plan.local_prices->vat > 0.0) text += " with VAT";
+  if (plan.conditions.workload.nodes > 1) text += " a machine";
+  if (shows_vat(plan)) text += " with VAT";
   return text + merit_text(plan);
 }
 
@@ -128,7 +136,8 @@ std::string job_cost_text(const Plan& plan, const JobCost& job) {
 
 std::string cheapest_way_text(const Plan& plan, const JobCost& job) {
   const std::optional<bool> buy = job.is_cheaper_to_buy();
-  if (!buy.has_value()) return job.is_in_time ? "" : "no cloud machine in the catalog finishes in time either";
+  if (!buy.has_value())
+    return job.is_in_time || plan.cost.rentals.empty() ? "" : "no cloud machine in the catalog finishes in time either";
   if (*buy)
     return fmt::format("buy: {} with the electricity, for this job alone", running_money(plan, job.bought.value_or(0)));
   const std::string rented = rented_job_text(plan, *job.cheapest_rented);
@@ -192,10 +201,9 @@ std::string describe_local_prices(const LocalPrices& local, const OperatingCondi
   if (local.currency != &us_dollar())
     text += fmt::format(", at {} {} to the dollar", format_short(local.currency->per_usd, 3), local.currency->code);
   text += local.vat ? fmt::format(", plus {} VAT", format_percent(*local.vat, 1)) : ", without tax (--tax)";
-  text += fmt::format("; shops in {} differ", local.country);
-  if (conditions.budget)
-    text += fmt::format(". The budget of {} is before tax (--currency)",
-                        format_money(*conditions.budget, *conditions.currency));
+  text += "; local shops differ";
+  if (local.currency != conditions.currency)
+    text += fmt::format(". Amounts in flags are in {} before tax (--currency)", conditions.currency->code);
   return text;
 }
 

@@ -181,7 +181,7 @@ std::string cluster_text(const Workload& workload, const Estimate& estimate) {
     text += fmt::format(": about {} combined", rate_text(workload, *throughput));
     if (workload.nodes > workload.fabric().measured_nodes) text += ", extrapolated";
   }
-  return text + ". The other figures are per machine.";
+  return text + ". Parts, speed and power are per machine.";
 }
 
 Table layouts_table(const Plan& plan) {

@@ -22,7 +22,7 @@ constexpr size_t kCommandWidth = 94;
 constexpr size_t kLongestMessage = 600;
 
 size_t most_findings(Brevity brevity) {
-  if (brevity == Brevity::one_finding) return 1;
+  if (brevity >= Brevity::one_finding) return 1;
   return brevity == Brevity::few_findings ? 4 : 12;
 }
 
@@ -69,7 +69,7 @@ Document fit_to_screen(const std::function<Document(const Room&)>& view) {
   Room room;
   Document document = view(room);
   size_t lines = count_lines(document);
-  while (lines > kScreenLines && room.brevity != Brevity::one_finding) {
+  while (lines > kScreenLines && room.brevity != Brevity::few_parts) {
     room.brevity = static_cast<Brevity>(static_cast<int>(room.brevity) + 1);
     document = view(room);
     lines = count_lines(document);

@@ -11,7 +11,7 @@
 namespace planner {
 
 /// How much a view leaves out. Each level leaves out what those before it do.
-enum class Brevity { none, remarks, short_lists, warning_remedies, few_findings, one_finding };
+enum class Brevity { none, remarks, short_lists, warning_remedies, few_findings, one_finding, few_parts };
 
 struct Room {
   Brevity brevity = Brevity::none;

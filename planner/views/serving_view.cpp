@@ -74,8 +74,7 @@ Facts serving_facts(const Workload& workload, const Estimate& estimate) {
   if (workload.task == Task::generate && differs_from_throughput)
     facts.rows.emplace_back("Generation", generation_text(workload, estimate));
   std::string first_token = latency_text(workload, estimate);
-  if (workload.users == 1)
-    first_token += fmt::format(" ({})", rate_text(workload, estimate.latency->prefill_throughput));
+  if (workload.users == 1) first_token += ", read at " + rate_text(workload, estimate.latency->prefill_throughput);
   facts.rows.emplace_back("First token", first_token);
   if (estimate.fit.is_offloaded() && estimate.machine_model.cards > 0)
     facts.rows.emplace_back("In host RAM", offload_text(workload, estimate.fit));

@@ -28,7 +28,11 @@ std::string markdown(const Paragraph& paragraph) {
 
 std::string markdown(const Facts& facts) {
   std::string out;
-  for (const auto& [name, value] : facts.rows) out += fmt::format("- **{}:** {}\n", escaped(name), escaped(value));
+  for (const auto& [name, value] : facts.rows) {
+    // A row without a name continues the one above it.
+    out += name.empty() ? "  - " : fmt::format("- **{}:** ", escaped(name));
+    out += escaped(value) + "\n";
+  }
   return out;
 }
 

@@ -1,43 +1,68 @@
 #include "reports/support/built_in_json.h"
 
-#include <rapidjson/document.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
 #include <nlohmann/json.hpp>
+#include <span>
 #include <stdexcept>
 
 namespace reports {
 namespace {
 
-Json convert(const rapidjson::Value& value);
+/// Keys and values wait on a stack until their object ends, because an ordered object copies its members as it grows.
+/// RapidJSON's own document is not used: in its last release, that header does not compile with current compilers.
+struct JsonBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder> {
+  std::vector<Json> values;
+  std::vector<std::string> keys;
 
-/// Room is reserved, because an ordered object copies all its members whenever it grows.
-Json convert_object(const rapidjson::Value& value) {
-  Json json = Json::object();
-  auto& members = json.get_ref<Json::object_t&>();
-  members.reserve(value.MemberCount());
-  for (const auto& member : value.GetObject()) members.emplace_back(member.name.GetString(), convert(member.value));
-  return json;
-}
+  bool push(Json value) {
+    values.push_back(std::move(value));
+    return true;
+  }
 
-Json convert(const rapidjson::Value& value) {
-  if (value.IsObject()) return convert_object(value);
-  if (value.IsString()) return std::string(value.GetString(), value.GetStringLength());
-  if (value.IsBool()) return value.GetBool();
-  if (value.IsInt64()) return value.GetInt64();
-  if (value.IsNumber()) return value.GetDouble();
-  if (value.IsNull()) return nullptr;
-  Json list = Json::array();
-  for (const rapidjson::Value& item : value.GetArray()) list.push_back(convert(item));
-  return list;
-}
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these names.
+  bool Null() { return push(nullptr); }
+  bool Bool(bool value) { return push(value); }
+  bool Int(int value) { return push(value); }
+  bool Uint(unsigned value) { return push(value); }
+  bool Int64(int64_t value) { return push(value); }
+  bool Uint64(uint64_t value) { return push(value); }
+  bool Double(double value) { return push(value); }
+  bool String(const char* text, size_t size, bool /*copy*/) { return push(std::string(text, size)); }
+
+  bool Key(const char* text, size_t size, bool /*copy*/) {
+    keys.emplace_back(text, size);
+    return true;
+  }
+
+  bool EndArray(size_t count) {
+    const std::span items = std::span(values).last(count);
+    Json::array_t list(std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
+    values.resize(values.size() - count);
+    return push(std::move(list));
+  }
+
+  bool EndObject(size_t count) {
+    Json::object_t members;
+    members.reserve(count);
+    for (size_t i = count; i > 0; --i)
+      members.emplace_back(std::move(keys[keys.size() - i]), std::move(values[values.size() - i]));
+    keys.resize(keys.size() - count);
+    values.resize(values.size() - count);
+    return push(std::move(members));
+  }
+  // NOLINTEND(readability-identifier-naming)
+};
 
 }  // namespace
 
 Json parse_built_in_json(std::string_view text) {
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseFullPrecisionFlag>(text.data(), text.size());
-  if (document.HasParseError()) throw std::logic_error("a file of data/ is not valid JSON");
-  return convert(document);
+  JsonBuilder builder;
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  if (rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, builder).IsError())
+    throw std::logic_error("a file of data/ is not valid JSON");
+  return std::move(builder.values.front());
 }
 
 }  // namespace reports

@@ -181,12 +181,14 @@ double parse_seconds(std::string_view text, std::string_view origin) {
                                                                   {"hr", 3600},
                                                                   {"hour", 3600},
                                                                   {"day", kDay},
-                                                                  {"week", 7 * kDay}}) {
+                                                                  {"week", 7 * kDay},
+                                                                  {"month", 30 * kDay}}) {
     units[word] = units[word + "s"] = factor;
   }
   const auto seconds = read_scaled(text, units);
   if (!seconds || *seconds <= 0 || *seconds > 366 * kDay) {
-    reject(text, origin, "a duration above zero and within a year, such as 90, 90s or 30m");
+    reject(text, origin,
+           "a duration above zero and within a year, as one number and its unit, such as 500ms, 90s, 30m or 7d");
   }
   return *seconds;
 }

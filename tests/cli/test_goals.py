@@ -53,6 +53,26 @@ def test_a_target_beyond_the_budget_gives_the_nearest_build_within_it():
     assert "--budget" in finding(missed, "target_missed")["remedy"]
 
 
+def test_the_other_engine_is_named_when_it_meets_the_target():
+    goal = ("--model", "llama-3-70b", "--tokens-per-second", 15)
+    assert "--stack vllm" in finding(plan(*goal, status=1), "target_missed")["remedy"]
+    request = ("--model", "llama-3-70b", "--budget", 40000)
+    (other,) = [other for other in plan(*request)["alternatives"] if other["kind"] == "other engine"]
+    assert other["price"] == price(plan(*request, "--stack", "vllm"))
+
+
+def test_a_way_to_fit_that_misses_the_target_says_what_it_reaches():
+    document = plan("estimate", "--gpu", "3060", "--model", "llama-3-70b", "--tokens-per-second", 300, status=1)
+    ways = document["workload"]["ways_to_fit"]
+    assert ways and all("--tokens-per-second" in way["flags"] for way in ways)
+
+
+def test_a_machine_that_is_owned_is_not_advised_to_be_bought():
+    job = (*TUNING, "--tokens", "2B")
+    cost = plan("--own", write("plan.json", plan(*job)), *job)["cost"]
+    assert cost["job_verdict"] is None and cost["job_cost_electricity"] > 0
+
+
 def test_a_target_holds_before_the_later_cards_are_bought():
     document = plan(*SERVER, "--tokens-per-second", 30, "--room-for", 2, "--circuit", "240v30a")
     assert 1 / document["workload"]["tpot_s"] >= 30
@@ -188,6 +208,7 @@ def test_a_larger_budget_buys_more_cards_and_speed():
         ("--model llama-3-8b --task lora --tokens 0", "--tokens"),
         ("--model llama-3-8b --task lora --tokens 1B --deadline 0h", "--deadline"),
         ("--model llama-3-8b --task lora --deadline 7d", "--deadline"),
+        ("--model llama-3-8b --task lora --tokens 1B --deadline 7", "--deadline"),
         ("--model llama-3-8b --task lora --ttft 1s", "--ttft"),
         ("--model llama-3-8b --task prefill --tokens-per-second 30", "--tokens-per-second"),
         ("--model llama-3-8b --tokens 1B", "--tokens"),

@@ -46,6 +46,7 @@ def test_a_plan_has_every_part_of_the_answer():
     assert text.count("\n  Or  ") == 2
     details = run(GPUPLAN, "--gpus", 4, "--details").stdout
     assert "by rule of thumb" in details and "by rule of thumb" not in text
+    assert "**:**" not in run(GPUPLAN, "--gpus", 4, "--format", "markdown").stdout
 
 
 def test_an_alternative_that_beats_the_plan_says_why_in_its_line():

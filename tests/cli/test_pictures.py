@@ -31,6 +31,8 @@ def test_each_card_makes_its_own_images():
     one, two = (estimate("--model", "sdxl", "--gpus", count, gpu="4090") for count in (1, 2))
     assert two["throughput"] == pytest.approx(2 * one["throughput"])
     assert two["vram_bytes_per_gpu"] == one["vram_bytes_per_gpu"]
+    text = run(GPUPLAN, "estimate", "--gpu", "4090", "--gpus", 2, "--model", "sdxl").stdout
+    assert f"about {1 / one['throughput']:.1f} s an image" in " ".join(text.split())
 
 
 def test_flux_needs_offloading_or_fewer_bits_on_24_gb():

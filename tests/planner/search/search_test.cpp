@@ -243,8 +243,8 @@ TEST(Search, EveryResultPassesCheckAfterBeingSaved) {
     const reports::Json saved = reports::parse_json(plan_json(plan, {}), "plan");
     std::vector<reports::Json> lists{saved["build"]};
     for (const reports::Json& alternative : saved["alternatives"]) {
-      // That one is for another workload.
-      if (alternative["kind"] != "leaner stack") lists.push_back(alternative["build"]);
+      // The others are for another stack.
+      if (!alternative["reason"].get<std::string>().starts_with("with --stack")) lists.push_back(alternative["build"]);
     }
     for (const reports::Json& build : lists) {
       const std::string parts = build["parts"].dump();
