@@ -1,14 +1,12 @@
 #include "planner/search/infeasible.h"
 
 #include <algorithm>
-#include <cmath>
-#include <memory>
 
 #include "planner/cost/budget.h"
 #include "planner/search/alternatives.h"
 #include "planner/search/design.h"
 #include "planner/search/evaluate.h"
-#include "planner/search/relaxations.h"
+#include "planner/search/smallest_change.h"
 #include "planner/search/speed_checks.h"
 #include "planner/search/variants.h"
 #include "planner/workload/targets.h"
@@ -18,18 +16,6 @@ namespace {
 
 using reports::Finding;
 using reports::Severity;
-
-/// What the user asked for, and its search space, which has no feasible build.
-struct Request {
-  const SearchSpace& space;
-  const Requirements& requirements;
-  const OperatingConditions& conditions;
-  const Catalog& catalog;
-
-  bool is_feasible_with(const Requirements& other) const {
-    return search(CatalogOptions(other, catalog).space, conditions, kCheapestFeasible).has_value();
-  }
-};
 
 Requirements with_used_parts(Requirements requirements) {
   requirements.allow_used = true;
@@ -47,7 +33,7 @@ void put_error_first(Plan& plan, const std::string& code, const std::string& mes
 }
 
 /// Such as ", or allow --used, or ask for --gpus 2". Empty if nothing brings a build within the budget.
-std::string ways_within_budget(const Request& request) {
+std::string ways_within_budget(const InfeasibleRequest& request) {
   std::string ways;
   if (!request.requirements.allow_used && request.is_feasible_with(with_used_parts(request.requirements)))
     ways += ", or allow --used";
@@ -63,7 +49,7 @@ std::string ways_within_budget(const Request& request) {
 }
 
 /// Adds the best builds within the budget for a variant of the workload that needs less VRAM, or from used parts.
-void add_alternatives_within_budget(const Request& request, Plan& plan) {
+void add_alternatives_within_budget(const InfeasibleRequest& request, Plan& plan) {
   std::vector<std::string> listed_flags;
   const auto add = [&](const std::string& flags, const Requirements& requirements,
                        const OperatingConditions& conditions) {
@@ -87,7 +73,7 @@ void add_alternatives_within_budget(const Request& request, Plan& plan) {
 }
 
 /// The cheapest feasible build, if the budget is the only obstacle.
-std::optional<Plan> plan_over_budget(const Request& request) {
+std::optional<Plan> plan_over_budget(const InfeasibleRequest& request) {
   if (!request.conditions.budget) return std::nullopt;
   const auto cheapest = search(request.space, with_budget(request.conditions, std::nullopt), kCheapestFeasible);
   if (!cheapest) return std::nullopt;
@@ -107,7 +93,7 @@ std::optional<Plan> plan_over_budget(const Request& request) {
 
 /// Evaluates only the cards and the parts that the user fixed, so that the rules show what is wrong with them.
 /// It uses the cheapest cards if `preferred_card` is not among the options.
-Plan partial_plan(const Request& request, const Part* preferred_card) {
+Plan partial_plan(const InfeasibleRequest& request, const Part* preferred_card) {
   Hardware hardware;
   for (const Option& option : request.space[Kind::gpu]) {
     // If several options have the preferred card, the last has the most of it.
@@ -125,7 +111,7 @@ Plan partial_plan(const Request& request, const Part* preferred_card) {
   return plan;
 }
 
-Plan plan_that_shows_the_problem(const Request& request, const Relaxation& relaxed, const Candidate& found) {
+Plan plan_that_shows_the_problem(const InfeasibleRequest& request, const Relaxation& relaxed, const Candidate& found) {
   // On the original circuit, the build that was found shows the overload. After any other relaxation it is no longer
   // what the user asked for.
   if (relaxed.code == "circuit_overload")
@@ -134,7 +120,7 @@ Plan plan_that_shows_the_problem(const Request& request, const Relaxation& relax
 }
 
 /// A sentence to append to the remedy, which suggests a different request. It may be empty.
-std::string further_suggestion(const Request& request) {
+std::string further_suggestion(const InfeasibleRequest& request) {
   if (std::ranges::any_of(request.requirements.fixed, &Part::owned))
     return " To let gpuplan replace parts that you own, use --add-gpus.";
   const reports::GpuSpec* chip = request.requirements.chip;
@@ -150,80 +136,8 @@ std::string further_suggestion(const Request& request) {
   return "";
 }
 
-/// The flags that make the relaxed request feasible besides its own: a budget, or lower targets. Each has a space
-/// before it.
-std::string further_flags(const OperatingConditions& asked, const Relaxation& relaxed, const Catalog& catalog) {
-  const CatalogOptions options(relaxed.requirements, catalog);
-  const SearchSpace& space = options.space;
-  OperatingConditions conditions = relaxed.conditions;
-  conditions.workload.targets = asked.workload.targets;
-  std::string flags;
-  auto cheapest = search(space, conditions, kCheapestFeasible);
-  if (!cheapest) {
-    cheapest = search_nearest(space, conditions);
-    if (!cheapest) return "";
-    const Plan nearest = plan_of(*cheapest, relaxed.requirements, conditions, catalog);
-    flags = " " + reachable_targets(conditions.workload, nearest.estimate);
-  }
-  conditions.budget = asked.budget;
-  if (!is_within_budget(conditions, cheapest->price)) flags += " " + budget_flag(conditions, cheapest->price);
-  return flags;
-}
-
-/// A relaxation that makes a build feasible at any price.
-struct Way {
-  Relaxation relaxed;
-  std::string further_flags;
-  std::unique_ptr<CatalogOptions> options;
-  /// Points into the options.
-  Candidate found;
-};
-
-/// If it does not, the real ones need no search.
-bool ample_circuit_helps(const SearchSpace& space, OperatingConditions conditions) {
-  constexpr Circuit kAmple{.volts = 240, .amps = 100};
-  conditions.circuit = kAmple;
-  return search(space, conditions, kCheapestFeasible).has_value();
-}
-
-/// "Another GPU" is no flag, so it becomes the chip that the search found.
-void name_the_chip(Relaxation& relaxed, const Candidate& found) {
-  const reports::GpuSpec* chip = found.hardware[Kind::gpu].back()->spec;
-  if (relaxed.unpinned != Kind::gpu || chip == nullptr) return;
-  relaxed.requirements.chip = chip;
-  relaxed.change = fmt::format("--gpu '{}'", chip->name);
-  relaxed.unpinned.reset();
-}
-
-/// The first that helps under `conditions`, which are the request's without its budget.
-std::optional<Way> smallest_change(const Request& request, const OperatingConditions& conditions) {
-  const bool circuit_helps = ample_circuit_helps(request.space, conditions);
-  for (Relaxation& relaxed : relaxations(request.space, request.requirements, conditions, request.catalog)) {
-    if (relaxed.code == "circuit_overload" && !circuit_helps) continue;
-    auto options = std::make_unique<CatalogOptions>(relaxed.requirements, request.catalog);
-    const auto found = search(options->space, relaxed.conditions, goal_for(request.requirements.objective));
-    if (!found) continue;
-    name_the_chip(relaxed, *found);
-    std::string flags = further_flags(request.conditions, relaxed, request.catalog);
-    return Way{std::move(relaxed), std::move(flags), std::move(options), *found};
-  }
-  return std::nullopt;
-}
-
-std::string describe_change(const Way& way) {
-  std::string text = way.relaxed.change;
-  if (way.relaxed.unpinned) {
-    const Item& replacement = way.found.hardware[*way.relaxed.unpinned].back();
-    text += fmt::format(", such as {} x {}", replacement.count, replacement->name);
-  }
-  if (!way.further_flags.empty()) text += (text.starts_with("--") ? "" : ", and") + way.further_flags;
-  if (const auto cap_w = way.found.hardware.power_cap_w)
-    text += fmt::format(", with each card capped at {:.0f} W", *cap_w);
-  return text;
-}
-
 /// What would meet the targets, as a sentence with a space after it. Empty if nothing does.
-std::string way_to_meet_targets(const Request& request) {
+std::string way_to_meet_targets(const InfeasibleRequest& request) {
   const OperatingConditions no_budget = with_budget(request.conditions, std::nullopt);
   if (const auto found = search(request.space, no_budget, kCheapestFeasible)) {
     return fmt::format("To meet it, give {}{}. ", budget_flag(request.conditions, found->price),
@@ -236,7 +150,7 @@ std::string way_to_meet_targets(const Request& request) {
 }
 
 /// The build within the budget that comes nearest, if any runs the workload at all.
-std::optional<Plan> plan_that_misses_targets(const Request& request) {
+std::optional<Plan> plan_that_misses_targets(const InfeasibleRequest& request) {
   const Workload& workload = request.conditions.workload;
   if (!workload.targets.any()) return std::nullopt;
   const auto nearest = search_nearest(request.space, request.conditions);
@@ -252,7 +166,7 @@ std::optional<Plan> plan_that_misses_targets(const Request& request) {
 }
 
 /// For a budget that buys nothing, and targets that no budget meets.
-std::optional<Plan> plan_over_budget_and_too_slow(const Request& request) {
+std::optional<Plan> plan_over_budget_and_too_slow(const InfeasibleRequest& request) {
   if (!request.conditions.budget || !request.conditions.workload.targets.any()) return std::nullopt;
   const auto nearest = search_nearest(request.space, with_budget(request.conditions, std::nullopt));
   if (!nearest) return std::nullopt;
@@ -266,7 +180,7 @@ std::optional<Plan> plan_over_budget_and_too_slow(const Request& request) {
   return plan;
 }
 
-std::optional<Plan> plan_with_smallest_change(const Request& request) {
+std::optional<Plan> plan_with_smallest_change(const InfeasibleRequest& request) {
   OperatingConditions conditions = with_budget(request.conditions, std::nullopt);
   auto way = smallest_change(request, conditions);
   if (!way && conditions.workload.targets.any()) {
@@ -297,7 +211,7 @@ const Part* card_with_most_vram(const SearchSpace& space) {
 
 Plan explain_infeasible(const SearchSpace& space, const Requirements& requirements,
                         const OperatingConditions& conditions, const Catalog& catalog) {
-  const Request request{space, requirements, conditions, catalog};
+  const InfeasibleRequest request{space, requirements, conditions, catalog};
   for (const auto explain :
        {plan_that_misses_targets, plan_over_budget, plan_over_budget_and_too_slow, plan_with_smallest_change}) {
     if (auto plan = explain(request)) return *std::move(plan);

@@ -114,8 +114,8 @@ class Search {
       const Kind kind = kSearchOrder.at(depth);
       const std::vector<Option>& options = space_[kind];
       const auto cheapest = std::ranges::find_if(options, [&](const Option& option) {
-        return is_valid_for(option, state.cards, state.recommended_ram_gb) &&
-               !(kind == Kind::psu && is_rated_below(option, min_load));
+        if (kind == Kind::psu && is_rated_below(option, min_load)) return false;
+        return is_valid_for(option, state.cards, state.recommended_ram_gb);
       });
       const double price = cheapest == options.end() ? INFINITY : cheapest->price;
       state.min_price_from.at(depth) = price + state.min_price_from.at(depth + 1);

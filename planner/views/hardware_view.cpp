@@ -78,7 +78,8 @@ Facts power_facts(const Plan& plan, const Part* psu) {
        {"PSU", psu_size_text(power)},
        {"Wall", fmt::format("{} / {} efficiency ({}) = {}", watts_text(power.load), format_percent(power.efficiency, 1),
                             efficiency_source(psu), watts_text(power.wall))},
-       {"Typical", watts_text(plan.typical_w) + " at the wall on this workload, which sets the cost of electricity"},
+       {"Typical",
+        watts_text(plan.cost.ownership.watts) + " at the wall on this workload, which sets the cost of electricity"},
        {"Circuit", fmt::format("{} allows a continuous load of {}", plan.conditions.circuit.name(),
                                watts_text(plan.circuit_limit_w))}}};
   for (size_t i = 0; i < power.psu_loads.size(); ++i) {

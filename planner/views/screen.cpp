@@ -109,7 +109,7 @@ void add_wrapped_command(const Workload& workload, const Estimate& estimate, Bre
 void add_footer(const Defaults& defaults, size_t hidden_findings, Document& document) {
   std::vector<std::string> settings;
   settings.reserve(defaults.size());
-  for (const auto& [flag, value] : defaults) settings.push_back(flag + " " + value);
+  for (const auto& [flag, value] : defaults) settings.push_back(fmt::format("{} {}", flag, value));
   std::string text;
   if (!settings.empty()) text = fmt::format("Defaults taken: {}. ", join(settings));
   text += "--details has the arithmetic";

@@ -21,7 +21,7 @@ struct JsonBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder
     return true;
   }
 
-  // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these names.
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): RapidJSON calls them.
   bool Null() { return push(nullptr); }
   bool Bool(bool value) { return push(value); }
   bool Int(int value) { return push(value); }
@@ -52,7 +52,7 @@ struct JsonBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder
     values.resize(values.size() - count);
     return push(std::move(members));
   }
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 };
 
 }  // namespace
