@@ -31,9 +31,18 @@ void add_best_alternatives(const Plan& plan, Brevity brevity, Document& document
   if (!commands.lines.empty()) document.add(std::move(commands));
 }
 
+/// The figures of a large cluster leave no room for the network's share of the price.
+Table narrow_layouts_table(const Plan& plan) {
+  Table table = layouts_table(plan);
+  const auto network = std::ranges::find(table.columns, "Network", &Column::title);
+  for (std::vector<std::string>& row : table.rows) row.erase(row.begin() + (network - table.columns.begin()));
+  table.columns.erase(network);
+  return table;
+}
+
 void add_build(const Plan& plan, Brevity brevity, Document& document) {
   if (plan.is_feasible()) add_wrapped_command(plan.conditions.workload, plan.estimate, brevity, document);
-  if (plan.layouts.size() > 1 && brevity < Brevity::few_findings) document.add(layouts_table(plan));
+  if (plan.layouts.size() > 1 && brevity < Brevity::few_findings) document.add(narrow_layouts_table(plan));
   document.add(parts_table(plan, most_parts(brevity), /*in_full=*/false));
   if (plan.changes && !plan.changes->empty() && brevity < Brevity::few_findings) document.add(List{*plan.changes});
   Facts facts;

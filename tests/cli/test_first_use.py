@@ -48,7 +48,7 @@ def test_doubtful_electricity_is_named_beside_the_verdict():
     assert "No electricity is counted" in said(*even)[:300]
     assert "12 cents" in said(*even, "--electricity", "18")[:400]
     assert not re.search("12 cents|No electricity", said(*even, "--electricity", "0.18"))
-    assert "12 cents" in said(GPUPLAN, "--electricity", "18").partition("Parts")[0]
+    assert "12 cents" in said(GPUPLAN, "--electricity", "18").partition("Defaults")[0]
 
 
 def test_a_card_whose_rates_are_left_out_is_named():

@@ -32,7 +32,7 @@ def prefix(tmp_path_factory):
 
 
 def does_its_job(root):
-    assert "Parts" in run(root / "bin/gpuplan", "--gpus", "2").stdout
+    assert "Total" in run(root / "bin/gpuplan", "--gpus", "2").stdout
     assert results(measure(root / "bin/gpubench", SMALL_GEMM + " --device cpu"), verified=True)
     assert results(measure(root / "bin/gpubench", "pipeline --quick --device cpu --workers 1"), verified=True)
     if (BUILD / "sim/launcher").exists():
@@ -119,7 +119,7 @@ def test_the_tarball_carries_its_libraries_and_the_deb_names_them():
     )
     run("dpkg-deb", "--extract", deb, "deb")
     assert Path("deb/usr/share/man/man1/gpuplan.1.gz").exists()
-    assert "Parts" in run("deb/usr/bin/gpuplan").stdout
+    assert "Total" in run("deb/usr/bin/gpuplan").stdout
 
 
 @needs_simulator

@@ -27,6 +27,7 @@ def assert_fits(text):
         ("--model deepseek-v3 --budget 3000", 1),
         ("--model llama-3-70b --tokens-per-second 900", 1),
         ("--gpus 8 --gpu 5090", 1),
+        ("--budget 0 --nodes 1024", 1),
         ("estimate --gpu 4090 --model llama-3-8b --users 64 --context 8k", 1),
         ("estimate --gpu 4090 --model llama-3-70b --task train", 1),
         ("estimate --gpu 'RTX PRO 6000 Blackwell Max-Q' --gpus 2 --model qwen3-coder-30b-a3b --users 32", 0),
