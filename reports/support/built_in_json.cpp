@@ -1,6 +1,5 @@
 #include "reports/support/built_in_json.h"
 
-#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
 #include <nlohmann/json.hpp>
@@ -59,8 +58,11 @@ struct JsonBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder
 
 Json parse_built_in_json(std::string_view text) {
   JsonBuilder builder;
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  if (rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, builder).IsError())
+  // In place and at normal precision, RapidJSON needs none of its own stack, which UBSan rejects. Numbers of up to 15
+  // digits are still exact, and a test compares every file.
+  std::string copy(text);
+  rapidjson::InsituStringStream stream(copy.data());
+  if (rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, builder).IsError())
     throw std::logic_error("a file of data/ is not valid JSON");
   return std::move(builder.values.front());
 }
