@@ -21,7 +21,4 @@ struct LocalPrices {
   double total(const std::vector<Part>& parts, const Currency& from) const;
 };
 
-/// Whether the price is from the user's own quote or list.
-bool has_own_price(const Part& part);
-
 }  // namespace planner

@@ -2,9 +2,8 @@
 //
 // The first line of stdin lists the cases, each as the flags of `gpuplan estimate`. The reply is one line that
 // describes each: {"gpu", "weights_bytes", "fits", "queues", "runs", "complex"}, or {"error"}. Each later line is a
-// request,
-// {"constants": {...}, "cases": [index, ...], "quantities": [name, ...]}. Its reply has the value of each case's
-// quantity. `quantity_of` lists their names.
+// request of the form {"constants": {...}, "cases": [index, ...], "quantities": [name, ...]}. Its reply has the value
+// of each case's quantity. `quantity_of` lists their names.
 #include <iostream>
 
 #include "planner/catalog/constants.h"

@@ -11,14 +11,6 @@ namespace {
 
 using namespace reports;
 
-void require_use(const Arguments& arguments, const char* flag, bool applies, const char* purpose,
-                 const Workload& workload) {
-  if (applies || !arguments.has(flag)) return;
-  throw InputError(
-      fmt::format("{} is only for {}, but the workload is --task {} with {}. Leave it out, or change the workload.",
-                  flag, purpose, name_of(workload.task), workload.architecture.name));
-}
-
 /// The suffixes are decimal, as in papers on training: 2B is two billion.
 double parse_job_tokens(const std::string& text) {
   constexpr double kMaxTokens = 1e15;
@@ -63,13 +55,7 @@ std::vector<Flag> target_flags() {
                              {"--deadline", "DURATION", "Time within which that job must finish, such as 36h or 7d"}});
 }
 
-Targets read_targets(const Arguments& arguments, const Workload& workload) {
-  const bool trains_on_text = workload.is_training() && workload.has_context();
-  require_use(arguments, "--tokens-per-second", workload.task == Task::generate, "generation", workload);
-  require_use(arguments, "--ttft", workload.is_serving(), "a language model's prefill and generation", workload);
-  require_use(arguments, "--tokens", trains_on_text, "training on text (train, lora or qlora)", workload);
-  require_use(arguments, "--deadline", trains_on_text, "training on text (train, lora or qlora)", workload);
-
+Targets read_targets(const Arguments& arguments) {
   Targets targets;
   if (const auto text = arguments.get("--tokens-per-second")) targets.user_speed = parse_user_speed(*text);
   if (const auto text = arguments.get("--ttft")) targets.first_token_s = parse_seconds(*text, "--ttft");

@@ -10,7 +10,7 @@ namespace planner {
 /// `--ttft`, `--tokens-per-second`, `--tokens` and `--deadline`.
 std::vector<reports::Flag> target_flags();
 
-/// Throws InputError for a target that is not above zero, or that the workload has no use for.
-Targets read_targets(const reports::Arguments& arguments, const Workload& workload);
+/// Throws InputError for a target that is not above zero.
+Targets read_targets(const reports::Arguments& arguments);
 
 }  // namespace planner

@@ -100,17 +100,19 @@ void reject_ignored_flags(const Arguments& arguments, const Workload& workload) 
            {"--checkpointing", "--optimizer", "--accumulate", "--nodes", "--network", "--scaling"});
   only_for("lora and qlora", workload.task == Task::lora || workload.task == Task::qlora, {"--lora-rank"});
   only_for("a language model's prefill and generation", workload.is_serving(),
-           {"--users", "--kv-precision", "--depth", "--gpu-layers", "--cpu-moe", "--micro-batch"});
+           {"--users", "--kv-precision", "--depth", "--gpu-layers", "--cpu-moe", "--micro-batch", "--ttft"});
   only_for("training, images, video and a language model's inference",
            workload.is_training() || !workload.reads_data_set(), {"--offload"});
   only_for("a mixture of experts", workload.architecture.is_mixture_of_experts(), {"--cpu-moe"});
-  only_for("generation", workload.task == Task::generate, {"--prompt"});
+  only_for("generation", workload.task == Task::generate, {"--prompt", "--tokens-per-second"});
   only_for("text models", workload.has_context(), {"--context"});
   only_for("images and video", workload.is_diffusion(), {"--resolution", "--steps"});
   only_for("video", workload.task == Task::video, {"--frames"});
   only_for("text and vision transformers", !workload.architecture.is_convolutional() && !workload.is_diffusion(),
            {"--flash-attention"});
   only_for("workloads that read a data set", workload.reads_data_set(), {"--input", "--item-bytes"});
+  only_for("training on text (train, lora or qlora)", workload.is_training() && workload.has_context(),
+           {"--tokens", "--deadline"});
 }
 
 /// The model, the task, and the batch size or number of users. All else has its default.
@@ -271,16 +273,14 @@ bool asks_for_scaling(const Arguments& arguments, const Workload& workload) {
   return arguments.has("--scaling") || arguments.has("--nodes") || workload.chosen_fabric.has_value();
 }
 
-Workload read_work(const Arguments& arguments) { return read_work(arguments, read_model(arguments)); }
-
-Workload read_work(const Arguments& arguments, ModelArchitecture model) {
-  Workload workload = read_base_work(arguments, std::move(model));
+Workload read_work(const Arguments& arguments) {
+  Workload workload = read_base_work(arguments, read_model(arguments));
   reject_ignored_flags(arguments, workload);
   read_model_options(arguments, workload);
   read_training_options(arguments, workload);
   read_data_loading(arguments, workload);
   read_picture(arguments, workload.picture);
-  workload.targets = read_targets(arguments, workload);
+  workload.targets = read_targets(arguments);
   if (workload.is_serving()) {
     read_serving_options(arguments, workload);
     workload = with_default_engine(std::move(workload));

@@ -20,8 +20,6 @@ bool asks_for_scaling(const reports::Arguments& arguments, const Workload& workl
 
 /// Throws InputError.
 Workload read_work(const reports::Arguments& arguments);
-/// For a model that has been read already.
-Workload read_work(const reports::Arguments& arguments, ModelArchitecture model);
 
 /// `--context` and `--kv-precision` alone, for a command that takes no model. They throw InputError.
 std::optional<int> read_context(const reports::Arguments& arguments);

@@ -11,7 +11,7 @@ namespace planner {
 /// Which changes to suggest.
 struct AdviceScope {
   /// Given a change, adds to its flags what else the whole plan needs. It returns false if nothing makes that feasible.
-  std::function<bool(Suggestion&)> complete = [](Suggestion& /*change*/) { return true; };
+  std::function<bool(Suggestion&)> complete;
   bool with_speedups = true;
 };
 

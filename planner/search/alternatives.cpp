@@ -23,17 +23,9 @@ constexpr double kNotableDifference = 0.15;
 // Builds with the same cards are listed once if their throughput differs by less than this.
 constexpr double kSameSpeed = 0.05;
 
-std::vector<std::string> rules_that_answer(const Plan& plan, RuleStatus status) {
-  std::vector<std::string> names;
-  for (const RuleAnswer& rule : plan.rules) {
-    if (rule.status == status) names.push_back(rule.rule);
-  }
-  return names;
-}
-
 /// Such as ". Warnings: cooling, slots". Empty if no rule gave this answer.
 std::string list_rules(const char* heading, const Plan& plan, RuleStatus status) {
-  const std::vector<std::string> names = rules_that_answer(plan, status);
+  const std::vector<std::string> names = plan.rules_that_answer(status);
   if (names.empty()) return "";
   return fmt::format(". {}: {}", heading, reports::join(names));
 }
@@ -63,9 +55,9 @@ std::string describe_difference(const Plan& plan, const Plan& other, double rela
 /// What makes the search rank a build below a sound one.
 std::vector<std::string> doubts_about(const Plan& other) {
   std::vector<std::string> doubts;
-  if (const auto warnings = rules_that_answer(other, RuleStatus::warn); !warnings.empty())
+  if (const auto warnings = other.rules_that_answer(RuleStatus::warn); !warnings.empty())
     doubts.push_back(warnings.front() + " warning");
-  const auto unverified = rules_that_answer(other, RuleStatus::unknown);
+  const auto unverified = other.rules_that_answer(RuleStatus::unknown);
   if (is_on_risers(other) && !other.conditions.accepts_risers) {
     doubts.emplace_back("risers (--open-frame)");
   } else if (!unverified.empty()) {
@@ -123,10 +115,9 @@ class AlternativeFinder {
     faster.workload.targets.user_speed = constants().reading_speed;
     const auto found = search(space_, faster, goal_for(Objective::price));
     if (!found) return;
-    const Plan other = plan_for(*found, faster);
     std::string flags = fmt::format("--tokens-per-second {:g}", constants().reading_speed);
     if (is_within_budget(plan_.conditions, found->price)) {
-      add_unless_listed("reading speed", *found, other);
+      add_unless_listed("reading speed", *found, plan_for(*found, faster));
     } else {
       flags += " " + budget_flag(plan_.conditions, found->price);
     }

@@ -121,6 +121,14 @@ struct Plan {
     return other.total_price <= total_price && other.throughput >= estimate.throughput();
   }
   bool is_feasible() const { return !reports::has_severity(findings, reports::Severity::error); }
+  /// The names of the rules that gave this answer.
+  std::vector<std::string> rules_that_answer(RuleStatus status) const {
+    std::vector<std::string> names;
+    for (const RuleAnswer& rule : rules) {
+      if (rule.status == status) names.push_back(rule.rule);
+    }
+    return names;
+  }
 };
 
 }  // namespace planner

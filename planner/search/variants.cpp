@@ -31,13 +31,17 @@ void add_flash_attention(const Workload& workload, std::vector<Variant>& variant
     add(variants, workload, "FlashAttention", "--flash-attention on").flash_attention = true;
 }
 
+Variant on_torchtune(const Workload& workload) {
+  return {"A leaner stack", "--stack torchtune", with_stack(workload, SoftwareStack::torchtune)};
+}
+
 void add_training_variants(const Workload& workload, std::vector<Variant>& variants) {
   if (workload.architecture.family == ModelFamily::convolutional) return;
   add_flash_attention(workload, variants);
   if (!workload.checkpointing)
     add(variants, workload, "Gradient checkpointing", "--checkpointing on").checkpointing = true;
   if (workload.architecture.family == ModelFamily::decoder && workload.stack != SoftwareStack::torchtune)
-    add(variants, workload, "A leaner stack", "--stack torchtune") = with_stack(workload, SoftwareStack::torchtune);
+    variants.push_back(on_torchtune(workload));
   if (workload.task == Task::train) {
     if (workload.optimizer == Optimizer::adamw)
       add(variants, workload, "An 8-bit optimizer", "--optimizer adamw-8bit").optimizer = Optimizer::adamw_8bit;
@@ -54,20 +58,23 @@ std::vector<Precision> quantised_formats(SoftwareStack stack) {
   return {fp8, int4};
 }
 
-void add_serving_variants(const Workload& workload, std::vector<Variant>& variants) {
-  add_flash_attention(workload, variants);
-  for (const Precision precision : quantised_formats(workload.stack)) {
+/// Only the formats that are smaller than the workload's own.
+void add_quantisations(const Workload& workload, const std::vector<Precision>& formats,
+                       std::vector<Variant>& variants) {
+  for (const Precision precision : formats) {
     if (bits_of(precision).body >= bits_of(workload.precision).body) continue;
     add_lossy(variants, workload, "Quantisation", "--precision " + name_of(precision)).precision = precision;
   }
 }
 
+void add_serving_variants(const Workload& workload, std::vector<Variant>& variants) {
+  add_flash_attention(workload, variants);
+  add_quantisations(workload, quantised_formats(workload.stack), variants);
+}
+
 void add_diffusion_variants(const Workload& workload, std::vector<Variant>& variants) {
   if (!workload.offload) add(variants, workload, "Idle components in host RAM", "--offload").offload = true;
-  for (const Precision precision : {Precision::fp8, Precision::nf4}) {
-    if (bits_of(precision).body >= bits_of(workload.precision).body) continue;
-    add_lossy(variants, workload, "Quantisation", "--precision " + name_of(precision)).precision = precision;
-  }
+  add_quantisations(workload, {Precision::fp8, Precision::nf4}, variants);
 }
 
 void add_kv_quantisation(const Workload& workload, std::vector<Variant>& variants) {
@@ -107,7 +114,7 @@ std::vector<Variant> offloading_variants(const Workload& workload) {
 
 std::optional<Variant> other_stack(const Workload& workload) {
   if (workload.is_training() && workload.stack == SoftwareStack::transformers && workload.architecture.is_decoder())
-    return Variant{"A leaner stack", "--stack torchtune", with_stack(workload, SoftwareStack::torchtune)};
+    return on_torchtune(workload);
   if (workload.stack != SoftwareStack::llama_cpp || workload.stack_given || workload.architecture.file_weights)
     return std::nullopt;
   Variant variant{"Another engine", "--stack vllm", workload};

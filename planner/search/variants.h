@@ -21,8 +21,8 @@ std::vector<Variant> memory_saving_variants(const Workload& workload);
 /// A language model's inference with a part in host RAM.
 std::vector<Variant> offloading_variants(const Workload& workload);
 
-/// The same work on the other common stack, if the user did not choose one: torchtune for training a language model, or
-/// vLLM in place of llama.cpp, because it can make several cards work on one token.
+/// The same work on the other common stack: torchtune for training a language model, or vLLM in place of a llama.cpp
+/// that the user did not ask for, because vLLM can make several cards work on one token.
 std::optional<Variant> other_stack(const Workload& workload);
 
 /// One variant for each kind of parallelism, other than `current`, that works on this many cards.

@@ -19,13 +19,7 @@ bool is_default(const Plan& plan, const char* flag) {
   return std::ranges::any_of(plan.defaults, [flag](const auto& setting) { return setting.first == flag; });
 }
 
-std::string unchecked_rules(const Plan& plan) {
-  std::vector<std::string> names;
-  for (const RuleAnswer& rule : plan.rules) {
-    if (rule.status == RuleStatus::unknown) names.push_back(rule.rule);
-  }
-  return join(names);
-}
+std::string unchecked_rules(const Plan& plan) { return join(plan.rules_that_answer(RuleStatus::unknown)); }
 
 bool shows_vat(const Plan& plan) { return plan.local_prices && plan.local_prices->vat > 0.0; }
 

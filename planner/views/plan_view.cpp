@@ -84,10 +84,7 @@ void add_findings(const Plan& plan, Document& document) {
   for (const auto& [outcome, title] :
        {std::pair(RuleStatus::fail, "Checks failed"), std::pair(RuleStatus::warn, "With warnings"),
         std::pair(RuleStatus::unknown, "Could not check"), std::pair(RuleStatus::pass, "Checks passed")}) {
-    std::vector<std::string> names;
-    for (const RuleAnswer& rule : plan.rules) {
-      if (rule.status == outcome) names.push_back(rule.rule);
-    }
+    const std::vector<std::string> names = plan.rules_that_answer(outcome);
     if (!names.empty()) checks.rows.emplace_back(title, join(names));
   }
   document.add(std::move(checks));

@@ -17,10 +17,9 @@ std::string generation_text(const Workload& workload, const Estimate& estimate) 
   const double each_user = 1 / estimate.latency->output_token_s.value_or(1);
   const double per_throughput = each_user / estimate.prediction->throughput();
   const char* whose = workload.users > 1 ? " for each user" : "";
-  const double mean_depth = (workload.depth + workload.prompt + workload.context) / 2.0;
   return fmt::format("about {}{}, likely {} to {}, at a depth of {} tokens", rate_text(workload, each_user), whose,
                      rate_number(estimate.range.low * per_throughput),
-                     rate_number(estimate.range.high * per_throughput), format_number(mean_depth));
+                     rate_number(estimate.range.high * per_throughput), format_number(workload.mean_depth()));
 }
 
 std::string offload_text(const Workload& workload, const MemoryFit& fit) {

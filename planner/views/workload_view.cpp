@@ -4,7 +4,6 @@
 
 #include "planner/views/labels.h"
 #include "planner/views/sections.h"
-#include "planner/workload/diffusion.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -55,7 +54,7 @@ Facts memory_facts(const Workload& workload, const Estimate& estimate) {
   const Range range = memory_range(bytes);
   Facts facts{{{"Model", model_size_text(workload.architecture)}}};
   if (workload.is_serving() || workload.is_diffusion()) {
-    const double weights = workload.is_diffusion() ? diffusion_weight_bytes(workload) : weight_bytes(workload);
+    const double weights = weight_bytes(workload);
     facts.rows.emplace_back("Weights", fmt::format("{}, at {:.2f} bits a weight", format_size(weights),
                                                    weights * 8 / workload.architecture.parameters));
   }

@@ -36,8 +36,8 @@ class Server {
   double running_share() const { return running_ / users_; }
 
   StepTimes decode() const {
-    if (replica_) return replica_->decode(batch_, mean_depth());
-    return llama_cpp_decode(workload_, cards_, batch_, mean_depth());
+    if (replica_) return replica_->decode(batch_, workload_.mean_depth());
+    return llama_cpp_decode(workload_, cards_, batch_, workload_.mean_depth());
   }
 
   /// Every running user's prompt up to position `last`, with nothing else to do.
@@ -50,7 +50,7 @@ class Server {
   PromptCost prompt_cost(double last, const StepTimes& decoding) const {
     const Prompt prompt = prompts(1, last);
     if (!replica_) return llama_cpp_prompt_cost(prompt);
-    const StepTimes mixed = replica_->prefill(prompt, batch_ - 1, mean_depth());
+    const StepTimes mixed = replica_->prefill(prompt, batch_ - 1, workload_.mean_depth());
     // The weights are read for the running users anyway, so the prompt adds mostly arithmetic.
     const double chunks = replica_->chunks_of(prompt);
     const double communication = std::max(mixed.communication - chunks * decoding.communication, 0.0);
@@ -60,7 +60,6 @@ class Server {
 
  private:
   Prompt prompts(double users, double last) const { return {users, static_cast<double>(workload_.depth), last}; }
-  double mean_depth() const { return (workload_.depth + workload_.prompt + workload_.context) / 2.0; }
 
   /// The chunks of a prompt follow each other through the stages of a pipeline.
   StepTimes pipelined(const StepTimes& serial, const Prompt& prompt) const {

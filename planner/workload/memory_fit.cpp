@@ -73,8 +73,8 @@ std::optional<double> running_users(const Workload& workload, const MemoryFit& f
   const double other_bytes = fit.footprint.total() - fit.footprint.kv_cache;
   const double at_full_length = std::floor((fit.available - other_bytes) / each);
   if (at_full_length < 1) return std::nullopt;
-  const double mean_length = (workload.depth + workload.prompt + workload.context) / 2.0;
-  const double mean_share = kv_cache_bytes(workload, mean_length) / kv_cache_bytes(workload, workload.context);
+  const double mean_share =
+      kv_cache_bytes(workload, workload.mean_depth()) / kv_cache_bytes(workload, workload.context);
   const double paged = (fit.available * constants().vllm_memory_share - other_bytes) / (each * mean_share);
   return std::min(users, std::max(at_full_length, std::floor(paged)));
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "planner/workload/diffusion.h"
 #include "planner/workload/gguf_mix.h"
 
 namespace planner {
@@ -85,6 +86,7 @@ WeightSizes weight_sizes(const Workload& workload) {
 
 double weight_bytes(const Workload& workload) {
   const ModelArchitecture& model = workload.architecture;
+  if (workload.is_diffusion()) return diffusion_weight_bytes(workload);
   if (model.file_weights) return model.file_weights->total();
   if (model.is_convolutional()) return model.parameters * workload.weight_bits().body / 8;
   return weight_sizes(workload).total();

@@ -112,6 +112,8 @@ struct Workload {
   bool reads_data_set() const { return !is_serving() && !is_diffusion(); }
   bool has_context() const { return architecture.image_size == 0 && !is_diffusion(); }
   bool may_use_host_ram() const { return offload || gpu_layers || cpu_moe_layers; }
+  /// The tokens in a sequence's KV cache halfway through its response.
+  double mean_depth() const { return (depth + prompt + context) / 2.0; }
   /// Whether activations are fp32. In every other precision they have 16 bits.
   bool is_32_bit() const { return has_32_bits(precision); }
   /// Bytes for each activation.

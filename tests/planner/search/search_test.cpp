@@ -144,6 +144,27 @@ Rank brute_force(const SearchSpace& space, size_t depth, Hardware hardware, cons
   return best;
 }
 
+struct SearchResult {
+  Candidate found;
+  double score = 0;
+  /// What brute force reaches.
+  double best_score = 0;
+};
+
+/// Fails the test unless both agree on whether a build is feasible, and on the best build's status.
+std::optional<SearchResult> search_and_brute_force(const SearchSpace& space, const OperatingConditions& conditions,
+                                                   const Catalog& parts, const Goal& goal) {
+  const Rank expected = brute_force(space, 0, {}, conditions, parts, goal);
+  const auto found = search(space, conditions, goal);
+  EXPECT_EQ(found.has_value(), expected.has_value());
+  if (!found || !expected) return std::nullopt;
+  const Rank rank = rank_of(found->hardware, conditions, parts, goal);
+  EXPECT_TRUE(rank);
+  if (!rank) return std::nullopt;
+  EXPECT_EQ(rank->first, expected->first);
+  return SearchResult{*found, rank->second, expected->second};
+}
+
 TEST(Search, FindsWhatBruteForceFinds) {
   std::map<RuleStatus, int> feasible;
   int capped = 0;
@@ -156,16 +177,11 @@ TEST(Search, FindsWhatBruteForceFinds) {
     const OperatingConditions conditions = random.conditions();
     const CatalogOptions options(random.requirements(), parts);
     const Goal goal = random.goal();
-    const Rank expected = brute_force(options.space, 0, {}, conditions, parts, goal);
-    const auto found = search(options.space, conditions, goal);
-    ASSERT_EQ(found.has_value(), expected.has_value());
-    if (!found) continue;
-    const Rank rank = rank_of(found->hardware, conditions, parts, goal);
-    ASSERT_TRUE(rank);
-    EXPECT_EQ(rank->first, expected->first);
-    EXPECT_NEAR(rank->second, expected->second, expected->second * 1e-9);
-    ++feasible[found->status];
-    if (found->hardware.power_cap_w) ++capped;
+    const auto result = search_and_brute_force(options.space, conditions, parts, goal);
+    if (!result) continue;
+    EXPECT_NEAR(result->score, result->best_score, result->best_score * 1e-9);
+    ++feasible[result->found.status];
+    if (result->found.hardware.power_cap_w) ++capped;
   }
   // The comparison is meaningful only if the random inputs reach every kind of outcome.
   for (const RuleStatus status : {RuleStatus::pass, RuleStatus::unknown, RuleStatus::warn})
@@ -183,14 +199,9 @@ TEST(Search, ForSpeedComesWithinTwoPercentOfBruteForce) {
     const OperatingConditions conditions = random.conditions();
     const CatalogOptions options(random.requirements(), parts);
     const Goal goal{Objective::speed};
-    const Rank expected = brute_force(options.space, 0, {}, conditions, parts, goal);
-    const auto found = search(options.space, conditions, goal);
-    ASSERT_EQ(found.has_value(), expected.has_value());
-    if (!found) continue;
-    const Rank rank = rank_of(found->hardware, conditions, parts, goal);
-    ASSERT_TRUE(rank);
-    EXPECT_EQ(rank->first, expected->first);
-    EXPECT_LE(rank->second, expected->second * 1.02);
+    const auto result = search_and_brute_force(options.space, conditions, parts, goal);
+    if (!result) continue;
+    EXPECT_LE(result->score, result->best_score * 1.02);
     ++found_count;
   }
   EXPECT_GE(found_count, kSeeds / 10);
@@ -211,18 +222,13 @@ TEST(Search, FindsWhatBruteForceFindsWhenTheHostRunsPartOfTheModel) {
     const CatalogOptions options({.gpus = 1 + random.below(2), .allow_used = true}, parts);
     Goal goal = random.goal();
     if (goal.min_throughput) goal.min_throughput = 20;
-    const Rank expected = brute_force(options.space, 0, {}, conditions, parts, goal);
-    const auto found = search(options.space, conditions, goal);
-    ASSERT_EQ(found.has_value(), expected.has_value());
-    if (!found) continue;
-    const Rank rank = rank_of(found->hardware, conditions, parts, goal);
-    ASSERT_TRUE(rank);
-    EXPECT_EQ(rank->first, expected->first);
-    EXPECT_NEAR(rank->second, expected->second, expected->second * 1e-9);
-    const Plan plan = evaluate(build_of(found->hardware), conditions, parts);
+    const auto result = search_and_brute_force(options.space, conditions, parts, goal);
+    if (!result) continue;
+    EXPECT_NEAR(result->score, result->best_score, result->best_score * 1e-9);
+    const Plan plan = evaluate(build_of(result->found.hardware), conditions, parts);
     if (!plan.estimate.fit.is_offloaded()) continue;
     ++offloaded;
-    if (found->hardware.total(Kind::ram, &Part::gb) >= 2 * plan.ram.recommended_gb) ++with_spare_ram;
+    if (result->found.hardware.total(Kind::ram, &Part::gb) >= 2 * plan.ram.recommended_gb) ++with_spare_ram;
   }
   EXPECT_GE(offloaded, kSeeds / 10);
   EXPECT_GE(with_spare_ram, kSeeds / 50);
