@@ -81,8 +81,11 @@ Exit run_first_rank(const Arguments& arguments, const Launch& launch) {
     fs::create_directories(*folder, ignored);
     require_writable(fs::path(*folder) / "node0.json");
   }
-  const auto save = [&output](const Report& so_far) { save_checkpoint(so_far, output); };
-  return write_report(run_cluster(job, parse_label(arguments), save), output, arguments);
+  StandbyProcess standby;
+  const ClusterOutput saving{.checkpoint = [&output](const Report& so_far) { save_checkpoint(so_far, output); },
+                             .on_kill = [&output](const Report& report) { emit(report_view(report), output); },
+                             .standby = standby};
+  return write_report(run_cluster(job, parse_label(arguments), saving), output, arguments);
 }
 
 Exit run_other_rank(const Arguments& arguments, const Launch& launch) {

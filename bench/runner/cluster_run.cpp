@@ -56,8 +56,11 @@ std::string describe_rank(int rank, const std::optional<Cluster>& cluster) {
 
 class ClusterRun {
  public:
-  explicit ClusterRun(const Job& job)
-      : job_(job), child_(mpi_worker(), {"--worker", encode(job)}, {}, -1), report_(empty_report(job.settings)) {
+  ClusterRun(const Job& job, const ClusterOutput& output)
+      : job_(job),
+        output_(output),
+        child_(mpi_worker(), {"--worker", encode(job)}, {}, -1),
+        report_(empty_report(job.settings)) {
     report_.complete = false;
     // Only the cards that ranks use are listed.
     report_.machine.cards_on_bus.clear();
@@ -65,13 +68,19 @@ class ClusterRun {
     report_.machine.cpu.usable_cores.reset();
   }
 
-  Report execute(const std::optional<std::string>& label, const std::function<void(const Report&)>& save) {
+  Report execute(const std::optional<std::string>& label) {
     report_.machine.label = label.value_or(counted(job_.cluster.ranks, "rank"));
-    collect_results(save);
+    collect_results();
     // mpirun treats a rank that exits without MPI_Finalize as failed, so the child gets time for that.
     for (const Stopwatch watch; finished_ && !child_.status() && watch.seconds() < 5;) usleep(2000);
     throw_if_startup_failed();
+    output_.standby.renew([this] { output_.on_kill(judged_report()); });
     finish_error_histories(report_.machine, seconds_for_last_reading());
+    return judged_report();
+  }
+
+ private:
+  Report judged_report() {
     report_.complete = finished_ && !incomplete_;
     report_.duration_s = clock_.duration_s();
     if (const auto note = clock_.suspension()) report_.findings.push_back(*note);
@@ -79,8 +88,19 @@ class ClusterRun {
     return report_;
   }
 
- private:
-  void collect_results(const std::function<void(const Report&)>& save) {
+  /// A launcher's SIGKILL does not wait for a slow disk, and can follow its SIGTERM at once.
+  void prepare_for_kill() {
+    if (report_.results.empty()) return;
+    output_.standby.renew([this] {
+      // A ping that has been out only briefly says nothing against its rank.
+      std::vector<int> dead;
+      if (!unresponsive_ranks_ && is_overdue()) infer_lost_ranks(/*rank0_exited=*/false, dead);
+      explain_early_end(dead, RunClock::interruption().value_or(RunClock::killed()));
+      output_.on_kill(judged_report());
+    });
+  }
+
+  void collect_results() {
     size_t saved = 0;
     clock_.begin();
     for (Stopwatch since_saved; !finished_ && !has_ended();) {
@@ -90,7 +110,8 @@ class ClusterRun {
       read_messages();
       if (report_.results.size() == saved || since_saved.seconds() < 1) continue;
       saved = report_.results.size();
-      save(report_);
+      prepare_for_kill();
+      output_.checkpoint(report_);
       since_saved.lap();
     }
   }
@@ -153,6 +174,7 @@ class ClusterRun {
     finished_ = update.finished;
     startup_error_ = update.refusal;
     bad_usage_ = update.bad_usage;
+    if (update.lost_ranks || update.contacted_rank) prepare_for_kill();
   }
 
   /// The ranks on this node whose process has that state in /proc.
@@ -170,6 +192,7 @@ class ClusterRun {
     if (stop && !since_stop_) {
       since_stop_.emplace();
       child_.signal(SIGTERM);
+      prepare_for_kill();
     }
     return stop;
   }
@@ -254,6 +277,7 @@ class ClusterRun {
   }
 
   const Job& job_;
+  const ClusterOutput& output_;
   Progress progress_;
   RunClock clock_{job_.settings.mode};
   Child child_;
@@ -297,9 +321,8 @@ void exec_mpi_worker(const Job& job) {
   throw CannotRun("cannot start gpubench-mpi: " + error_text(errno) + ".");
 }
 
-Report run_cluster(const Job& job, const std::optional<std::string>& label,
-                   const std::function<void(const Report&)>& save) {
-  return ClusterRun(job).execute(label, save);
+Report run_cluster(const Job& job, const std::optional<std::string>& label, const ClusterOutput& output) {
+  return ClusterRun(job, output).execute(label);
 }
 
 }  // namespace bench

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "bench/runner/standby_process.h"
 #include "bench/worker/job.h"
 
 namespace bench {
@@ -24,9 +25,16 @@ class CannotRun : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Runs rank 0 as a child, so that the results survive a crash or a hang of MPI. `save` gets the report so far up to
-/// once a second. Throws InputError and CannotRun.
-reports::Report run_cluster(const Job& job, const std::optional<std::string>& label,
-                            const std::function<void(const reports::Report&)>& save);
+struct ClusterOutput {
+  /// Gets the report so far, up to once a second.
+  std::function<void(const reports::Report&)> checkpoint;
+  /// Gets the judged report, in the standby copy, if this process is killed.
+  std::function<void(const reports::Report&)> on_kill;
+  /// The caller keeps it until the final report is written.
+  StandbyProcess& standby;
+};
+
+/// Runs rank 0 as a child, so that the results survive a crash or a hang of MPI. Throws InputError and CannotRun.
+reports::Report run_cluster(const Job& job, const std::optional<std::string>& label, const ClusterOutput& output);
 
 }  // namespace bench

@@ -27,13 +27,6 @@ Finding read_only_finding() {
           .remedy = "Give --dir a folder that you can write to."};
 }
 
-Finding killed_finding() {
-  return {.code = "killed",
-          .severity = Severity::warning,
-          .message = "gpubench was killed, and these are its results so far.",
-          .remedy = "If nobody did that, look for a lack of memory in `sudo dmesg`. Run it again for the rest."};
-}
-
 Finding no_journal_finding(const Journal& journal, bool hazardous) {
   const Severity severity = hazardous ? Severity::warning : Severity::note;
   return {.code = "no_journal",
@@ -104,7 +97,7 @@ class Run {
     report_.results.clear();
     report_.soaks.clear();
     for (const Outcome& outcome : outcomes) record_outcome(report_, outcome);
-    mark_incomplete(report_, killed_finding());
+    mark_incomplete(report_, RunClock::killed());
     finish_report(report_, request_.repeats, supervisor_.clock());
     report_.duration_s.reset();
     return report_;

@@ -43,6 +43,13 @@ std::optional<Finding> RunClock::interruption() {
                  .remedy = "Run it again for the cases that were skipped."};
 }
 
+Finding RunClock::killed() {
+  return {.code = "killed",
+          .severity = Severity::warning,
+          .message = "gpubench was killed, and these are its results so far.",
+          .remedy = "If nobody did that, look for a lack of memory in `sudo dmesg`. Run it again for the rest."};
+}
+
 std::optional<Finding> RunClock::stop_reason() const {
   if (interrupted != 0) return interruption();
   if (mode_ != Mode::quick || seconds() <= kQuickSeconds) return std::nullopt;

@@ -18,6 +18,9 @@ class RunClock : public AwakeClock {
   /// The same, for a signal alone.
   static std::optional<reports::Finding> interruption();
 
+  /// For the report that a standby copy writes.
+  static reports::Finding killed();
+
   /// How long the last reading of the cards may take.
   double seconds_for_last_reading() const;
 

@@ -130,6 +130,8 @@ def disturbed(start, disturb):
             errors = launcher.communicate(timeout=PATIENCE)[1]
         finally:
             launcher.terminate()
+    # If the launcher has killed gpubench, its standby copy may still be writing.
+    until(lambda: json.loads(Path("report.json").read_text())["duration_s"] is not None)
     report = valid(Path("report.json").read_text(), "report")
     assert launcher.returncode != 0 and not report["complete"] and results(report, status="ok"), errors
     return report
@@ -148,6 +150,12 @@ def test_a_rank_that_dies_or_stalls_is_named(rank, fate, real_clock):
 
 def test_an_interruption_blames_no_rank(real_clock):
     assert codes(disturbed(command(2, *PATIENT), lambda launcher: launcher.terminate())) == {"interrupted"}
+
+
+def test_a_launcher_that_kills_at_once_still_leaves_a_verdict(real_clock, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "0")
+    report = disturbed(command(2, *PATIENT), lambda launcher: launcher.terminate())
+    assert codes(report) in ({"interrupted"}, {"killed"}) and report["verdict"] == "incomplete"
 
 
 @pytest.fixture

@@ -83,5 +83,7 @@ def quantise(path, file_type, *options):
 def cache_bytes(path, context, cache_type, sequences):
     """The KV caches and recurrent states that llama.cpp allocates, with `context` tokens for each sequence."""
     cache = "-c", context * sequences, "-np", sequences, "-ctk", cache_type, "-ctv", cache_type, "-fa", "on"
-    log = log_of("llama-fit-params", "-m", path, *cache, "--fit-print", "on", "--verbose")
+    # It can abort after sizing the caches, as on phi3, and its logging thread may then not have reached their end.
+    logs = (log_of("llama-fit-params", "-m", path, *cache, "--fit-print", "on", "--verbose") for _ in range(20))
+    log = next((log for log in logs if "sched_reserve" in log), "no log went past the caches")
     return sum(map(float, find(r"llama_(?:kv_cache|memory_recurrent): size = +([\d.]+) MiB", log))) * MIB
