@@ -1,5 +1,5 @@
-# Adds to TARGET the definition of reports::embedded_files(), which holds the named files of data/.
-function(embed_data target)
+# Adds to TARGET the definition of FUNCTION, which HEADER declares. It gives the named files of data/, by name.
+function(embed_data target header function)
   set(entries "")
   foreach(name ${ARGN})
     set(path ${PROJECT_SOURCE_DIR}/data/${name})
@@ -8,8 +8,8 @@ function(embed_data target)
     string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp)
-  file(WRITE ${source}.new "#include \"reports/support/data_files.h\"\n"
-    "std::map<std::string_view, std::string_view> reports::embedded_files() { return {\n${entries}}; }\n")
+  file(WRITE ${source}.new "#include \"${header}\"\n"
+    "std::map<std::string_view, std::string_view> ${function}() { return {\n${entries}}; }\n")
   configure_file(${source}.new ${source} COPYONLY)
   target_sources(${target} PRIVATE ${source})
 endfunction()

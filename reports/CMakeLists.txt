@@ -7,7 +7,7 @@ expose_folder(reports reports)
 optimize_sources(support/built_in_json.cpp support/encoding.cpp support/json.cpp support/text.cpp support/unicode.cpp
   gpu/names.cpp)
 file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/data ${PROJECT_SOURCE_DIR}/data/*.json)
-embed_data(reports ${data_files})
+embed_data(reports reports/support/data_files.h reports::embedded_files ${data_files})
 target_link_libraries(reports PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE PkgConfig::utf8proc PkgConfig::uchardet ${CSV_LIBRARY})
 target_include_directories(reports SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})

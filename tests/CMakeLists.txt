@@ -40,6 +40,9 @@ if(TARGET gpubench-mpi)
   target_link_libraries(bare_mpi PRIVATE MPI::MPI_CXX)
 endif()
 
+add_executable(name_driver reference/name_driver.cpp)
+target_link_libraries(name_driver PRIVATE planner)
+
 add_library(fuzz_targets STATIC fuzz/targets.cpp)
 expose_folder(fuzz_targets tests)
 target_link_libraries(fuzz_targets PUBLIC planner harness)

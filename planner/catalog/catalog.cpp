@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <functional>
 
 #include "planner/catalog/chips.h"
-#include "planner/catalog/name_specs.h"
-#include "reports/gpu/names.h"
 #include "reports/support/data_files.h"
 #include "reports/support/environment.h"
 #include "reports/support/files.h"
@@ -68,100 +65,6 @@ void add_user_file(const fs::path& file, Catalog& catalog) {
   }
 }
 
-enum class PartSource { curated, imported };
-
-/// The parts of one kind and source, and which of them match a name.
-struct NameSearch {
-  std::vector<const Part*> parts;
-  std::vector<reports::Names> names;
-  reports::NameMatch match;
-
-  size_t match_count() const { return match.entries.size(); }
-  const Part& first_match() const { return *parts[match.entries.front()]; }
-};
-
-NameSearch search_names(const Catalog& catalog, Kind kind, PartSource source, const std::string& name) {
-  NameSearch search;
-  for (const Part& part : catalog.parts) {
-    if (part.kind != kind || part.unverified != (source == PartSource::imported)) continue;
-    search.parts.push_back(&part);
-    search.names.push_back({part.name});
-  }
-  search.match = reports::match_name(name, search.names);
-  return search;
-}
-
-/// A failed lookup, whose message lists the closest of `names`.
-PartLookup not_found(const std::string& name, const std::vector<reports::Names>& names, const std::string& origin) {
-  try {
-    reports::require_name(name, names, origin);
-  } catch (const reports::InputError& error) {
-    return {.problem = error.what()};
-  }
-  return {};
-}
-
-PartLookup approximate_match(const Part& part) { return {.part = part, .approximate = true}; }
-
-/// Whether a partial name can identify a product. "Xeon" and "1600W Gold" cannot.
-bool is_specific(Kind kind, const std::string& name) {
-  if (kind == Kind::gpu) return true;
-  if (kind == Kind::ram || kind == Kind::storage || kind == Kind::other) return false;
-  std::vector<std::string> words = reports::split(reports::lower(reports::trim(name)), ' ');
-  if (kind != Kind::psu) return words.size() > 1 || name.find_first_of("0123456789") != std::string::npos;
-  for (const char* generic : {"psu", "atx", "gold", "platinum", "titanium"}) std::erase(words, generic);
-  return std::ranges::any_of(
-      words, [](const std::string& word) { return word.find_first_not_of("0123456789w+.") != std::string::npos; });
-}
-
-/// The "13900k" of "Core i9-13900K" is one of the words of `name`.
-bool has_model_number(const std::string& name, const Part& cpu) {
-  const auto words = [](const std::string& text) {
-    return reports::split(reports::replace_all(reports::lower(text), "-", " "), ' ');
-  };
-  return std::ranges::count(words(name), words(cpu.name).back()) > 0;
-}
-
-/// "9950X" means the 9950X, and not the 9950X3D too. A name that is less exact means a CPU on sale, if one matches.
-void narrow_cpu_matches(const std::string& name, NameSearch& search) {
-  const auto keep_if_any = [&entries = search.match.entries](const auto& is_wanted) {
-    if (std::ranges::any_of(entries, is_wanted)) std::erase_if(entries, std::not_fn(is_wanted));
-  };
-  keep_if_any([&](size_t entry) { return has_model_number(name, *search.parts[entry]); });
-  keep_if_any([&](size_t entry) { return search.parts[entry]->unit_price.has_value(); });
-}
-
-PartLookup card_of_match(const Catalog& catalog, const ChipMatch& match) {
-  Part card = catalog.card_of_chip(*match.chip);
-  if (match.unified_gb) card.gb = match.unified_gb;
-  return {.part = card, .approximate = !match.exact};
-}
-
-/// A partner card that the catalog lacks, but whose name contains a known chip.
-std::optional<Part> unlisted_card(const Catalog& catalog, const std::string& name) {
-  const reports::GpuSpec* chip = find_chip_in_product_name(name);
-  if (chip == nullptr) return std::nullopt;
-  Part card = catalog.card_of_chip(*chip);
-  card.name = name;
-  read_specs_from_name(card);
-  return card;
-}
-
-PartLookup find_approximately(const Catalog& catalog, Kind kind, const std::string& name, const std::string& origin,
-                              const NameSearch& curated, const NameSearch& imported) {
-  if (curated.match_count() == 1) return approximate_match(curated.first_match());
-  if (curated.match_count() > 1) return not_found(name, curated.names, origin);
-  if (imported.match_count() == 1) return approximate_match(imported.first_match());
-  if (const auto index = reports::find_name_within(name, curated.names))
-    return approximate_match(*curated.parts[*index]);
-  if (kind == Kind::gpu) {
-    if (const auto card = unlisted_card(catalog, name)) return approximate_match(*card);
-  }
-  if (imported.match_count() > 1) return not_found(name, imported.names, origin);
-  if (kind == Kind::gpu) return not_found(name, chip_names(), origin);
-  return not_found(name, curated.names, origin);
-}
-
 }  // namespace
 
 Part Catalog::card_of_chip(const reports::GpuSpec& spec) const {
@@ -185,26 +88,6 @@ Part Catalog::card_of_chip(const reports::GpuSpec& spec) const {
     card.source = "Launch price, in " + file_of(spec);
   }
   return card;
-}
-
-PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& origin) const {
-  if (kind == Kind::gpu) {
-    const ChipMatch match = match_chip(name, origin);
-    if (!match.problem.empty()) return {.problem = match.problem};
-    if (match.chip != nullptr) return card_of_match(*this, match);
-  }
-
-  NameSearch curated = search_names(*this, kind, PartSource::curated, name);
-  if (kind == Kind::cpu) narrow_cpu_matches(name, curated);
-  if (curated.match.exact && curated.match_count() == 1) return {.part = curated.first_match()};
-
-  // Imported names repeat for colours and regions, so any exact match will do.
-  const NameSearch imported = search_names(*this, kind, PartSource::imported, name);
-  if (imported.match.exact) return {.part = imported.first_match()};
-
-  if (!is_specific(kind, name))
-    return {.problem = origin + ": " + reports::in_quotes(name) + " does not identify one part of the catalog."};
-  return find_approximately(*this, kind, name, origin, curated, imported);
 }
 
 fs::path user_catalog_folder() {

@@ -52,7 +52,12 @@ struct PartLookup {
   bool approximate = false;
   /// If no part was found: an error message that lists similar names.
   std::string problem;
+  /// Retail products that the name is like, if it is surely none of them.
+  std::vector<std::string> candidates;
 };
+
+/// What a name that is not exact is taken for. "Corsair 4000D" is a retail case, and a part of a verified case's name.
+enum class NameUse { part_to_buy, part_in_a_list };
 
 struct Catalog {
   /// The currency of every `unit_price`.
@@ -60,8 +65,13 @@ struct Catalog {
   std::vector<Part> parts;
   std::vector<CloudOffer> offers;
 
-  /// Prefers a GPU chip's own name to partner cards, and curated parts to imported ones. `origin` starts any message.
-  PartLookup find(Kind kind, const std::string& name, const std::string& origin) const;
+  /// Prefers a GPU chip's own name to partner cards, then verified parts, imported ones and the retail catalog.
+  /// `origin` starts any message.
+  PartLookup find(Kind kind, const std::string& name, const std::string& origin,
+                  NameUse use = NameUse::part_to_buy) const;
+
+  /// A partner card that the catalog lacks, but whose name holds a known chip.
+  std::optional<Part> unlisted_card(const std::string& name) const;
 
   /// The chip's reference card. Its price is the lowest for a new card, else for a used one, else the launch price.
   Part card_of_chip(const reports::GpuSpec& spec) const;

@@ -41,7 +41,8 @@ struct Spike {
   X(offload_margin_mb) X(vllm_memory_share) X(host_cores) X(cpu_ghz) X(ram_gb_s) X(ddr4_mts) X(ddr5_mts) \
   X(shared_channel_mts) X(checked_cpu_context) X(reading_speed) X(response_tokens) X(plain_run_context) \
   X(whole_machine_share) X(vllm_large_chunk_tokens) X(vllm_large_vram_gib) \
-  X(vae_parameters) X(denoiser_values) X(drawn_turns) X(busy_cpu_share)
+  X(vae_parameters) X(denoiser_values) X(drawn_turns) X(busy_cpu_share) \
+  X(unknown_gpu_w) X(unknown_cpu_w) X(unknown_desktop_cpu_w)
 // clang-format on
 
 struct Constants {

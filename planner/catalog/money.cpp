@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "reports/support/data_files.h"
 #include "reports/support/json.h"
@@ -39,9 +40,13 @@ bool has_code(const std::string& capitals, const std::string& code) {
 
 /// Removes the currency's code or sign from either end of lower-case text. Returns whether there was one.
 bool strip_currency(std::string& text, const Currency& currency) {
+  static const std::map<std::string, std::vector<std::string>> kAliases{
+      {"USD", {"us$", "us $", "dollars"}}, {"EUR", {"euros", "euro"}}, {"CAD", {"ca$", "c$"}}, {"AUD", {"au$", "a$"}}};
   const size_t before = text.size();
-  const std::string alias = currency.code == "USD" ? "us$" : "";
-  for (const std::string& mark : {reports::lower(currency.code), alias, reports::lower(currency.sign)}) {
+  std::vector<std::string> marks =
+      kAliases.contains(currency.code) ? kAliases.at(currency.code) : std::vector<std::string>{};
+  marks.insert(marks.end(), {reports::lower(currency.code), reports::lower(currency.sign)});
+  for (const std::string& mark : marks) {
     if (text.starts_with(mark)) text = reports::trim(text.substr(mark.size()));
     if (text.ends_with(mark)) text = reports::trim(text.substr(0, text.size() - mark.size()));
   }

@@ -11,7 +11,4 @@ namespace planner {
 /// B650 Tomahawk". Specs that the name only implies are added to `Part::estimated`.
 void read_specs_from_name(Part& part);
 
-/// Removes the count from "2x RTX 4090" or "RTX 4090 x2", and returns it.
-std::optional<int> take_count(std::string& name);
-
 }  // namespace planner

@@ -40,6 +40,7 @@ void fields(auto& field, Part& part) {
   SPEC(cpu_sockets); SPEC(ram_type); SPEC(registered); SPEC(modules); SPEC(speed_mts);
   SPEC(ram_slots); SPEC(max_ram_gb); SPEC(medium);
   SPEC(form_factor); SPEC(form_factors); SPEC(pcie_slots); SPEC(max_dual_slot_gpus);
+  SPEC(bifurcation); SPEC(extra_slots);
   SPEC(efficiency); SPEC(tier); SPEC(atx); SPEC(min_volts); SPEC(watts_below_115v); SPEC(outputs_per_16pin);
   SPEC(style); SPEC(max_gpu_length_mm); SPEC(max_cooler_height_mm); SPEC(max_psu_length_mm); SPEC(psu_bays);
   SPEC(radiators); SPEC(riser); SPEC(estimated); SPEC(spec_source);
@@ -56,7 +57,7 @@ struct Limits {
 };
 
 // Every other number must be from 0 to 10,000.
-constexpr std::array<Limits, 18> kLimits{{{"count", 1, 64},
+constexpr std::array<Limits, 19> kLimits{{{"count", 1, 64},
                                           {"unit_price", 0, 1e10},
                                           {"watts", 0, 20000},
                                           {"slots", 0.5, 24},
@@ -70,6 +71,7 @@ constexpr std::array<Limits, 18> kLimits{{{"count", 1, 64},
                                           {"efficiency", 0.5, 1},
                                           {"atx", 1, 3.9},
                                           {"outputs_per_16pin", 1, 4},
+                                          {"extra_slots", 1, 3},
                                           {"position", 1, 24},
                                           {"gen", 1, 7},
                                           {"lanes", 1, 512},

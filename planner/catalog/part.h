@@ -110,6 +110,10 @@ struct Part {
   std::vector<std::string> form_factors;
   std::vector<PcieSlot> pcie_slots;
   std::optional<int> max_dual_slot_gpus;
+  /// The board can split an x16 slot between several cards.
+  std::optional<bool> bifurcation;
+  /// For a bifurcation card: the slots that it adds, which is one for x8/x8.
+  std::optional<int> extra_slots;
 
   std::optional<double> efficiency;
   std::optional<PsuTier> tier;

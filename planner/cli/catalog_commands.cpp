@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "planner/catalog/retail.h"
 #include "planner/cli/commands.h"
 #include "planner/cli/cost_flags.h"
 #include "planner/cli/flag_values.h"
 #include "planner/input/import.h"
-#include "planner/input/parts_list.h"
+#include "planner/input/quotes.h"
 #include "planner/views/views.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
@@ -40,12 +41,29 @@ Document view_of_kind(const std::string& name, const Catalog& catalog, CatalogFi
   return parts_view(catalog, filter);
 }
 
+/// Only those that the other filters may keep, since reading a part's facts takes far longer than reading its name.
+void add_retail_parts(const Arguments& arguments, const std::string& words, Catalog& catalog) {
+  const std::string wanted_kind = lower(arguments.get("--kind").value_or("all"));
+  const std::vector<std::string> wanted = split(lower(words), ' ');
+  for (size_t index = 0; index < kKinds; ++index) {
+    const auto kind = static_cast<Kind>(index);
+    if (wanted_kind != "all" && wanted_kind != name_of(kind)) continue;
+    for (const RetailEntry& entry : retail_entries(kind)) {
+      const auto is_in_name = [name = lower(entry.name())](const std::string& word) {
+        return name.find(word) != std::string::npos;
+      };
+      if (std::ranges::all_of(wanted, is_in_name)) catalog.parts.push_back(retail_part(kind, {&entry}));
+    }
+  }
+}
+
 Exit run_list(const Arguments& arguments) {
   const Output output = arguments.output();
   Catalog catalog = load_catalog(read_currency(arguments));
   if (const auto quotes = arguments.get("--prices")) apply_quotes(*quotes, catalog, nullptr);
   CatalogFilter filter = read_filter(arguments, *catalog.currency);
   filter.with_json = output.format == Format::json;
+  if (arguments.has("--retail") || arguments.has("--name")) add_retail_parts(arguments, filter.words, catalog);
   emit(view_of_kind(arguments.get("--kind").value_or("all"), catalog, filter), output);
   return Exit::done;
 }
@@ -135,7 +153,8 @@ Command list_command() {
   const std::vector<Flag> flags{
       {"--kind", "KIND",
        "gpu, cpu, motherboard, ram, storage, psu, cooler, case, other, chip, machine, cloud or model"},
-      {"--name", "WORDS", "Only entries whose name contains all these words"},
+      {"--name", "WORDS", "Only entries whose name contains all these words, those of the retail catalog too"},
+      {"--retail", "", "Also list the retail catalog, whose parts are unverified and have no prices"},
       {"--max-price", "AMOUNT", "Only entries that cost this much or less"},
       {"--min-size", "SIZE", "Only entries with at least this much memory or storage"},
       with_choices({"--sort", "KEY", "name, price, speed, value (price per performance), watts or size"},
@@ -148,6 +167,7 @@ Command list_command() {
           .examples =
               "  gpuplan catalog list --kind gpu --min-size 24G --sort value\n"
               "  gpuplan catalog list --kind chip --name 4090\n"
+              "  gpuplan catalog list --kind motherboard --name 'x870e taichi'\n"
               "  gpuplan catalog list --kind cloud --sort value",
           .flags = flags,
           .run = run_list};

@@ -13,8 +13,9 @@
 #include "planner/hardware/build_advice.h"
 #include "planner/input/build_file.h"
 #include "planner/input/measured_rates.h"
-#include "planner/input/parts_list.h"
+#include "planner/input/quotes.h"
 #include "planner/search/evaluate.h"
+#include "planner/search/remedies.h"
 #include "planner/search/speed_checks.h"
 #include "reports/support/text.h"
 
@@ -108,6 +109,12 @@ Exit run_check(const Arguments& given) {
 
   const CheckedBuild checked{catalog, build};
   auto [plan, inputs] = checked.evaluate_with(arguments);
+  if (arguments.has("--apply-remedies")) {
+    Remedied remedied = apply_remedies(build, plan.conditions, catalog);
+    build = std::move(remedied.build);
+    std::tie(plan, inputs) = checked.evaluate_with(arguments);
+    plan.changes = std::move(remedied.changes);
+  }
   plan.title = "gpuplan: a check of the build";
   plan.is_given = true;
   append(inputs.assumptions, describe_build_file(file, arguments, *catalog.currency));
@@ -129,13 +136,20 @@ Exit run_check(const Arguments& given) {
 }  // namespace
 
 Command check_command() {
-  std::vector<Flag> flags{{"--from", "REPORT", "Use the measurements of a gpubench report"}, details_flag()};
+  std::vector<Flag> flags{
+      {"--from", "REPORT", "Use the measurements of a gpubench report"},
+      {"--apply-remedies", "", "Cap the cards and replace the parts at fault, then check that build"},
+      parts_list_flag(),
+      details_flag()};
   append(flags, plan_flags());
   return {.name = "check",
-          .help = "Check a build file, a saved plan or a CSV parts list",
+          .help = "Check a parts list (PCPartPicker, a spreadsheet, one part a line), a build file or a saved plan",
           .examples =
-              "  gpuplan check build.json\n"
-              "  gpuplan check parts.csv --circuit 230v16a",
+              "  gpuplan check pcpartpicker.txt\n"
+              "  echo '2x RTX 3090 FE, used, $700 each' | gpuplan check -\n"
+              "  gpuplan check parts.csv --circuit 230v16a\n"
+              "  gpuplan check parts.csv --apply-remedies --parts-list > mended.md\n"
+              "  gpuplan check build.json",
           .flags = flags,
           .operands = "BUILD",
           .run = run_check};

@@ -9,7 +9,7 @@
 #include "planner/cli/part_flags.h"
 #include "planner/cli/plan_output.h"
 #include "planner/cost/budget.h"
-#include "planner/input/parts_list.h"
+#include "planner/input/quotes.h"
 #include "planner/search/offers.h"
 #include "reports/support/text.h"
 
@@ -77,7 +77,7 @@ Exit run_design(const Arguments& arguments) {
 
 Command design_command() {
   std::vector<Flag> flags = part_flags();
-  flags.push_back(details_flag());
+  append(flags, {details_flag(), parts_list_flag()});
   append(flags, plan_flags());
   return {
       .help = "Designs a deep-learning workstation: parts, power, cooling, speed, and break-even against the cloud.",

@@ -42,6 +42,10 @@ bool shows_details(const Arguments& arguments, const Output& output) {
   return output.format != Format::text || arguments.has("--details");
 }
 
+Flag parts_list_flag() {
+  return {"--parts-list", "", "Print only the parts, as PCPartPicker-style Markdown, or as CSV with --format csv"};
+}
+
 Flag prices_flag() { return {"--prices", "FILE", "CSV file of your own prices, with the columns name and price"}; }
 
 Flag exchange_rate_flag() {

@@ -19,6 +19,7 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
 reports::Flag gpu_flag();
 reports::Flag prices_flag();
 reports::Flag details_flag();
+reports::Flag parts_list_flag();
 reports::Flag exchange_rate_flag();
 
 /// Where the result goes. Refuses to overwrite any of the command's input files.

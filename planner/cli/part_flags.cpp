@@ -40,7 +40,8 @@ Part pinned_part(const Arguments& arguments, const std::string& flag, Kind kind,
   const std::string given = arguments.get(flag).value_or("");
   std::string name = given;
   if (kind == Kind::psu && read_number(given)) name += " W";
-  const BuildFile file{.name = flag, .lines = {{flag, {{"kind", name_of(kind)}, {"name", name}}}}};
+  BuildFile file{.name = flag, .lines = {{flag, {{"kind", name_of(kind)}, {"name", name}}}}};
+  if (!is_upgrade(arguments)) file.name_use = NameUse::part_to_buy;
   const Build build = resolve(file, catalog);
   Part part = build.parts.front();
   part.owned = is_upgrade(arguments);

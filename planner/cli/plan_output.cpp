@@ -1,5 +1,8 @@
 #include "planner/cli/plan_output.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include "planner/cli/defaults.h"
 #include "planner/cli/flag_values.h"
 #include "planner/cli/given_files.h"
@@ -10,9 +13,13 @@
 #include "planner/input/diffusion_models.h"
 #include "planner/input/model_entries.h"
 #include "planner/search/evaluate.h"
+#include "planner/views/list_view.h"
+#include "planner/views/plan_summary.h"
 #include "planner/views/views.h"
 #include "planner/workload/engine.h"
 #include "reports/model/report_json.h"
+#include "reports/support/files.h"
+#include "reports/support/text.h"
 
 namespace planner {
 namespace {
@@ -23,6 +30,33 @@ JobModels job_models() {
   return {.language_models = current_models(),
           .fine_tuned = model_named("llama-3.1-8b"),
           .image_model = find_diffusion_model("sdxl")};
+}
+
+Document full_view(const Plan& plan, const Catalog& catalog, const Arguments& arguments, Format format) {
+  Document document = plan_view(plan, flags_to_save(arguments, plan.conditions), format == Format::json);
+  if (format == Format::csv) document.records = part_records(plan, catalog);
+  if (format == Format::markdown) {
+    document.add(Heading{"The list, to share or to check again"});
+    document.add(shareable_list(plan));
+  }
+  return document;
+}
+
+void emit_parts_list(const Plan& plan, const Catalog& catalog, Output output) {
+  if (output.format == Format::json)
+    throw InputError(
+        "--parts-list writes Markdown, CSV or HTML. For JSON leave it out: the plan's \"build\" is a build file.");
+  if (output.format == Format::text) output.format = Format::markdown;
+  Document document{"Parts list"};
+  document.add(shareable_list(plan));
+  document.records = part_records(plan, catalog);
+  emit(document, output);
+  // The list alone would pass for a sound build.
+  const Banner banner = plan_banner(plan);
+  std::string summary = fmt::format("gpuplan: {}. {}\n", banner.word, banner.text);
+  for (const std::string& change : plan.changes.value_or(std::vector<std::string>()))
+    summary += "  " + printable(change) + "\n";
+  write_all(STDERR_FILENO, summary);
 }
 
 }  // namespace
@@ -66,8 +100,10 @@ Exit emit_plan(Plan& plan, const PlanInputs& inputs, const Catalog& catalog, Adv
   if (!plan.is_partial) plan.jobs = common_jobs(plan.estimate.machine_model, job_models());
   append(plan.findings, price_findings(plan.build, current_date()));
   sort_by_severity(plan.findings);
-  if (details) {
-    emit(plan_view(plan, flags_to_save(arguments, plan.conditions), output.format == Format::json), output);
+  if (arguments.has("--parts-list")) {
+    emit_parts_list(plan, catalog, output);
+  } else if (details) {
+    emit(full_view(plan, catalog, arguments, output.format), output);
   } else {
     emit(plan_screen(plan), output);
   }

@@ -8,7 +8,7 @@
 #include "planner/cli/recipes.h"
 #include "planner/cli/work_assumptions.h"
 #include "planner/cli/work_flags.h"
-#include "planner/input/parts_list.h"
+#include "planner/input/quotes.h"
 #include "planner/search/advise.h"
 #include "planner/search/engine_advice.h"
 #include "planner/views/rank_view.h"

@@ -28,7 +28,7 @@ void complete_recipe(const reports::Arguments& given, Recipe& recipe) {
   for (const auto& [flag, value] : recipe.flags) add(flag, value);
   for (const Flag& flag : flags_that_carry_over(recipe)) {
     const auto is_same = [&flag](const auto& own) { return own.first == flag.name; };
-    if (!given.has(flag.name) || std::ranges::any_of(recipe.flags, is_same)) continue;
+    if (!given.has(flag.name) || flag.name == "--parts-list" || std::ranges::any_of(recipe.flags, is_same)) continue;
     if (flag.value.empty()) {
       add(flag.name, "");
       continue;

@@ -16,6 +16,17 @@
 
 namespace planner {
 
+/// What one line of a parts list was read as.
+struct EchoedLine {
+  size_t number = 0;
+  std::string text;
+  /// Its index in the build. Several lines may be one part.
+  std::optional<size_t> part;
+  int count = 1;
+  /// For a line that is no part, such as "a total".
+  std::string outcome;
+};
+
 /// A machine as a list of parts.
 struct Build {
   std::vector<Part> parts;
@@ -23,6 +34,8 @@ struct Build {
   int free_slots_between = 0;
   /// Notes from reading the build, such as names that the catalog lacks.
   std::vector<reports::Finding> findings;
+  /// Empty unless the build was read from a parts list.
+  std::vector<EchoedLine> echo;
 };
 
 enum class UseCase { kaggle, prototyping, research };

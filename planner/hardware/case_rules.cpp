@@ -17,6 +17,7 @@ void check_form_factor(const Hardware& hardware, const OperatingConditions& /*co
   // Imported cases often leave out the large sizes that they take.
   if (enclosure->unverified && lists_standard({"E-ATX", "CEB", "EEB"}, *form_factor)) {
     return result.unknown(
+        "the case's board sizes",
         result.format("the case's imported list of board sizes lacks {}, as many wrongly do", *form_factor),
         "Check the case's manual.");
   }
@@ -100,6 +101,12 @@ void check_cpu_cooler(const Hardware& hardware, const OperatingConditions& /*con
   const Part* cooler = hardware.one(Kind::cooler);
   if (cooler == nullptr || cooler->sockets.empty()) return result.missing(hardware, Kind::cooler, "sockets");
   if (!socket || lists_standard(cooler->sockets, *socket)) return;
+  // Makers add mounts for newer sockets, which an imported list often lacks.
+  if (cooler->unverified) {
+    return result.unknown("the CPU cooler's mounts",
+                          result.format("the CPU cooler's imported list of sockets lacks {}", *socket),
+                          "Check on the maker's page that it has a mount for that socket.");
+  }
   result.fail("socket_mismatch", result.format("The CPU cooler has no mount for socket {}.", *socket),
               "Use a cooler made for that socket.");
 }

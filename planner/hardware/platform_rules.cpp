@@ -88,6 +88,14 @@ void check_ram_maximum(const Hardware& hardware, double total_gb, RuleResult& re
   for (const Kind kind : {Kind::motherboard, Kind::cpu}) {
     const auto max_gb = hardware.spec_of(kind, &Part::max_ram_gb);
     if (!max_gb || total_gb <= *max_gb) continue;
+    // Firmware updates have doubled the maximum of many boards since they were listed.
+    if (hardware.one(kind)->unverified && total_gb <= 2 * *max_gb && hardware.one(kind)->ram_type == "DDR5") {
+      result.unknown("the motherboard's maximum RAM",
+                     result.format("the {} is listed with at most {:.0f} GB of RAM, which its firmware may have raised",
+                                   title_of(kind), *max_gb),
+                     "Check the maker's page, and give \"max_ram_gb\" for the part.");
+      continue;
+    }
     result.fail("ram_too_large",
                 result.format("The {} takes at most {:.0f} GB of RAM, and the build has {:.0f} GB.", title_of(kind),
                               *max_gb, total_gb),

@@ -53,7 +53,21 @@ double busiest_circuit_watts(const Hardware& hardware, const Circuit& circuit, c
   return highest_circuit_load(power.psu_loads, circuit.count) / power.efficiency;
 }
 
-double uncapped_watts(const Part& card) { return card.watts.value_or(card.power_cap_w.value_or(0)); }
+bool has_desktop_socket(const Part& cpu) {
+  return cpu.socket &&
+         lists_standard({"AM4", "AM5", "LGA1150", "LGA1151", "LGA1200", "LGA1700", "LGA1851"}, *cpu.socket);
+}
+
+double assumed_watts(const Hardware& hardware) {
+  double watts = 0;
+  for (const Item& card : hardware[Kind::gpu]) {
+    if (!card->watts && !card->power_cap_w) watts += card_watts(*card.part, hardware.power_cap_w) * card.count;
+  }
+  for (const Item& cpu : hardware[Kind::cpu]) {
+    if (!cpu->watts) watts += peak_watts(*cpu.part) * cpu.count;
+  }
+  return watts;
+}
 
 double psu_efficiency(const Part& psu, const Circuit& circuit, double load_share) {
   if (psu.efficiency) return *psu.efficiency;
@@ -62,8 +76,21 @@ double psu_efficiency(const Part& psu, const Circuit& circuit, double load_share
 
 }  // namespace
 
+double peak_watts(const Part& part) {
+  if (part.watts) return *part.watts;
+  if (part.kind == Kind::gpu) return part.power_cap_w.value_or(constants().unknown_gpu_w);
+  if (part.kind != Kind::cpu) return 0;
+  return has_desktop_socket(part) ? constants().unknown_desktop_cpu_w : constants().unknown_cpu_w;
+}
+
+double cpu_watts(const Hardware& hardware) {
+  double watts = 0;
+  for (const Item& cpu : hardware[Kind::cpu]) watts += peak_watts(*cpu.part) * cpu.count;
+  return watts;
+}
+
 double card_watts(const Part& card, std::optional<double> cap) {
-  const double own = std::min(uncapped_watts(card), card.power_cap_w.value_or(INFINITY));
+  const double own = std::min(peak_watts(card), card.power_cap_w.value_or(INFINITY));
   return std::min(own, cap.value_or(INFINITY));
 }
 
@@ -107,9 +134,10 @@ Power power_of(const Hardware& hardware, const Circuit& circuit) {
   Power power;
   for (const Item& card : hardware[Kind::gpu]) {
     power.gpus += card_watts(*card.part, hardware.power_cap_w) * card.count;
-    power.gpus_uncapped += uncapped_watts(*card.part) * card.count;
+    power.gpus_uncapped += peak_watts(*card.part) * card.count;
   }
-  power.cpu = hardware.known_total(Kind::cpu, &Part::watts);
+  power.cpu = cpu_watts(hardware);
+  power.assumed = assumed_watts(hardware);
   power.rest = rest_watts(hardware);
   power.load = power.gpus + power.cpu + power.rest;
   // Rounding keeps 1,250 x 1.1 from coming out just above 1,375.
@@ -132,7 +160,7 @@ Circuit reachable_circuits(const Hardware& hardware, Circuit circuit) {
 }
 
 double min_power_cap(const Part& card) {
-  return card.min_power_w.value_or(card.watts.value_or(0) * constants().least_cap_share);
+  return card.min_power_w.value_or(peak_watts(card) * constants().least_cap_share);
 }
 
 double min_power_cap(const Hardware& hardware) {

@@ -14,13 +14,15 @@ struct PsuLoad {
   int cards = 0;
 };
 
-/// A build's power budget, in watts except for `efficiency`. An unknown draw counts as zero, and a rule reports it.
+/// A build's power budget, in watts except for `efficiency`. A card or CPU of unknown draw counts at a high estimate.
 struct Power {
   double gpus = 0;
   double gpus_uncapped = 0;
   double cpu = 0;
   /// The allowance for board, RAM, drives and fans, or what they state if that is more, plus any extras.
   double rest = 0;
+  /// How much of `gpus` and `cpu` is such an estimate.
+  double assumed = 0;
   /// Sustained, on the DC side.
   double load = 0;
   /// The load plus the safety margin that a PSU should have.
@@ -37,6 +39,11 @@ struct Power {
   double busiest_circuit = 0;
   bool overloads_circuit = false;
 };
+
+/// The most that the part draws. For a card or a CPU that does not say, a high estimate; for other parts, zero, as the
+/// allowance in `Power::rest` covers them.
+double peak_watts(const Part& part);
+double cpu_watts(const Hardware& hardware);
 
 /// The card's sustained draw, under its own power cap and `cap`.
 double card_watts(const Part& card, std::optional<double> cap);

@@ -17,12 +17,22 @@ void require_known_draw(const Hardware& hardware, RuleResult& result) {
   if (!hardware.total(Kind::cpu, &Part::watts)) result.missing(hardware, Kind::cpu, "watts");
 }
 
+/// Continues a sentence about the load.
+std::string assumed_share(const Power& power, const RuleResult& result) {
+  if (power.assumed <= 0) return "";
+  return result.format(" (with a high estimate of {:.0f} W for parts of unknown draw)", power.assumed);
+}
+
 void report_small_psu(const Hardware& hardware, const Circuit& circuit, const Power& power, RuleResult& result) {
-  std::string figures = result.format("The parts draw {:.0f} W, and the PSU gives {:.0f} W", power.load, power.psu);
+  std::string figures = result.format("The parts draw {:.0f} W{}, and the PSU gives {:.0f} W", power.load,
+                                      assumed_share(power, result), power.psu);
   const bool is_derated = power.psu < hardware.total(Kind::psu, &Part::watts);
   if (is_derated) figures += result.format(" at {} V", circuit.volts);
   const std::string remedy = result.format("Use {:.0f} W or more, or cap the cards' power.", advised_psu_watts(power));
-  if (power.psu < power.load) return result.fail("psu_undersized", result.format("{}.", figures), remedy);
+  if (power.psu < power.load - power.assumed)
+    return result.fail("psu_undersized", result.format("{}.", figures), remedy);
+  // An estimate on the high side is no proof.
+  if (power.psu < power.load) return result.warn("psu_undersized", result.format("{}.", figures), remedy);
   result.warn("psu_undersized", result.format("{}, which leaves less than 10% headroom.", figures), remedy);
 }
 
@@ -41,7 +51,7 @@ void check_psu_size(const Hardware& hardware, const OperatingConditions& conditi
   // Several PSUs can be large enough together and still overload one, because a card cannot be split between them.
   const bool is_enough_in_total = power.psu >= power.load;
   for (const PsuLoad& psu : power.psu_loads) {
-    if (!is_enough_in_total || psu.load <= psu.rating) continue;
+    if (!is_enough_in_total || psu.load - power.assumed <= psu.rating) continue;
     return result.fail(
         "psu_undersized",
         result.format("With each card on one PSU, a unit of {:.0f} W has to give {:.0f} W.", psu.rating, psu.load),
@@ -70,7 +80,9 @@ void check_power_spikes(const Hardware& hardware, const OperatingConditions& con
   const Power power = power_of(hardware, conditions.circuit);
   if (power.psu_advised) return result.missing(hardware, Kind::psu, "watts");
   if (power.psu <= 0)
-    return result.unknown(result.format("the PSU does not run at this voltage"), "Use one that does.");
+    return result.unknown("a PSU for this voltage", result.format("the PSU does not run at this voltage"),
+                          "Use one that does.");
+  require_known_draw(hardware, result);
   bool depends_on_atx_version = false;
   for (const Spike& spike : constants().spikes) {
     const double peak = power.gpus_uncapped * spike.card_share + power.cpu + power.rest;
@@ -90,7 +102,8 @@ void check_power_spikes(const Hardware& hardware, const OperatingConditions& con
     if (peak > tolerated_watts(hardware, conditions.circuit, spike, /*assumed_atx=*/2)) depends_on_atx_version = true;
   }
   if (depends_on_atx_version) {
-    result.unknown(result.format("an ATX 3 PSU of this size tolerates the cards' spikes, and an older one may trip"),
+    result.unknown("the PSU's ATX version",
+                   result.format("an ATX 3 PSU of this size tolerates the cards' spikes, and an older one may trip"),
                    "Give \"atx\": 2 or 3 for the PSU.");
   }
 }
@@ -187,11 +200,12 @@ void check_power_caps(const Hardware& hardware, RuleResult& result) {
   }
 }
 
-std::string overload_message(const Power& power, const Circuit& used) {
+std::string overload_message(const Power& power, const Circuit& used, const RuleResult& result) {
   const char* where = used.count > 1 ? "from its busiest circuit" : "at the wall";
   const char* capped = power.gpus < power.gpus_uncapped ? " with the cards capped" : "";
-  return fmt::format("The machine draws {:.0f} W {}{}, and {}v{}a carries {:.0f} W continuously.",
-                     power.busiest_circuit, where, capped, used.volts, used.amps, used.continuous_w() / used.count);
+  return fmt::format("The machine draws {:.0f} W {}{}{}, and {}v{}a carries {:.0f} W continuously.",
+                     power.busiest_circuit, where, capped, assumed_share(power, result), used.volts, used.amps,
+                     used.continuous_w() / used.count);
 }
 
 std::string overload_remedy(const Hardware& hardware, const OperatingConditions& conditions, const Circuit& used) {
@@ -210,10 +224,17 @@ void check_circuit(const Hardware& hardware, const OperatingConditions& conditio
   check_power_caps(hardware, result);
   const Power power = power_of(hardware, conditions.circuit);
   if (!power.overloads_circuit) return;
-  // Working out the remedy is too slow for the search.
-  if (!result.wants_messages()) return result.fail("circuit_overload", "", "");
   const Circuit used = reachable_circuits(hardware, conditions.circuit);
-  result.fail("circuit_overload", overload_message(power, used), overload_remedy(hardware, conditions, used));
+  std::string message;
+  std::string remedy;
+  // Working out the remedy is too slow for the search.
+  if (result.wants_messages()) {
+    message = overload_message(power, used, result);
+    remedy = overload_remedy(hardware, conditions, used);
+  }
+  const bool is_certain = power.busiest_circuit - power.assumed / power.efficiency > used.continuous_w() / used.count;
+  if (is_certain) return result.fail("circuit_overload", std::move(message), remedy);
+  result.warn("circuit_overload", std::move(message), remedy);
 }
 
 }  // namespace

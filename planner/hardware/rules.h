@@ -48,10 +48,9 @@ class RuleResult {
     add(RuleStatus::pass, code, std::move(message), remedy);
   }
 
-  /// The rule cannot decide. `reason` continues "Unknown, because", so it has no capital letter and no full stop.
-  void unknown(std::string reason, std::string_view remedy) {
-    add(RuleStatus::unknown, "unknown", std::move(reason), remedy);
-  }
+  /// The rule cannot decide. `fact` is what would settle it, in a few words. `reason` continues "Unknown, because", so
+  /// it has no capital letter and no full stop.
+  void unknown(std::string_view fact, std::string reason, std::string_view remedy);
 
   /// The rule cannot decide, because the build has no part of this kind, or the part does not give the spec `key`.
   void missing(const Hardware& hardware, Kind kind, const char* key);
@@ -70,9 +69,13 @@ class RuleResult {
   std::vector<reports::Finding> findings;
   /// The kinds of part that the rule needed and the build does not have.
   std::vector<Kind> missing_kinds;
+  /// What would let the rule decide, such as "the case's room for a card".
+  std::vector<std::string> needed_facts;
 
  private:
   void add(RuleStatus outcome, const char* code, std::string message, std::string_view remedy);
+
+  void need(std::string_view fact);
 
   bool with_messages_;
 };

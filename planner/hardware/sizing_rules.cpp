@@ -66,8 +66,10 @@ void check_cpu_cores(const Hardware& hardware, const OperatingConditions& condit
 }
 
 void report_unknown_lanes(const Hardware& hardware, bool knows_cpu_lanes, bool knows_slot_lanes, RuleResult& result) {
-  // Every CPU has enough lanes for one card.
-  if (!knows_cpu_lanes && hardware.count(Kind::gpu) > 1) result.missing(hardware, Kind::cpu, "lanes");
+  // Every CPU has enough lanes for one card, and a board gives them to its first slot.
+  const bool has_one_card = hardware.count(Kind::gpu) == 1;
+  if (has_one_card && !hardware.pcie_slots().empty()) return;
+  if (!knows_cpu_lanes && !has_one_card) result.missing(hardware, Kind::cpu, "lanes");
   // The rule "card slots" reports a board with too few slots.
   if (!knows_slot_lanes && !has_too_few_slots(hardware))
     result.missing(hardware, Kind::motherboard, "pcie_slots with lanes");

@@ -60,7 +60,8 @@ void report_unknown_spacing(const Hardware& hardware, RuleResult& result) {
   if (!hardware.total(Kind::gpu, &Part::slots)) return result.missing(hardware, Kind::gpu, "slots");
   if (hardware.pcie_slots().empty()) return result.missing(hardware, Kind::motherboard, "pcie_slots");
   if (hardware.count(Kind::gpu) > 1) {
-    result.unknown(result.format("the spacing of the motherboard's slots is not known"),
+    result.unknown("the motherboard's slot spacing",
+                   result.format("the spacing of the motherboard's slots is not known"),
                    "Check in its manual that the cards fit side by side.");
   }
   result.require(hardware, Kind::computer_case, &Part::slots, "slots");
@@ -113,7 +114,8 @@ void check_risers(const Hardware& hardware, const OperatingConditions& condition
   const char* remedy = "Run `gpubench pcie` while they can still be returned.";
   if (conditions.accepts_risers)
     return result.note("risers", result.format("Riser cables do not always hold the full link speed."), remedy);
-  result.unknown(result.format("riser cables may not reach, or may not hold the full link speed"), remedy);
+  result.unknown("a test of the risers",
+                 result.format("riser cables may not reach, or may not hold the full link speed"), remedy);
 }
 
 /// The first GPU that is not a PCIe card, such as an SXM module, or null.
@@ -138,7 +140,13 @@ void check_card_slots(const Hardware& hardware, const OperatingConditions& condi
         result.format("The motherboard has slots for {} of the {} cards.", hardware.pcie_slots().size(), cards),
         "Use a workstation or server board with more x16 slots.");
   }
-  if (riser_count(hardware) > 0 || hardware.has_case(CaseStyle::open_frame))
+  const bool splits_a_slot = cards > std::ssize(hardware.pcie_slots()) && slots_from_bifurcation(hardware) > 0;
+  if (splits_a_slot && !result.require(hardware, Kind::motherboard, &Part::bifurcation, "bifurcation")) {
+    result.warn("slots_insufficient",
+                result.format("The cards outnumber the slots, and the motherboard is not known to split one."),
+                "Check in its manual that its firmware offers PCIe bifurcation.");
+  }
+  if (splits_a_slot || riser_count(hardware) > 0 || hardware.has_case(CaseStyle::open_frame))
     return check_risers(hardware, conditions, result);
   if (can_lay_out(hardware)) return check_slot_positions(hardware, result);
   check_total_thickness(hardware, result);

@@ -43,6 +43,17 @@ void keep_shorter(std::optional<SlotLayout>& shortest, SlotLayout layout) {
   if (!shortest || layout.case_slots_needed() < shortest->case_slots_needed()) shortest = std::move(layout);
 }
 
+/// Every slot is filled, and the widest are shared.
+std::optional<int> narrowest_with_split_slots(const Hardware& hardware) {
+  std::vector<std::optional<int>> lanes;
+  for (const PcieSlot& slot : hardware.pcie_slots()) lanes.push_back(slot.lanes);
+  const auto [narrowest, widest] = std::ranges::minmax(lanes);
+  if (!narrowest) return std::nullopt;
+  int ways = 2;
+  for (const Item& extra : hardware[Kind::other]) ways = std::max(ways, extra->extra_slots.value_or(0) + 1);
+  return std::min(*narrowest, widest.value_or(0) / ways);
+}
+
 /// "x16", or empty if the board has no slot at this position.
 std::string slot_label(const Hardware& hardware, int position) {
   const auto slots = hardware.pcie_slots();
@@ -66,9 +77,14 @@ std::optional<std::string> draw_card_at(const SlotLayout& layout, int position) 
 
 int thickness_of(const Part& card) { return static_cast<int>(std::ceil(card.slots.value_or(1))); }
 
+int slots_from_bifurcation(const Hardware& hardware) {
+  if (hardware.spec_of(Kind::motherboard, &Part::bifurcation) == false) return 0;
+  return hardware.known_total(Kind::other, &Part::extra_slots);
+}
+
 bool has_too_few_slots(const Hardware& hardware) {
-  const auto slots = hardware.pcie_slots();
-  return !slots.empty() && hardware.count(Kind::gpu) > std::ssize(slots);
+  const int beyond_the_board = hardware.count(Kind::gpu) - static_cast<int>(hardware.pcie_slots().size());
+  return !hardware.pcie_slots().empty() && beyond_the_board > 0 && beyond_the_board > slots_from_bifurcation(hardware);
 }
 
 bool can_lay_out(const Hardware& hardware) {
@@ -108,7 +124,8 @@ int best_gap(Hardware hardware) {
 
 std::optional<int> narrowest_slot(const Hardware& hardware) {
   const auto cards = static_cast<size_t>(hardware.count(Kind::gpu));
-  if (cards == 0 || cards > hardware.pcie_slots().size()) return std::nullopt;
+  if (cards == 0 || hardware.pcie_slots().empty() || has_too_few_slots(hardware)) return std::nullopt;
+  if (cards > hardware.pcie_slots().size()) return narrowest_with_split_slots(hardware);
   std::vector<std::optional<int>> lanes;
   if (const auto layout = lay_out(hardware)) {
     for (const CardPosition& card : layout->cards) lanes.push_back(card.slot.lanes);

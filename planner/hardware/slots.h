@@ -25,6 +25,9 @@ struct SlotLayout {
 /// The case slots that a card covers. One of unknown thickness counts as a single slot.
 int thickness_of(const Part& card);
 
+/// The slots that bifurcation cards add, unless the board is known not to split its slots.
+int slots_from_bifurcation(const Hardware& hardware);
+
 /// Whether the motherboard is known to have fewer slots than there are cards.
 bool has_too_few_slots(const Hardware& hardware);
 

@@ -21,7 +21,7 @@ double typical_cpu_watts(const Hardware& hardware, const Activity& activity) {
   for (const Item& cpu : hardware[Kind::cpu]) {
     const double cores = cpu->cores.value_or(1) * cpu.count;
     const double share = std::lerp(constants().busy_cpu_share, 1.0, std::min(activity.busy_cores / cores, 1.0));
-    watts += cpu->watts.value_or(0) * cpu.count * share;
+    watts += peak_watts(*cpu.part) * cpu.count * share;
   }
   return watts;
 }

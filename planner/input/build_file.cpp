@@ -7,6 +7,8 @@
 #include "planner/catalog/dates.h"
 #include "planner/catalog/name_specs.h"
 #include "planner/input/parts_list.h"
+#include "planner/lists/list_row.h"
+#include "planner/lists/name_count.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -19,7 +21,6 @@ using reports::Json;
 using reports::JsonPath;
 using reports::Severity;
 
-constexpr size_t kMaxLines = 200;
 // Flags can add parts to a plan, and every saved plan must be readable again.
 constexpr size_t kMaxPlanLines = 2000;
 // This bounds the cost of looking a name up.
@@ -65,7 +66,11 @@ BuildFile read_json_build(const Json& whole, const std::string& path) {
 bool looks_like_json(const std::string& text, const std::string& path) {
   const size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string::npos || path.ends_with(".json")) return true;
-  return text[first] == '{' || text[first] == '[' || text[first] == '/';
+  // A link in Markdown or BBCode also starts with a bracket.
+  const size_t second = text.find_first_not_of(" \t\r\n", first + 1);
+  if (text[first] == '[')
+    return second == std::string::npos || std::string_view("{[]\"").find(text[second]) != std::string_view::npos;
+  return text[first] == '{' || text[first] == '/';
 }
 
 void add_note(Build& build, const char* code, const std::string& message, const char* remedy) {
@@ -77,19 +82,20 @@ bool has_main_fact(const Part& part) { return part.watts || part.gb || part.sock
 /// A GPU that is not in the catalog can be planned only if its watts are given.
 bool needs_catalog_entry(const Part& given) { return given.kind == Kind::gpu && !given.watts; }
 
-/// For a name that is not in the catalog. `problem` says why it was not found.
-Part part_from_name(const Part& given, const std::string& problem, Build& build) {
-  if (needs_catalog_entry(given)) throw InputError(problem + " Or describe the card, with at least its watts.");
+/// For a name that is not in the catalog.
+Part part_from_name(const Part& given, const PartLookup& failed, Build& build) {
+  if (needs_catalog_entry(given)) throw InputError(failed.problem + " Or describe the card, with at least its watts.");
   Part part{given.kind, given.name};
   read_specs_from_name(part);
   const bool is_described = has_main_fact(given) || given.slots || has_main_fact(part);
   const bool needs_facts = given.kind != Kind::other && given.kind != Kind::storage;
-  if (needs_facts && !is_described) add_note(build, "name_unknown", problem, "Or give the part's specs.");
+  if (needs_facts && (!is_described || !failed.candidates.empty()))
+    add_note(build, "name_unknown", failed.problem, "Give one of those names, or the part's specs.");
   return part;
 }
 
 /// The facts that apply unless the line overrides them: the catalog's, or else those in the part's name.
-Part default_facts(const Part& given, const BuildFile::Line& line, const Catalog& catalog, Build& build) {
+Part default_facts(const Part& given, const BuildFile::Line& line, NameUse use, const Catalog& catalog, Build& build) {
   // A saved plan holds all its facts, and must not change with the catalog.
   if (line.part.contains("spec_source") || line.part.contains("chip"))
     return read_catalog_part(line.part, {nullptr, line.origin});
@@ -98,9 +104,14 @@ Part default_facts(const Part& given, const BuildFile::Line& line, const Catalog
       throw InputError(line.origin + R"(: a GPU needs a "name" to look up, or its "watts". Give one.)");
     return {given.kind, given.name};
   }
-  const PartLookup found = catalog.find(given.kind, given.name, line.origin);
-  if (!found.part) return part_from_name(given, found.problem, build);
-  if (found.approximate) build.findings.push_back(loose_match_note(given.name, *found.part));
+  PartLookup found = catalog.find(given.kind, given.name, line.origin, use);
+  // "Gigabyte RTX 3090" is one of several cards, and their chip is known.
+  if (!found.part && given.kind == Kind::gpu && use == NameUse::part_in_a_list) {
+    found.part = catalog.unlisted_card(given.name);
+    found.approximate = true;
+  }
+  if (!found.part) return part_from_name(given, found, build);
+  if (found.approximate) build.findings.push_back(loose_match_note(given.name, found));
   return *found.part;
 }
 
@@ -118,9 +129,8 @@ Part read_given_part(const BuildFile::Line& line, const JsonPath& path, bool is_
 
 /// Removes a count such as "2x" from the name and returns it. Returns zero if the name has none.
 int take_count_from_name(Part& given, const JsonPath& path) {
-  // In RAM's name, "2x 32GB" describes one kit.
-  if (given.name.size() > kMaxNameLength || given.kind == Kind::ram || given.kind == Kind::other) return 0;
-  const int count = take_count(given.name).value_or(0);
+  if (given.name.size() > kMaxNameLength || given.kind == Kind::other) return 0;
+  const int count = take_count(given.kind, given.name).value_or(0);
   if (count > 0 && given.count != 1 && given.count != count)
     JsonPath{&path, "count"}.fail("differs from the count in the name");
   return count;
@@ -158,7 +168,7 @@ Part resolve_line(const BuildFile::Line& line, const BuildFile& file, const Cata
   const JsonPath path{nullptr, line.origin};
   Part given = read_given_part(line, path, file.is_plan);
   const int count_in_name = take_count_from_name(given, path);
-  Part part = default_facts(given, line, catalog, build);
+  Part part = default_facts(given, line, file.name_use, catalog, build);
   apply_given_facts(line, path, part);
   if (count_in_name > 0) part.count = count_in_name;
   apply_given_price(given, file, catalog, part);
@@ -172,13 +182,18 @@ Part resolve_line(const BuildFile::Line& line, const BuildFile& file, const Cata
 
 }  // namespace
 
-reports::Finding loose_match_note(const std::string& name, const Part& part) {
-  std::string match = "the " + part.name;
-  if (part.name == name) match = "an unlisted " + part.chip.value_or("") + " card";
-  return {.code = "name_matched",
-          .severity = Severity::note,
-          .message = fmt::format("{} is assumed to be {}.", reports::in_quotes(name), match),
-          .remedy = "If it is another part, give its full name or its specs."};
+reports::Finding loose_match_note(const std::string& name, const PartLookup& found) {
+  const Part& part = *found.part;
+  reports::Finding note{.code = "name_matched",
+                        .severity = Severity::note,
+                        .message = fmt::format("{} is assumed to be the {}.", reports::in_quotes(name), part.name),
+                        .remedy = "If it is another part, give its full name or its specs."};
+  if (part.name != name) return note;
+  note.message =
+      fmt::format("{} is assumed to be an unlisted {} card.", reports::in_quotes(name), part.chip.value_or(""));
+  if (!found.candidates.empty())
+    note.remedy = "If it is one of these, give that name: " + reports::join(found.candidates, "; ") + ".";
+  return note;
 }
 
 BuildFile read_build_file(const std::string& path) {
@@ -190,7 +205,7 @@ BuildFile read_build_file(const std::string& path) {
     file = read_parts_list(text, path);
   }
   if (file.lines.empty()) throw InputError(path + ": lists no parts. Add at least one.");
-  const size_t max_lines = file.is_plan ? kMaxPlanLines : kMaxLines;
+  const size_t max_lines = file.is_plan ? kMaxPlanLines : kMaxListParts;
   if (file.lines.size() > max_lines) {
     throw InputError(fmt::format(R"({}: past the limit of {} parts. Use "count" for identical parts.)", path,
                                  reports::format_number(static_cast<double>(max_lines))));
@@ -199,7 +214,10 @@ BuildFile read_build_file(const std::string& path) {
 }
 
 Build resolve(const BuildFile& file, const Catalog& catalog) {
-  Build build{.circuit = file.circuit, .free_slots_between = file.free_slots_between};
+  Build build{.circuit = file.circuit,
+              .free_slots_between = file.free_slots_between,
+              .findings = file.findings,
+              .echo = file.echo};
   for (const BuildFile::Line& line : file.lines) build.parts.push_back(resolve_line(line, file, catalog, build));
   const BuildHardware hardware(build);
   for (const Kind kind : {Kind::motherboard, Kind::computer_case}) {

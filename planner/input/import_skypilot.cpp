@@ -5,7 +5,7 @@
 
 #include "planner/catalog/catalog.h"
 #include "planner/input/import.h"
-#include "planner/input/spreadsheet.h"
+#include "planner/lists/spreadsheet.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"

@@ -52,6 +52,16 @@ Finding missing_part(Kind kind) {
   return finding;
 }
 
+/// Nobody should replace a part on the word of an imported figure alone.
+std::string unverified_caveat(const Rule& rule, const Hardware& hardware) {
+  // The rules on the total load read every kind, and rest on ratings that are in the parts' names.
+  if (rule.depends_on.size() == kKinds || std::string_view(rule.name) == kVramRule) return "";
+  const bool is_unverified = std::ranges::any_of(rule.depends_on, [&hardware](Kind kind) {
+    return std::ranges::any_of(hardware[kind], [](const Item& item) { return item->unverified; });
+  });
+  return is_unverified ? " First confirm the unverified specs." : "";
+}
+
 void apply_rules(const Hardware& hardware, Plan& plan) {
   UnknownRules unknown_rules;
   for (const Rule& rule : all_rules()) {
@@ -59,8 +69,10 @@ void apply_rules(const Hardware& hardware, Plan& plan) {
     if (plan.is_whole_machine && std::string_view(rule.name) != kVramRule) continue;
     RuleResult rule_result(/*with_messages=*/true);
     rule.check(hardware, plan.conditions, rule_result);
-    plan.rules.push_back({rule.name, rule_result.status});
-    for (const Finding& finding : rule_result.findings) {
+    if (rule_result.status == RuleStatus::fail) rule_result.needed_facts.clear();
+    plan.rules.push_back({rule.name, rule_result.status, rule_result.needed_facts});
+    for (Finding& finding : rule_result.findings) {
+      if (finding.severity == Severity::error) finding.remedy += unverified_caveat(rule, hardware);
       if (finding.code == "unknown") {
         unknown_rules.add(finding, rule.name);
       } else {
@@ -115,11 +127,11 @@ void note_unverified_parts(Plan& plan) {
     if (part.unverified) names.push_back(part.name);
   }
   if (names.empty()) return;
-  plan.findings.push_back(
-      {.code = "unverified",
-       .severity = Severity::note,
-       .message = "These parts' specifications are imported and unverified: " + reports::join(names, "; ") + ".",
-       .remedy = "Check them against the manufacturers' pages."});
+  plan.findings.push_back({.code = "unverified",
+                           .severity = Severity::note,
+                           .message = "These parts' specifications are from a public database, and unverified: " +
+                                      reports::join(names, "; ") + ".",
+                           .remedy = "Check them against the manufacturers' pages."});
 }
 
 std::optional<double> cap_to_report(const Hardware& hardware, const Plan& plan) {

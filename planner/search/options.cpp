@@ -10,6 +10,8 @@ namespace planner {
 namespace {
 
 constexpr int kMaxModules = 12;
+// An eighth card takes one of the few boards with more, or a slot that is split in two.
+constexpr int kSlotsOfLargeBoards = 7;
 
 int count_of(const std::vector<Item>& items) {
   int count = 0;
@@ -149,11 +151,16 @@ void CatalogOptions::add_cases(int gpus) {
       pinned.empty() ? on_sale(Kind::computer_case) : std::vector{pinned.front().part};
   const std::vector<const Part*> extras_on_sale = on_sale(Kind::other);
   const auto riser = std::ranges::find_if(extras_on_sale, &Part::riser);
+  const auto splitter = std::ranges::find(extras_on_sale, 1, &Part::extra_slots);
   for (const Part* enclosure : cases) {
     std::vector<Item> extras = fixed_items(Kind::other);
     const bool has_risers = std::ranges::any_of(extras, [](const Item& extra) { return extra->riser; });
     const bool needs_risers = enclosure->style == CaseStyle::open_frame && !has_risers;
     if (needs_risers && riser != extras_on_sale.end()) extras.push_back({*riser, gpus + requirements_.later_gpus});
+    add_for_card_count(gpus, Kind::computer_case, make_option({{enclosure}}, extras));
+    if (!needs_risers || gpus + requirements_.later_gpus != kSlotsOfLargeBoards + 1 || splitter == extras_on_sale.end())
+      continue;
+    extras.push_back({*splitter});
     add_for_card_count(gpus, Kind::computer_case, make_option({{enclosure}}, extras));
   }
 }

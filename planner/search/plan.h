@@ -23,6 +23,8 @@ namespace planner {
 struct RuleAnswer {
   std::string rule;
   RuleStatus status = RuleStatus::pass;
+  /// The facts that it lacked. Empty if it failed, since no further fact changes that.
+  std::vector<std::string> needed_facts;
 };
 
 struct Alternative {
@@ -121,6 +123,14 @@ struct Plan {
     return other.total_price <= total_price && other.throughput >= estimate.throughput();
   }
   bool is_feasible() const { return !reports::has_severity(findings, reports::Severity::error); }
+  /// The names of the rules that lacked a fact, even if they have found something to warn of.
+  std::vector<std::string> unchecked_rules() const {
+    std::vector<std::string> names;
+    for (const RuleAnswer& rule : rules) {
+      if (!rule.needed_facts.empty()) names.push_back(rule.rule);
+    }
+    return names;
+  }
   /// The names of the rules that gave this answer.
   std::vector<std::string> rules_that_answer(RuleStatus status) const {
     std::vector<std::string> names;

@@ -50,7 +50,7 @@ double most_watts(const std::vector<Option>& options) {
   for (const Option& option : options) {
     double watts = 0;
     for (const auto* items : {&option.items, &option.extras}) {
-      for (const Item& item : *items) watts += item->watts.value_or(0) * item.count;
+      for (const Item& item : *items) watts += peak_watts(*item.part) * item.count;
     }
     most = std::max(most, watts);
   }
@@ -120,7 +120,7 @@ double Scoring::running_cost(const Hardware& hardware, const Activity& activity)
 
 double Scoring::lowest_cap(const Hardware& hardware) const {
   const Circuit& circuit = conditions_.circuit;
-  const double cpu_w = hardware[Kind::cpu].empty() ? most_cpu_w_ : hardware.known_total(Kind::cpu, &Part::watts);
+  const double cpu_w = hardware[Kind::cpu].empty() ? most_cpu_w_ : cpu_watts(hardware);
   const double for_cards = circuit.continuous_w() / circuit.count * worst_efficiency_ - cpu_w - most_rest_w_;
   return std::max(min_power_cap(hardware), std::floor(for_cards / hardware.count(Kind::gpu)));
 }

@@ -38,8 +38,11 @@ Bars power_budget(const Plan& plan) {
 std::string load_text(const Power& power) {
   std::string gpus = watts_text(power.gpus);
   if (power.gpus < power.gpus_uncapped) gpus += fmt::format(" (capped from {})", watts_text(power.gpus_uncapped));
-  return fmt::format("GPUs {} + CPU {} + other parts {} = {}", gpus, watts_text(power.cpu), watts_text(power.rest),
-                     watts_text(power.load));
+  std::string text = fmt::format("GPUs {} + CPU {} + other parts {} = {}", gpus, watts_text(power.cpu),
+                                 watts_text(power.rest), watts_text(power.load));
+  if (power.assumed > 0)
+    text += fmt::format(", with a high estimate of {} for parts of unknown draw", watts_text(power.assumed));
+  return text;
 }
 
 std::string psu_size_text(const Power& power) {

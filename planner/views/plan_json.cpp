@@ -33,6 +33,7 @@ Json alternative_json(const Alternative& alternative, const Currency& currency) 
 Json power_json(const Plan& plan) {
   const Power& power = plan.power;
   return {{"load_w", rounded(power.load)},
+          {"assumed_w", rounded(power.assumed)},
           {"rule_of_thumb_w", rounded(power.load_with_margin)},
           {"psu_w", power.psu},
           {"wall_w", rounded(power.wall)},
@@ -88,8 +89,13 @@ std::string plan_json(const Plan& plan, const SavedFlags& flags) {
                {"jobs", jobs_json(plan.jobs)},
                {"cost", cost_json(plan.cost, currency)},
                {"rules", Json::object()},
+               {"unchecked", plan.unchecked_rules()},
+               {"needed_facts", Json::object()},
                {"alternatives", Json::array()}});
-  for (const RuleAnswer& rule : plan.rules) json["rules"][rule.rule] = write_json(rule.status);
+  for (const RuleAnswer& rule : plan.rules) {
+    json["rules"][rule.rule] = write_json(rule.status);
+    if (!rule.needed_facts.empty()) json["needed_facts"][rule.rule] = rule.needed_facts;
+  }
   for (const Alternative& alternative : plan.alternatives)
     json["alternatives"].push_back(alternative_json(alternative, currency));
   add_scaling_json(plan.conditions.workload, plan.estimate, plan.layouts, json);

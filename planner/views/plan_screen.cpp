@@ -17,6 +17,8 @@ size_t most_parts(Brevity brevity) {
   return brevity >= Brevity::few_findings ? 11 : 14;
 }
 
+size_t most_lines(Brevity brevity) { return brevity >= Brevity::one_finding ? most_parts(brevity) : 24; }
+
 /// For a plan that is not feasible they are what the user can have, so there are more of them, with their commands.
 void add_best_alternatives(const Plan& plan, Brevity brevity, Document& document) {
   const bool has_room = !plan.is_feasible() && brevity == Brevity::none;
@@ -43,11 +45,24 @@ Table narrow_layouts_table(const Plan& plan) {
 void add_build(const Plan& plan, Brevity brevity, Document& document) {
   if (plan.is_feasible()) add_wrapped_command(plan.conditions.workload, plan.estimate, brevity, document);
   if (plan.layouts.size() > 1 && brevity < Brevity::few_findings) document.add(narrow_layouts_table(plan));
-  document.add(parts_table(plan, most_parts(brevity), /*in_full=*/false));
-  if (plan.changes && !plan.changes->empty() && brevity < Brevity::few_findings) document.add(List{*plan.changes});
+  const bool is_list = !plan.build.echo.empty();
+  document.add(is_list ? echo_table(plan, most_lines(brevity), /*in_full=*/false)
+                       : parts_table(plan, most_parts(brevity), /*in_full=*/false));
+  if (plan.changes && !plan.changes->empty() && !plan.is_given && brevity < Brevity::few_findings)
+    document.add(List{*plan.changes});
   Facts facts;
-  if (brevity < Brevity::few_parts) facts = jobs_facts(plan.jobs, /*in_one_row=*/brevity >= Brevity::short_lists);
+  // Seeing that a list was read rightly matters more than what it runs.
+  if (brevity < (is_list ? Brevity::warning_remedies : Brevity::few_parts))
+    facts = jobs_facts(plan.jobs, /*in_one_row=*/brevity >= Brevity::short_lists);
   append_rows(facts, running_facts(plan));
+  document.add(std::move(facts));
+}
+
+void add_applied_remedies(const std::vector<std::string>& changes, Document& document) {
+  Facts facts;
+  for (const std::string& change : changes)
+    facts.rows.emplace_back(facts.rows.empty() ? "Changed" : "", shortened(change, 250));
+  if (changes.empty()) facts.rows.emplace_back("Changed", "nothing: no power cap or verified part mends a finding");
   document.add(std::move(facts));
 }
 
@@ -60,6 +75,8 @@ Document screen_at(const Plan& plan, const Room& room) {
   size_t hidden = 0;
   if (findings_lead) {
     document.add(plan_banner(plan));
+    add_needed_facts(plan, document);
+    if (plan.is_given && plan.changes) add_applied_remedies(*plan.changes, document);
     hidden = add_findings(plan.findings, room, document);
     add_best_alternatives(plan, brevity, document);
   }

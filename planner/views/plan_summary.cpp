@@ -19,8 +19,6 @@ bool is_default(const Plan& plan, const char* flag) {
   return std::ranges::any_of(plan.defaults, [flag](const auto& setting) { return setting.first == flag; });
 }
 
-std::string unchecked_rules(const Plan& plan) { return join(plan.rules_that_answer(RuleStatus::unknown)); }
-
 bool shows_vat(const Plan& plan) { return plan.local_prices && plan.local_prices->vat > 0.0; }
 
 /// Why the search chose this build.
@@ -33,8 +31,9 @@ std::string merit_text(const Plan& plan) {
     return shows_vat(plan) ? ", the fastest within the budget before VAT" : ", the fastest within the budget";
   }
   // A build that a rule warns of may be cheaper still.
-  const bool is_sound = std::ranges::count(plan.rules, RuleStatus::warn, &RuleAnswer::status) == 0;
-  return fmt::format(", the cheapest{}{}", is_sound ? " sound build" : "",
+  const bool has_no_warning = std::ranges::count(plan.rules, RuleStatus::warn, &RuleAnswer::status) == 0;
+  const char* soundness = plan.unchecked_rules().empty() ? " sound build" : " build with no warning";
+  return fmt::format(", the cheapest{}{}", has_no_warning ? soundness : "",
                      plan.conditions.workload.targets.any() ? " for the target" : "");
 }
 
@@ -80,7 +79,9 @@ std::string power_text(const Plan& plan) {
                       plan.conditions.circuit.name(), watts_text(plan.circuit_limit_w));
   text += fmt::format("; {} PSU{} for the parts' {}", watts_text(power.psu), power.psu_advised ? " recommended" : "",
                       watts_text(power.load));
-  if (power.cpu == 0) text += "; the CPU is not counted, because its power draw is unknown";
+  if (power.cpu == 0) text += "; no CPU is counted";
+  if (power.assumed > 0)
+    text += fmt::format(", of which {} is a high estimate for parts of unknown draw", watts_text(power.assumed));
   return text;
 }
 
@@ -144,22 +145,6 @@ void add_unless_empty(const char* name, std::string text, Facts& facts) {
 
 }  // namespace
 
-Banner plan_banner(const Plan& plan) {
-  const auto count = [&plan](Severity severity) {
-    return std::ranges::count(plan.findings, severity, &Finding::severity);
-  };
-  Banner banner{Tone::good, "FEASIBLE", "No check found an error or gave a warning."};
-  if (count(Severity::warning) > 0)
-    banner = {Tone::doubtful, "FEASIBLE",
-              fmt::format("No error, but {}.", counted(count(Severity::warning), "warning"))};
-  if (!plan.is_feasible()) return {Tone::bad, "NOT FEASIBLE", counted(count(Severity::error), "error") + "."};
-  if (const std::string unchecked = unchecked_rules(plan); !unchecked.empty()) {
-    banner.tone = Tone::doubtful;
-    banner.text += " Not checked: " + unchecked + ".";
-  }
-  return banner;
-}
-
 Facts answer_facts(const Plan& plan) {
   const Workload& workload = plan.conditions.workload;
   Facts facts{{{"Build", build_text(plan)}}};
@@ -168,7 +153,10 @@ Facts answer_facts(const Plan& plan) {
   append_rows(facts, serving_facts(workload, plan.estimate));
   append_rows(facts, goal_facts(workload, plan.estimate));
   if (workload.nodes > 1) facts.rows.emplace_back("Cluster", cluster_summary(plan));
-  if (!plan.is_given && plan.is_feasible()) add_unless_empty("Not checked", unchecked_rules(plan), facts);
+  if (!plan.is_given && plan.is_feasible()) {
+    if (const std::string needed = needed_facts_text(plan); !needed.empty())
+      facts.rows.emplace_back("Not checked", "for lack of " + needed);
+  }
   return facts;
 }
 

@@ -25,6 +25,7 @@ void add_banner(const Plan& plan, Document& document) {
   if (!instead.rows.empty()) banner.text += " These machines do run the workload:";
   document.add(std::move(banner));
   if (!instead.rows.empty()) document.add(instead);
+  add_needed_facts(plan, document);
 }
 
 Facts summary_facts(const Plan& plan) {
@@ -49,6 +50,8 @@ std::string parts_legend(const Build& build) {
   }
   if (!estimates.empty())
     legend += "These specs are estimates, so confirm them before you order: " + join(estimates, "; ") + ". ";
+  if (std::ranges::any_of(build.parts, &Part::unverified))
+    legend += "Unverified parts are from BuildCores OpenDB or another public list, which has errors. ";
   return legend + "--format csv gives the source of each price.";
 }
 
@@ -73,7 +76,7 @@ void add_upgrade_changes(const Plan& plan, Document& document) {
         plan.is_feasible() ? "None of the known parts." : "No change of parts makes this upgrade feasible.";
     changes.items.emplace_back(remark);
   }
-  document.add(Heading{"What else must change"});
+  document.add(Heading{plan.is_given ? "Remedies applied" : "What else must change"});
   document.add(std::move(changes));
 }
 
@@ -99,22 +102,6 @@ void add_plan_cost(const Plan& plan, Document& document) {
     document.add(Paragraph{"The price covers only the listed parts, which are not a complete machine."});
 }
 
-/// A parts list that `check` can read back.
-Records part_records(const Plan& plan) {
-  Records records{{"kind", "name", "count", "price", "currency", "price_date", "source", "owned", "watts", "gb",
-                   "power_cap_w", "free_slots_between", "circuit", "simulated"}};
-  for (const Part& part : plan.build.parts) {
-    std::optional<int64_t> free_slots;
-    if (part.kind == Kind::gpu) free_slots = plan.build.free_slots_between;
-    records.rows.push_back({name_of(part.kind), part.name, int64_t{part.count}, cell_or_empty(part.unit_price),
-                            plan.conditions.currency->code, cell_or_empty(part.price_date), cell_or_empty(part.source),
-                            part.owned, cell_or_empty(part.watts), cell_or_empty(part.gb),
-                            cell_or_empty(part.power_cap_w), cell_or_empty(free_slots), plan.conditions.circuit.name(),
-                            plan.simulated});
-  }
-  return records;
-}
-
 }  // namespace
 
 Document plan_view(const Plan& plan, const SavedFlags& flags, bool with_json) {
@@ -125,6 +112,10 @@ Document plan_view(const Plan& plan, const SavedFlags& flags, bool with_json) {
   if (plan.is_feasible()) add_engine_command(plan.conditions.workload, plan.estimate, document);
   add_layouts(plan, document);
   add_parts(plan, document);
+  if (!plan.build.echo.empty()) {
+    document.add(Heading{"How each line was read"});
+    document.add(echo_table(plan, plan.build.echo.size(), /*in_full=*/true));
+  }
   add_upgrade_changes(plan, document);
   add_findings(plan, document);
   if (!plan.is_whole_machine) add_hardware(plan, document);
@@ -136,7 +127,7 @@ Document plan_view(const Plan& plan, const SavedFlags& flags, bool with_json) {
   add_alternatives(plan, document);
   document.add(Heading{"Assumptions"});
   document.add(List{plan.assumptions});
-  document.records = part_records(plan);
+
   if (with_json) document.json = plan_json(plan, flags);
   return document;
 }

@@ -29,6 +29,8 @@ struct Facts {
 struct Column {
   std::string title;
   bool numeric = false;
+  /// Markdown sets its cells in bold.
+  bool strong = false;
 };
 
 struct Table {

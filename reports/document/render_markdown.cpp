@@ -47,7 +47,10 @@ std::string markdown(const Table& table) {
   for (std::vector<std::string> row : table.rows) {
     row.resize(table.columns.size());
     out += "\n|";
-    for (const std::string& cell : row) out += fmt::format(" {} |", escaped(cell));
+    for (size_t i = 0; i < row.size(); ++i) {
+      const char* emphasis = table.columns[i].strong && !row[i].empty() ? "**" : "";
+      out += fmt::format(" {0}{1}{0} |", emphasis, escaped(row[i]));
+    }
   }
   return out + '\n';
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
+#include <memory>
 
 namespace reports {
 namespace {
@@ -77,6 +79,16 @@ std::string with_plain_spaces(std::string_view text) {
   for_each_character(
       text, [&result](CodePoint character, std::string_view bytes) { result += is_space(character) ? " " : bytes; });
   return result;
+}
+
+std::string folded(std::string_view text) {
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
+  utf8proc_uint8_t* mapped = nullptr;
+  const utf8proc_ssize_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped, options);
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(mapped, std::free);
+  if (length <= 0) return {};
+  return {reinterpret_cast<const char*>(mapped), static_cast<size_t>(length)};
 }
 
 size_t display_width(std::string_view text) {

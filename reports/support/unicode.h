@@ -18,6 +18,9 @@ std::string printable(std::string_view text);
 /// No-break, thin and zero-width spaces become ordinary ones. Text that was copied from a web page has them.
 std::string with_plain_spaces(std::string_view text);
 
+/// In lower case and without accents, for comparing words. Empty if the text is not valid UTF-8.
+std::string folded(std::string_view text);
+
 /// Terminal columns that the text takes.
 size_t display_width(std::string_view text);
 

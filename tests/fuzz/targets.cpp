@@ -13,7 +13,8 @@
 #include "planner/input/gguf_model.h"
 #include "planner/input/measured.h"
 #include "planner/input/model_config.h"
-#include "planner/input/parts_list.h"
+#include "planner/input/quotes.h"
+#include "planner/lists/name_count.h"
 #include "planner/search/evaluate.h"
 #include "planner/views/views.h"
 #include "planner/workload/kv_cache.h"
@@ -143,7 +144,7 @@ void read_a_word(std::string_view bytes) {
   for (size_t kind = 0; kind < planner::kKinds; ++kind) {
     planner::Part part{static_cast<planner::Kind>(kind), text};
     planner::read_specs_from_name(part);
-    succeeds([&] { planner::take_count(part.name); });
+    succeeds([&] { planner::take_count(part.kind, part.name); });
   }
   require(decode_text(printable(text)).find('\x1b') == std::string::npos, "input must not steer a terminal");
   const Json decoded = decode_text(text);

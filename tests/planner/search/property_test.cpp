@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "planner/input/spreadsheet.h"
+#include "planner/lists/spreadsheet.h"
 #include "planner/views/views.h"
 #include "reports/document/render.h"
 #include "reports/model/report_json.h"

@@ -1,0 +1,27 @@
+#include "planner/catalog/patterns.h"
+
+#include <map>
+
+#include "reports/support/text.h"
+#include "reports/support/units.h"
+
+namespace planner {
+
+const std::regex& compiled(const std::string& pattern) {
+  static std::map<std::string, std::regex> kept;
+  return kept.try_emplace(pattern, pattern).first->second;
+}
+
+TextMatcher::TextMatcher(const std::string& text) : original_(text), lower_(reports::lower(text)) {}
+
+double TextMatcher::number(size_t group) const { return reports::read_number(text(group)).value_or(0); }
+
+std::string TextMatcher::before(size_t group) const {
+  return original_.substr(0, static_cast<size_t>(match_.position(group)));
+}
+
+std::string TextMatcher::after(size_t group) const {
+  return original_.substr(static_cast<size_t>(match_.position(group) + match_.length(group)));
+}
+
+}  // namespace planner

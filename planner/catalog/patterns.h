@@ -1,0 +1,38 @@
+#pragma once
+
+#include <regex>
+#include <string>
+
+namespace planner {
+
+/// The regular expression, compiled at its first use. Compiling one takes far longer than a search of a name.
+const std::regex& compiled(const std::string& pattern);
+
+/// Searches a name or a line for patterns that are written in lower case, and keeps the last match.
+class TextMatcher {
+ public:
+  explicit TextMatcher(const std::string& text);
+  TextMatcher(const TextMatcher&) = delete;
+  TextMatcher& operator=(const TextMatcher&) = delete;
+
+  bool has(const std::string& pattern) { return std::regex_search(lower_, match_, compiled(pattern)); }
+
+  // Each of these is about the last match.
+
+  /// A group, in lower case. Empty if it took no part in the match.
+  std::string text(size_t group = 0) const { return match_.str(group); }
+  /// A group that holds a number, with any decimal or thousands marks.
+  double number(size_t group = 1) const;
+  /// The text on either side, in its own letter case.
+  std::string before(size_t group = 0) const;
+  std::string after(size_t group = 0) const;
+
+ private:
+  std::string original_;
+  std::string lower_;
+  std::smatch match_;
+};
+
+inline bool matches(const std::string& text, const std::string& pattern) { return TextMatcher(text).has(pattern); }
+
+}  // namespace planner

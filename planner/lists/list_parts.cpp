@@ -1,0 +1,149 @@
+#include "planner/lists/list_parts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "planner/catalog/chips.h"
+#include "planner/catalog/name_specs.h"
+#include "planner/catalog/patterns.h"
+#include "planner/lists/list_amounts.h"
+#include "planner/lists/list_words.h"
+#include "planner/lists/name_count.h"
+#include "reports/support/text.h"
+
+namespace planner {
+namespace {
+
+using reports::InputError;
+
+/// The pieces of a name between which "+", "and" or a comma stands.
+std::vector<std::string> pieces_of(const std::string& name, const std::string& separator) {
+  std::vector<std::string> pieces = reports::split(std::regex_replace(name, compiled(separator), "\n"), '\n');
+  for (std::string& piece : pieces)
+    piece = reports::trim(std::regex_replace(piece, compiled(R"( (combo|bundle)\b)"), ""));
+  return pieces;
+}
+
+std::optional<Kind> kind_of_piece(std::string piece) {
+  take_count(Kind::gpu, piece);
+  return matches(piece, R"(\d)") ? infer_kind(piece) : std::nullopt;
+}
+
+/// The first part bears the price of a bundle.
+std::vector<ListRow> split_bundle(const ListRow& row) {
+  const std::vector<std::string> pieces = pieces_of(row.name, R"( (\+|&|and) )");
+  const auto is_main_part = [](const std::string& piece) {
+    return kind_of_piece(piece).value_or(Kind::other) != Kind::other;
+  };
+  const bool is_title = row.name.find(", ") != std::string::npos && !matches(row.name, R"(\+)");
+  if (pieces.size() < 2 || is_title || !std::ranges::all_of(pieces, is_main_part)) return {row};
+  std::vector<ListRow> parts;
+  for (const std::string& piece : pieces) {
+    ListRow& part = parts.emplace_back(row);
+    part.name = piece;
+    part.kind = kind_of_piece(piece);
+    if (parts.size() > 1 && !row.prices.empty()) part.prices = {{.basis = Basis::all}};
+  }
+  return parts;
+}
+
+/// A card or a PSU after a comma would otherwise be taken for a description of the first part.
+void refuse_second_part(const ListRow& row) {
+  if (row.kind == Kind::other) return;
+  std::vector<std::string> pieces = pieces_of(row.name, R"([,;] | (\+|&) )");
+  for (size_t i = 1; i < pieces.size(); ++i) {
+    const bool has_count = take_count(Kind::gpu, pieces[i]).has_value();
+    const reports::GpuSpec* chip = matches(pieces[i], R"(\d{3})") ? match_chip(pieces[i], "").chip : nullptr;
+    const bool is_another_card =
+        chip != nullptr && (has_count || row.kind != Kind::gpu || chip != find_chip_in_product_name(pieces.front()));
+    const bool is_another_part = row.kind == Kind::gpu && kind_in_name(pieces[i]) == Kind::cpu;
+    const bool is_size = row.kind == Kind::ram || row.kind == Kind::psu || !matches(pieces[i], "[a-z]|0[5-9]0");
+    if ((is_another_card && !is_size) || is_another_part)
+      throw InputError(fmt::format("{}: {} looks like a second part. Put each part on its own line.", row.origin,
+                                   reports::in_quotes(pieces[i])));
+  }
+}
+
+void take_count_of(ListRow& row) {
+  // The "4 x" of "4 x 120 mm fans" is what one pack holds, if a column counts the packs.
+  if (row.kind == Kind::other && row.count) return;
+  std::vector<std::string> pieces = pieces_of(row.name, ", ");
+  std::optional<int> count = take_count(row.kind.value_or(Kind::other), pieces.front());
+  for (size_t i = 1; i < pieces.size() && !count; ++i) {
+    if (!matches(pieces[i], R"(^((x|×) ?[1-9]|\d\d? ?(x|×|pcs?|units?|stück|stk\.?))$)")) continue;
+    count = read_count_cell(pieces[i], row.origin + ", count");
+    pieces.erase(pieces.begin() + static_cast<ptrdiff_t>(i));
+  }
+  if (!count) return;
+  if (row.count > 1 && row.count != count) {
+    throw InputError(
+        fmt::format("{}: the count is {}, and the name says {}. Correct one of them.", row.origin, *row.count, *count));
+  }
+  if (row.count != 0) row.count = count;
+  row.name = reports::join(pieces);
+}
+
+/// "4x32GB, $70 each" prices a module, and "8 | 256GB (8x32GB)" counts the modules once more.
+void read_ram_modules(ListRow& row, bool is_typed) {
+  Part kit{Kind::ram, row.name};
+  read_specs_from_name(kit);
+  const int modules = kit.modules.value_or(1);
+  TextMatcher total(row.name);
+  if (total.has(R"(\b(\d+) ?gb(?: kit)? ?\(\d+ ?(x|×))") && total.number() != kit.gb) {
+    throw InputError(fmt::format("{}: {} gives two sizes that differ. Correct one of them.", row.origin,
+                                 reports::in_quotes(row.name)));
+  }
+  // Four kits of four would be as likely a slip, but some boards take that many.
+  if (modules > 4 && row.count == modules) {
+    throw InputError(
+        fmt::format("{}: the count of {} could be of kits or of the modules in the name. Give the size of one module, "
+                    "or a count of 1.",
+                    row.origin, modules));
+  }
+  if (!is_typed || row.count || row.prices.size() != 1 || row.prices.front().basis != Basis::each) return;
+  row.prices.front().amount.value *= modules;
+}
+
+reports::Finding unread_line(const ListRow& row) {
+  const char* outcome = row.role == RowRole::part
+                            ? "is of no kind that gpuplan knows, so it counts as an extra that draws no power"
+                            : "was not read as a part";
+  return {.code = "line_unread",
+          .severity = reports::Severity::warning,
+          .message = fmt::format("{}: {} {}.", row.origin, reports::in_quotes(row.text), outcome),
+          .remedy = "If it is a part, start its line with its kind, as in 'GPU: 2x RTX 3090, $700 each'."};
+}
+
+void complete_part(ListRow& row, ListRows& list) {
+  if (!row.kind) row.kind = infer_kind(row.name);
+  if (!row.kind) {
+    list.findings.push_back(unread_line(row));
+    row.kind = Kind::other;
+  }
+  if (row.is_verbatim) return;
+  take_count_of(row);
+  refuse_second_part(row);
+  if (row.kind == Kind::ram) read_ram_modules(row, /*is_typed=*/list.usual_basis == Basis::unstated);
+}
+
+}  // namespace
+
+void complete_parts(ListRows& list) {
+  const std::vector<ListRow> rows = std::exchange(list.rows, {});
+  for (ListRow row : rows) {
+    if (row.role == RowRole::unread) list.findings.push_back(unread_line(row));
+    if (row.role != RowRole::part) {
+      list.rows.push_back(row);
+      continue;
+    }
+    if (!row.is_verbatim) take_remarks(row.name, row);
+    for (ListRow& part : row.is_verbatim ? std::vector{row} : split_bundle(row)) {
+      complete_part(part, list);
+      list.rows.push_back(part);
+    }
+  }
+}
+
+}  // namespace planner

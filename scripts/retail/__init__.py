@@ -1,0 +1,1 @@
+"""Turns BuildCores OpenDB's records into the built-in retail catalog. scripts/make-retail-catalog runs it."""
