@@ -125,7 +125,7 @@ Amount parse_amount(std::string_view text, std::string_view origin) {
 bool has_three_decimals(std::string_view text) {
   const size_t point = text.find('.');
   if (point == std::string_view::npos) return false;
-  const bool has_other_separator = point != text.rfind('.') || text.find(',') != std::string_view::npos;
+  const bool has_other_separator = point != text.rfind('.') || text.find(',') != text.find(",-");
   const size_t digits_end = std::min(text.find_first_not_of("0123456789", point + 1), text.size());
   return !has_other_separator && digits_end == point + 4;
 }

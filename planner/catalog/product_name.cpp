@@ -108,7 +108,7 @@ ProductName read_product_name(Kind kind, std::string_view name) {
       std::regex_replace(read.text, compiled(reports::join(vocabulary.descriptions, "|")), " \n ");
   read.model = reports::replace_all(marked, "\n", " ");
   read.words = model_words(kind, read.model);
-  const Words first_words = model_words(kind, marked.substr(0, marked.find('\n')));
+  const Words first_words = model_words(kind, marked.substr(0, marked.find('\n', marked.find_first_not_of(" \n"))));
   std::ranges::set_difference(read.words, first_words, std::back_inserter(read.later_words));
   return read;
 }

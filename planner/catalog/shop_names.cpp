@@ -56,6 +56,7 @@ class Wanted {
 
   Kind kind() const { return stated_.kind; }
   const Words& words() const { return words_; }
+  const Words& words_with_size() const { return name_.words; }
 
   /// How many words of a product's name the user left out. Nothing if the user's name is another product's.
   std::optional<size_t> omitted_words(const Words& listed, std::string_view maker) const {
@@ -191,7 +192,7 @@ Part verified_or_retail(Kind kind, const std::vector<const RetailEntry*>& entrie
 bool is_in_several_models(const Wanted& wanted) {
   std::set<Words> models;
   for (const RetailEntry& entry : retail_entries(wanted.kind())) {
-    if (std::ranges::includes(entry.words, wanted.words())) models.insert(entry.words);
+    if (std::ranges::includes(entry.words, wanted.words_with_size())) models.insert(entry.words);
   }
   return models.size() > 1;
 }

@@ -35,7 +35,7 @@ size_t add_part(const ListRow& row, const reports::Json& part, BuildFile& file) 
 
 /// Empty for a line that needs no echo.
 std::string outcome_of(const ListRow& row) {
-  if (row.role == RowRole::unread) return "not read";
+  if (row.role == RowRole::unread || row.role == RowRole::prose) return "not read";
   if (row.role == RowRole::part) return "a count of 0";
   if (row.role == RowRole::remark || row.prices.empty()) return "";
   return row.role == RowRole::sum ? "a total" : "not counted";

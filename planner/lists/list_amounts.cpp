@@ -63,10 +63,10 @@ Basis take_basis(std::string& before, std::string& after) {
   const std::string all =
       R"((?:in )?(?:total|for (?:both|all(?: \w+)?|the (?:pair|lot|set))|gesamt|insgesamt|zusammen|au total|en total|totale|totaal)\b)";
   take(before, R"((?:~|≈|\b(?:about|around|approx\.?|ca\.)) ?$)");
+  take(before, R"(\b(?:purchased for|bought for|paid|for|at|für|pour|price:?) ?$)");
   if (take(after, "^ ?\\(?" + each + "\\)?") || take(before, R"((?:@|à|\b(?:je|each|unit price:?)) ?$)"))
     return Basis::each;
   if (take(after, "^ ?\\(?" + all + "\\)?") || take(before, "(?:=|[,;(-] ?" + all + ":?) ?$")) return Basis::all;
-  take(before, R"(\b(?:purchased for|bought for|paid|for|at|für|pour|price:?) ?$)");
   return Basis::unstated;
 }
 
@@ -166,8 +166,8 @@ std::optional<RowRole> summary_role(const std::string& label) {
   const std::vector<std::string> words = reports::split(all, ' ');
   const auto is_summary_word = [](const std::string& word) { return is_in("sum", word) || is_in("charge", word); };
   if (all.empty() || matches(all, R"(\d{3})")) return std::nullopt;
-  // "Noctua NH-D15 with free shipping" and "USB port" are parts.
-  const bool ends_with_one = words.size() <= 4 && !matches(all, R"(\d|(?!e).. port$)") && is_summary_word(words.back());
+  // "Noctua NH-D15 with free shipping" is a part.
+  const bool ends_with_one = words.size() <= 4 && !matches(all, R"(\d)") && is_summary_word(words.back());
   if (!is_summary_word(words.front()) && !ends_with_one) return std::nullopt;
   const bool is_sum_of_charge = words.size() == 2 && has_word_of("charge", all);
   return has_word_of("sum", all) && !is_sum_of_charge ? RowRole::sum : RowRole::charge;

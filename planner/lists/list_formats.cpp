@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "planner/lists/list_amounts.h"
 #include "planner/lists/list_columns.h"
 #include "planner/lists/list_parts.h"
 #include "planner/lists/list_words.h"
@@ -52,19 +53,17 @@ bool lists_parts(const Grid& grid) {
 }
 
 /// Beside a table, a line is a total or a remark. One that names a part may only describe the table.
-void add_lines_beside_tables(const Lines& lines, const std::string& file, ListRows& list) {
-  for (const NumberedLine& line : lines) {
+ListRow read_beside_tables(const NumberedLine& line, const std::string& file) {
+  const std::string text = without_markup(line.text);
+  ListRow row{line.number, fmt::format("{}, line {}", file, line.number), text, RowRole::remark};
+  if (text.starts_with('#') || text.size() > kMaxLineLength) return row;
+  if (summary_role(text.substr(0, text.find_first_of(":$0123456789")))) {
     ListRows read;
-    try {
-      if (!has_bar(line)) read_typed_lines({line}, file, read);
-    } catch (const InputError&) {
-      read.rows = {{line.number, fmt::format("{}, line {}", file, line.number), without_markup(line.text)}};
-    }
-    for (ListRow& row : read.rows) {
-      if (row.role == RowRole::part) row.role = RowRole::unread;
-      list.rows.push_back(row);
-    }
+    read_typed_lines({line}, file, read);
+    if (!read.rows.empty() && read.rows.front().role != RowRole::part) return read.rows.front();
   }
+  if (may_hold_count_or_price(text) || kind_in_name(text)) row.role = RowRole::prose;
+  return row;
 }
 
 ListRows read_marked_up(const Lines& lines, const std::string& file) {
@@ -89,7 +88,7 @@ ListRows read_marked_up(const Lines& lines, const std::string& file) {
     read_typed_lines(lines, file, list);
     return list;
   }
-  add_lines_beside_tables(others, file, list);
+  for (const NumberedLine& line : others) list.rows.push_back(read_beside_tables(line, file));
   std::ranges::stable_sort(list.rows, {}, &ListRow::number);
   return list;
 }

@@ -49,20 +49,30 @@ std::vector<ListRow> split_bundle(const ListRow& row) {
   return parts;
 }
 
-/// A card or a PSU after a comma would otherwise be taken for a description of the first part.
+/// Whether what follows a comma is a part of its own, and no description of the first.
+bool is_second_part(std::string piece, const std::string& first, Kind kind) {
+  const bool has_count = take_count(Kind::gpu, piece).has_value();
+  if (matches(piece, R"(\d{3}.*[a-z]|[a-z].*\d{3}|0[5-9]0)") && kind != Kind::ram && kind != Kind::psu) {
+    const reports::GpuSpec* chip = match_chip(piece, "").chip;
+    if (chip != nullptr) return has_count || kind != Kind::gpu || chip != find_chip_in_product_name(first);
+  }
+  // A shop's long title goes on to say what the part works with.
+  constexpr size_t kMostTypedWords = 5;
+  if (reports::split(first, ' ').size() > kMostTypedWords) return false;
+  const bool has_own_size =
+      matches(piece, R"(^\d+ ?(gb (of )?(ddr|ram)|w (psu|power)|tb (ssd|nvme|hdd))|^(\w+ ){0,3}\w*\d{4,5}[a-z]\w*$)");
+  if (!has_own_size) return false;
+  const Kind own_kind = infer_kind(piece).value_or(Kind::other);
+  return own_kind != kind && own_kind != Kind::other;
+}
+
 void refuse_second_part(const ListRow& row) {
   if (row.kind == Kind::other) return;
-  std::vector<std::string> pieces = pieces_of(row.name, R"([,;] | (\+|&) )");
+  const std::vector<std::string> pieces = pieces_of(row.name, R"([,;] | (\+|&) )");
   for (size_t i = 1; i < pieces.size(); ++i) {
-    const bool has_count = take_count(Kind::gpu, pieces[i]).has_value();
-    const reports::GpuSpec* chip = matches(pieces[i], R"(\d{3})") ? match_chip(pieces[i], "").chip : nullptr;
-    const bool is_another_card =
-        chip != nullptr && (has_count || row.kind != Kind::gpu || chip != find_chip_in_product_name(pieces.front()));
-    const bool is_another_part = row.kind == Kind::gpu && kind_in_name(pieces[i]) == Kind::cpu;
-    const bool is_size = row.kind == Kind::ram || row.kind == Kind::psu || !matches(pieces[i], "[a-z]|0[5-9]0");
-    if ((is_another_card && !is_size) || is_another_part)
-      throw InputError(fmt::format("{}: {} looks like a second part. Put each part on its own line.", row.origin,
-                                   reports::in_quotes(pieces[i])));
+    if (!is_second_part(pieces[i], pieces.front(), *row.kind)) continue;
+    throw InputError(fmt::format("{}: {} looks like a second part. Put each part on its own line.", row.origin,
+                                 reports::in_quotes(pieces[i])));
   }
 }
 
@@ -116,6 +126,25 @@ reports::Finding unread_line(const ListRow& row) {
           .remedy = "If it is a part, start its line with its kind, as in 'GPU: 2x RTX 3090, $700 each'."};
 }
 
+void note_prose(ListRows& list) {
+  constexpr size_t kMostNamed = 20;
+  std::vector<std::string> numbers;
+  for (const ListRow& row : list.rows) {
+    if (row.role == RowRole::prose) numbers.push_back(std::to_string(row.number));
+  }
+  if (numbers.empty()) return;
+  if (numbers.size() > kMostNamed) {
+    numbers.resize(kMostNamed);
+    numbers.emplace_back("and more");
+  }
+  list.findings.push_back(
+      {.code = "line_unread",
+       .severity = reports::Severity::note,
+       .message = fmt::format("These lines name a part, a count or a price, and were taken for remarks: {}.",
+                              reports::join(numbers)),
+       .remedy = "If one is a part, list it as the others are."});
+}
+
 void complete_part(ListRow& row, ListRows& list) {
   if (!row.kind) row.kind = infer_kind(row.name);
   if (!row.kind) {
@@ -144,6 +173,7 @@ void complete_parts(ListRows& list) {
       list.rows.push_back(part);
     }
   }
+  note_prose(list);
 }
 
 }  // namespace planner

@@ -21,7 +21,8 @@ class PriceSettler {
   explicit PriceSettler(ListRows& list) : list_(list) {
     for (const ListRow& row : list.rows) {
       for (const Price& price : row.prices) {
-        if (result_.currency == nullptr && row.role != RowRole::unread) result_.currency = price.amount.currency;
+        if (result_.currency == nullptr && row.role != RowRole::unread && row.role != RowRole::prose)
+          result_.currency = price.amount.currency;
       }
     }
   }

@@ -33,6 +33,8 @@ enum class RowRole {
   charge,
   /// A title or a footer, with nothing to read.
   remark,
+  /// A sentence about the build that holds a part, a count or a price.
+  prose,
   /// It may hold a part, a count or a price, and was not understood.
   unread,
 };

@@ -7,6 +7,7 @@
 #include "planner/catalog/chips.h"
 #include "planner/catalog/patterns.h"
 #include "planner/catalog/shop_names.h"
+#include "planner/lists/name_count.h"
 #include "reports/support/data_files.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"
@@ -77,7 +78,8 @@ std::optional<Kind> first_pattern_in(const std::string& text, bool weak) {
   return std::nullopt;
 }
 
-std::optional<Kind> kind_in_catalog(const std::string& name) {
+std::optional<Kind> kind_in_catalog(std::string name) {
+  take_count(Kind::other, name);
   if (match_chip(name, "").exact) return Kind::gpu;
   static const Catalog verified = built_in_catalog(us_dollar());
   using enum Kind;

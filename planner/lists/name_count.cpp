@@ -51,7 +51,11 @@ bool is_part_of_model(Kind kind, const TextMatcher& text, const std::string& nam
   if (matches(before, R"((pci-?e|gen ?\d|\d\.0)$)")) return true;
   if (kind == Kind::ram) return matches(before, R"(\d ?g[bo]?$)") && !matches(before, R"(\d ?(x|×) ?\d)");
   const bool has_capital = name.find('X', before.size()) != std::string::npos;
-  return has_capital && !matches(before, R"((\d{3}|\b(ti|super|xtx?|fe|[gt]b)|\d[gt]b|\dw)$)");
+  if (!has_capital) return false;
+  if (kind == Kind::gpu)
+    return !matches(before,
+                    R"(^(nvidia |amd )?([a-z]+ )?(rtx|gtx|rx)? ?[a-z]?\d{2,4}( ti| super| xtx?| fe| \d+ ?gb)*$)");
+  return !matches(before, R"(\d ?([gt]b|w)$)");
 }
 
 std::optional<Counted> trailing_count(Kind kind, const std::string& name) {

@@ -72,14 +72,15 @@ void read_rows(const std::string& text, const std::string& file, size_t max_cell
   CsvReader reader(text, grid.separator);
   while (reader.row_number() < grid.headings.number) reader.next();
   const Cells headings = cleaned(grid.headings.cells);
-  const size_t width = grid.headings.cells.size();
   size_t filled = 0;
   while (auto read = reader.next()) {
     if (reader.row_number() > kMaxRows)
       throw InputError(file + ": past the limit of 2,000,000 rows. Check that it is the right file.");
     Cells cells = cleaned(std::move(*read));
     if (cells.empty() || is_comment(cells.front()) || cells == headings) continue;
-    if (cells.size() > width) {
+    // No cell holds a tab, so a further cell is a column without a heading, as on a web page.
+    if (grid.separator == '\t') grid.headings.cells.resize(std::max(grid.headings.cells.size(), cells.size()));
+    if (const size_t width = grid.headings.cells.size(); cells.size() > width) {
       throw InputError(fmt::format("{}: has {} cells under {} headings. Put quotes around any cell that holds '{}'.",
                                    origin_of(file, reader.row_number()), cells.size(), width, grid.separator));
     }

@@ -23,6 +23,8 @@ struct Requirements {
   bool allow_used = false;
   std::optional<double> ssd_gb;
   std::optional<double> bulk_gb;
+  /// In an upgrade, the search adds this to the price of each replacement. A large amount makes it replace few parts.
+  double replacement_penalty = 0;
   /// Pinned parts, parts already owned, and extras.
   std::vector<Part> fixed;
 };

@@ -11,11 +11,14 @@
 namespace planner {
 namespace {
 
+constexpr double kMoreThanAnyPart = 1e7;
+
 Requirements keeping(const Build& build) {
   Requirements requirements{.gpus = BuildHardware(build).count(Kind::gpu),
                             .allow_used = std::ranges::any_of(build.parts, &Part::used),
                             .ssd_gb = 0,
                             .bulk_gb = 0,
+                            .replacement_penalty = kMoreThanAnyPart,
                             .fixed = build.parts};
   for (size_t i = 0; i < build.parts.size(); ++i) {
     requirements.fixed[i].owned = true;

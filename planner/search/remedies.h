@@ -14,8 +14,9 @@ struct Remedied {
   std::vector<std::string> changes;
 };
 
-/// The cheapest change that removes the build's errors, and its warnings if it can: a power cap, and verified parts in
-/// place of those at fault. The cards stay, and no part is added that the build does not need for this.
+/// The fewest changes, and of those the cheapest, that remove the build's errors, and its warnings if they can: a power
+/// cap, and verified parts in place of those at fault. The cards stay, and no part is added that the build does not
+/// need for this.
 Remedied apply_remedies(const Build& build, const OperatingConditions& conditions, const Catalog& catalog);
 
 }  // namespace planner

@@ -33,6 +33,9 @@ bool dominates_costlier_options(Kind kind, const Option& option) {
   return std::ranges::none_of(option.items, [](const Item& item) { return item->watts > 0.0; });
 }
 
+/// A check only warns of an overload that rests on an estimated draw, but a plan must allow for that estimate.
+bool may_overload(const Power& power) { return power.overloads_circuit || power.psu < power.load; }
+
 /// Such a rule places the model's layers, which is slow, so its answers are kept.
 bool is_about_ram_size(const Rule& rule) { return rule.depends_on == std::vector{Kind::gpu, Kind::ram}; }
 
@@ -247,6 +250,9 @@ class Search {
     if (kind == Kind::motherboard) state.hardware.free_slots_between = best_gap(state.hardware);
     if (kind == Kind::psu) apply_power_cap(state.hardware, conditions_.circuit);
     state.status = std::max(state.status, check_rules(state.hardware, depth));
+    if (kind == Kind::psu && state.status == RuleStatus::warn &&
+        may_overload(power_of(state.hardware, conditions_.circuit)))
+      state.status = RuleStatus::fail;
     if (kind == Kind::ram && state.status != RuleStatus::fail)
       state.status = std::max(state.status, check_ram_size(option, state));
   }

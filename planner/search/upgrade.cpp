@@ -25,7 +25,8 @@ void allow_replacements(SearchSpace& space, const SearchSpace& replacements, con
     if (std::ranges::count(requirements.fixed, kind, &Part::kind) == 0) {
       space[kind] = {Option{}};
     } else {
-      space[kind].insert(space[kind].end(), replacements[kind].begin(), replacements[kind].end());
+      for (const Option& option : replacements[kind])
+        space[kind].emplace_back(option).price += requirements.replacement_penalty;
     }
   }
 }
@@ -80,6 +81,9 @@ void explain_changes(const Hardware& unchanged, Plan& plan) {
       part.reason = "Already owned";
     } else if (!is_replaceable(part.kind)) {
       part.reason = "To be added";
+    } else if (unchanged[part.kind].empty()) {
+      part.reason = "To be added";
+      changes.push_back(fmt::format("Add {} x {}, for the new platform.", part.count, part.name));
     } else {
       part.reason = "Replaces the one you have";
       changes.push_back(fmt::format("Replace the {} with {} x {}. {}", title_of(part.kind), part.count, part.name,

@@ -37,14 +37,15 @@ void add_rows(const Part& part, const char* title, const Currency& currency, Tab
   std::string item = name_text(part);
   if (part.power_cap_w) item += fmt::format(" (capped at {:.0f} W)", *part.power_cap_w);
   std::string price = part.owned ? "Purchased" : "";
-  if (part.unit_price && !part.owned)
-    price = (part.price_estimated ? "~" : "") + format_money(*part.unit_price, currency, 2);
-  if (part.count <= kMaxRepeats) {
+  if (part.unit_price && !part.owned) price = format_money(*part.unit_price, currency, 2);
+  const bool is_priced = part.unit_price && !part.owned;
+  if (is_priced && part.count > kMaxRepeats) price += " each";
+  if (is_priced && part.price_estimated) price += " (estimated)";
+  if (part.count > kMaxRepeats) {
+    table.rows.push_back({fmt::format("{} x {}", part.count, title), item, price});
+  } else {
     table.rows.insert(table.rows.end(), static_cast<size_t>(part.count), {title, item, price});
-    return;
   }
-  if (part.unit_price && !part.owned) price += " each";
-  table.rows.push_back({fmt::format("{} x {}", part.count, title), item, price});
 }
 
 /// What `check` makes of the part's kind and name alone.

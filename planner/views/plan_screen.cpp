@@ -58,6 +58,17 @@ void add_build(const Plan& plan, Brevity brevity, Document& document) {
   document.add(std::move(facts));
 }
 
+/// The table of a list's lines already shows which part each name was taken for, but not which it might also be.
+std::vector<Finding> findings_beyond_echo(const Plan& plan) {
+  std::vector<Finding> findings = plan.findings;
+  if (plan.build.echo.empty()) return findings;
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.code == "unverified" ||
+           (finding.code == "name_matched" && finding.message.find("an unlisted") == std::string::npos);
+  });
+  return findings;
+}
+
 void add_applied_remedies(const std::vector<std::string>& changes, Document& document) {
   Facts facts;
   for (const std::string& change : changes)
@@ -77,7 +88,8 @@ Document screen_at(const Plan& plan, const Room& room) {
     document.add(plan_banner(plan));
     add_needed_facts(plan, document);
     if (plan.is_given && plan.changes) add_applied_remedies(*plan.changes, document);
-    hidden = add_findings(plan.findings, room, document);
+    const std::vector<Finding> findings = findings_beyond_echo(plan);
+    hidden = add_findings(findings, room, document) + plan.findings.size() - findings.size();
     add_best_alternatives(plan, brevity, document);
   }
   document.add(answer_facts(plan));

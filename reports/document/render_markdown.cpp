@@ -19,6 +19,12 @@ std::string escaped(std::string_view text) {
   return replace_all(result, ">", "&gt;");
 }
 
+/// It takes two dollar signs to start a formula, and some forums would show the backslash before a price.
+std::string escaped_cell(std::string_view text) {
+  if (text.find('$') != text.rfind('$')) return escaped(text);
+  return replace_all(escaped(text), "\\$", "$");
+}
+
 std::string markdown(const Heading& heading) { return fmt::format("## {}\n", escaped(heading.text)); }
 
 std::string markdown(const Paragraph& paragraph) {
@@ -49,7 +55,7 @@ std::string markdown(const Table& table) {
     out += "\n|";
     for (size_t i = 0; i < row.size(); ++i) {
       const char* emphasis = table.columns[i].strong && !row[i].empty() ? "**" : "";
-      out += fmt::format(" {0}{1}{0} |", emphasis, escaped(row[i]));
+      out += fmt::format(" {0}{1}{0} |", emphasis, escaped_cell(row[i]));
     }
   }
   return out + '\n';

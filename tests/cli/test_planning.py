@@ -149,7 +149,7 @@ def test_a_pinned_part_that_cannot_work_is_named():
 
 
 def test_quotes_override_prices_and_steer_the_search():
-    quotes = write("quotes.csv", "name,price\nRTX 4090,500\nRyzen 5 7600,99\n")
+    quotes = write("quotes.csv", "name,price\nRTX 4090,500\nRyzen 5 5600,99\n")
     made = plan("--gpus", "1", "--prices", quotes)
     assert (part(made, "gpu")["chip"], part(made, "gpu")["unit_price"], part(made, "cpu")["unit_price"]) == (
         "GeForce RTX 4090",

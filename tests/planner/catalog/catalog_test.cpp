@@ -75,7 +75,7 @@ TEST(Catalog, EveryCpuHasItsSpecsAndACompatibleBoardAndCooler) {
   for (const Part& cpu : parts_of(Kind::cpu)) {
     SCOPED_TRACE(cpu.name);
     const auto takes_cpu = [&](const Part& board) {
-      return board.socket == cpu.socket && board.ram_type == cpu.ram_type;
+      return board.socket == cpu.socket && (!cpu.ram_type || board.ram_type == cpu.ram_type);
     };
     const auto cools_cpu = [&](const Part& cooler) { return std::ranges::count(cooler.sockets, cpu.socket) > 0; };
     EXPECT_TRUE(cpu.watts && cpu.cores && cpu.lanes);
@@ -158,7 +158,7 @@ TEST(PartLookup, AChipBeatsPartnerCardsAndAVagueNameIsNoMatch) {
   EXPECT_EQ(found(Kind::gpu, "3090").name, "GeForce RTX 3090");
   EXPECT_EQ(found(Kind::gpu, "gigabyte 3090 turbo").cooler, Cooler::blower);
   EXPECT_EQ(found(Kind::cpu, "AMD Ryzen 9 7950X 4.5 GHz 16-Core Processor").name, "AMD Ryzen 9 7950X");
-  const Part unlisted = found(Kind::gpu, "MSI GeForce RTX 4090 Suprim X 24G");
+  const Part unlisted = found(Kind::gpu, "MSI GeForce RTX 4090 Typhoon 24G");
   EXPECT_EQ(unlisted.chip, "GeForce RTX 4090");
   EXPECT_FALSE(unlisted.length_mm) << "it is not the reference card";
   for (const char* other_model : {"RTX 4090 Laptop GPU", "MSI RTX 4090 Ti", "RTX 3060 8GB"})

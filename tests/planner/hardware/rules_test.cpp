@@ -22,7 +22,7 @@ const Json& valid_build() {
     "ram": {"name": "64 GB DDR5 kit"},
     "psu": {"name": "PG-1300G"},
     "cooler": {"name": "Peerless Assassin"},
-    "case": {"name": "Corsair 4000D"}})");
+    "case": {"name": "Corsair 4000D Airflow"}})");
   return parts;
 }
 

@@ -119,6 +119,7 @@ Rank rank_of(const Hardware& hardware, const OperatingConditions& conditions, co
   const Plan plan = evaluate(build_of(hardware), conditions, parts);
   const double throughput = plan.estimate.throughput().value();
   if (!plan.is_feasible() || throughput < goal.min_throughput.value_or(0)) return std::nullopt;
+  if (plan.power.overloads_circuit || plan.power.psu < plan.power.load) return std::nullopt;
   RuleStatus status = worst_answer(plan);
   if (status <= goal.tolerated) status = RuleStatus::pass;
   if (goal.objective == Objective::speed) return {{status, 1 / throughput}};
