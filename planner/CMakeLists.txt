@@ -7,7 +7,7 @@ expose_folder(planner planner)
 file(GLOB retail_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/data ${PROJECT_SOURCE_DIR}/data/retail/*.tsv)
 embed_data(planner planner/catalog/retail.h planner::retail_files ${retail_files})
 # The search's inner loops, and the loops over a tokenizer's strings and the retail catalog's names.
-find_sources(hot_sources catalog/product_name.cpp catalog/retail.cpp
+find_sources(hot_sources catalog/patterns.cpp catalog/product_name.cpp catalog/retail.cpp
   hardware/cooling.cpp hardware/power.cpp hardware/machine_model.cpp hardware/slots.cpp
   hardware/*_rules.cpp hardware/typical_power.cpp input/gguf_header.cpp search/search.cpp workload/architecture.cpp
   workload/gguf_mix.cpp workload/kv_cache.cpp workload/rates.cpp workload/weights.cpp)

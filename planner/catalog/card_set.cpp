@@ -22,12 +22,6 @@ struct CountedName {
   int count = 1;
 };
 
-std::optional<Part> exact_card(const std::string& name, const Catalog& catalog, const std::string& flag) {
-  const PartLookup found = catalog.find(Kind::gpu, name, flag);
-  if (found.approximate) return std::nullopt;
-  return found.part;
-}
-
 std::vector<std::string> split_into_cards(const std::string& text) {
   static const std::regex kPlusInName(R"((max)\+)", std::regex::icase);
   // A shop's name for a card may go on after a comma, with its memory.
@@ -57,7 +51,7 @@ CountedName take_card_count(const std::string& text) {
 
 Part counted_card(const std::string& text, const Catalog& catalog, const std::string& flag) {
   if (text.empty()) throw InputError(flag + ": a card's name is missing. Give a set such as '2x 3090, 1x 3060'.");
-  if (auto card = exact_card(text, catalog, flag)) return *card;
+  if (auto card = catalog.find_exactly(Kind::gpu, text)) return *card;
   const CountedName counted = take_card_count(text);
   if (counted.count < 1)
     throw InputError(fmt::format("{}: {} has a count of 0. Leave it out.", flag, reports::in_quotes(text)));
@@ -96,7 +90,7 @@ std::vector<Part> parse_card_set(const std::string& text, const Catalog& catalog
     throw InputError(fmt::format("{}: past the limit of 1,000 characters. Give counts, as in '8x 3090'.", flag));
   const std::string whole = reports::trim(text);
   if (const std::string word = reports::lower(whole); word == "none" || word == "cpu") return {};
-  if (auto card = exact_card(whole, catalog, flag)) return {*card};
+  if (auto card = catalog.find_exactly(Kind::gpu, whole)) return {*card};
   std::vector<Part> cards;
   for (const std::string& piece : split_into_cards(whole)) {
     add_card(counted_card(reports::trim(piece), catalog, flag), cards);

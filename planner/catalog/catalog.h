@@ -70,6 +70,9 @@ struct Catalog {
   PartLookup find(Kind kind, const std::string& name, const std::string& origin,
                   NameUse use = NameUse::part_to_buy) const;
 
+  /// By a whole name, and not in the retail catalog, which takes longer to ask.
+  std::optional<Part> find_exactly(Kind kind, const std::string& name) const;
+
   /// A partner card that the catalog lacks, but whose name holds a known chip.
   std::optional<Part> unlisted_card(const std::string& name) const;
 

@@ -41,6 +41,13 @@ NameSearch search_names(const Catalog& catalog, Kind kind, PartSource source, co
   return search;
 }
 
+std::optional<Part> exact_match(const NameSearch& curated, const NameSearch& imported) {
+  if (curated.match.exact && curated.match_count() == 1) return curated.first_match();
+  // Imported names repeat for colours and regions, so any exact match will do.
+  if (imported.match.exact) return imported.first_match();
+  return std::nullopt;
+}
+
 /// A failed lookup, whose message lists the closest of `names`.
 PartLookup not_found(const std::string& name, const std::vector<reports::Names>& names, const std::string& origin) {
   try {
@@ -161,6 +168,15 @@ std::optional<Part> Catalog::unlisted_card(const std::string& name) const {
   return card;
 }
 
+std::optional<Part> Catalog::find_exactly(Kind kind, const std::string& name) const {
+  if (kind == Kind::gpu) {
+    if (const ChipMatch match = match_chip(name, ""); match.chip != nullptr && match.exact)
+      return card_of_match(*this, match).part;
+  }
+  return exact_match(search_names(*this, kind, PartSource::curated, name),
+                     search_names(*this, kind, PartSource::imported, name));
+}
+
 PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& origin, NameUse use) const {
   if (kind == Kind::gpu) {
     const ChipMatch match = match_chip(name, origin);
@@ -170,27 +186,25 @@ PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& 
 
   NameSearch curated = search_names(*this, kind, PartSource::curated, name);
   if (kind == Kind::cpu) narrow_cpu_matches(name, curated);
-  if (curated.match.exact && curated.match_count() == 1) return {.part = curated.first_match()};
-
-  // Imported names repeat for colours and regions, so any exact match will do.
   const NameSearch imported = search_names(*this, kind, PartSource::imported, name);
-  if (imported.match.exact) return {.part = imported.first_match()};
+  if (const auto part = exact_match(curated, imported)) return {.part = part};
 
   const bool is_one_verified = curated.match_count() == 1 && is_specific(kind, name);
   if (is_one_verified && use == NameUse::part_to_buy) return {.part = curated.first_match(), .approximate = true};
 
-  const ShopMatch shop = match_shop_name(kind, name, parts);
+  const std::optional<Part> sold = find_by_shop_name(kind, name, parts);
   // No speed is known of a card without a chip, so it can only be checked for its power and size.
-  if (shop.part && (kind != Kind::gpu || shop.part->spec != nullptr || use == NameUse::part_in_a_list)) {
-    return {.part = with_price_of_chip(*shop.part, *this),
-            .approximate = reports::lower(shop.part->name) != reports::lower(name)};
-  }
+  if (sold && (kind != Kind::gpu || sold->spec != nullptr || use == NameUse::part_in_a_list))
+    return {.part = with_price_of_chip(*sold, *this),
+            .approximate = reports::lower(sold->name) != reports::lower(name)};
   if (!is_specific(kind, name))
     return {.problem = origin + ": " + reports::in_quotes(name) + " does not identify one part of the catalog."};
-  if (is_one_verified && shop.is_vague && kind != Kind::cpu) curated.match.entries.clear();
+
+  const NearNames near = near_shop_names(kind, name);
+  if (is_one_verified && near.is_vague && kind != Kind::cpu) curated.match.entries.clear();
   if (const auto part = find_partly(*this, kind, name, curated, imported, use))
-    return {.part = part, .approximate = true, .candidates = shop.candidates};
-  return unsure(kind, name, origin, curated, imported, shop.candidates);
+    return {.part = part, .approximate = true, .candidates = near.candidates};
+  return unsure(kind, name, origin, curated, imported, near.candidates);
 }
 
 }  // namespace planner

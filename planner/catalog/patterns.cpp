@@ -7,8 +7,8 @@
 
 namespace planner {
 
-const std::regex& compiled(const std::string& pattern) {
-  static std::map<std::string, std::regex> kept;
+const Pattern& compiled(const std::string& pattern) {
+  static std::map<std::string, Pattern> kept;
   return kept.try_emplace(pattern, pattern).first->second;
 }
 

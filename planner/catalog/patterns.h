@@ -5,8 +5,18 @@
 
 namespace planner {
 
+/// For each `\d` or `[a-z]`, libstdc++ asks the locale for the sort key of all 256 characters, which only `[[=a=]]`
+/// needs. That would take a third of the time of reading a list.
+struct PatternTraits : std::regex_traits<char> {
+  template <class Iterator>
+  std::string transform_primary(Iterator /*first*/, Iterator /*last*/) const {
+    return {};
+  }
+};
+using Pattern = std::basic_regex<char, PatternTraits>;
+
 /// The regular expression, compiled at its first use. Compiling one takes far longer than a search of a name.
-const std::regex& compiled(const std::string& pattern);
+const Pattern& compiled(const std::string& pattern);
 
 /// Searches a name or a line for patterns that are written in lower case, and keeps the last match.
 class TextMatcher {

@@ -88,11 +88,16 @@ std::string spec_in(const std::string& text, const std::string& pattern) {
 }  // namespace
 
 Words model_words(Kind kind, std::string_view model) {
-  const std::vector<std::string> pieces = reports::split(reports::lower(model), ' ');
+  constexpr size_t kUsualWords = 8;
+  const Words& ignored = vocabulary_of(kind).ignored;
+  const std::string text = " " + reports::lower(model) + " ";
   Words words;
-  for (auto piece = pieces.begin(); piece != pieces.end(); ++piece) {
+  words.reserve(kUsualWords);
+  for (size_t start = 0, end = 0; start + 1 < text.size(); start = end) {
+    end = text.find(' ', start + 1);
+    const std::string_view spaced = std::string_view(text).substr(start, end - start + 1);
     // Shops repeat the maker and the model.
-    if (std::find(pieces.begin(), piece, *piece) == piece) add_runs(*piece, vocabulary_of(kind).ignored, words);
+    if (text.find(spaced) == start) add_runs(spaced.substr(1, spaced.size() - 2), ignored, words);
   }
   std::ranges::sort(words);
   return words;

@@ -58,6 +58,14 @@ class Wanted {
   const Words& words() const { return words_; }
   const Words& words_with_size() const { return name_.words; }
 
+  /// Reading a name takes long, and this rules out most cheaply.
+  bool may_be_in(const std::string& listed_name) const {
+    const std::string name = reports::lower(listed_name);
+    return std::ranges::all_of(words_, [&](const std::string& word) {
+      return name.find(word) != std::string::npos || std::ranges::binary_search(name_.later_words, word);
+    });
+  }
+
   /// How many words of a product's name the user left out. Nothing if the user's name is another product's.
   std::optional<size_t> omitted_words(const Words& listed, std::string_view maker) const {
     if (!shares_first_words(listed)) return std::nullopt;
@@ -124,17 +132,10 @@ struct Closest {
   }
 };
 
-/// Reading a name takes long, and this rules out most cheaply.
-bool may_have_numbers(const Part& part, const Words& words) {
-  return std::ranges::all_of(words, [&part](const std::string& word) {
-    return word.size() < 3 || word.front() > '9' || part.name.find(word) != std::string::npos;
-  });
-}
-
 Closest<Part> closest_verified(const Wanted& wanted, const std::vector<Part>& parts) {
   Closest<Part> closest;
   for (const Part& part : parts) {
-    if (part.kind != wanted.kind() || part.unverified || !may_have_numbers(part, wanted.words())) continue;
+    if (part.kind != wanted.kind() || part.unverified || !wanted.may_be_in(part.name)) continue;
     const ProductName listed = read_product_name(part.kind, part.name);
     const std::string maker = part.name.substr(0, part.name.find(' '));
     const auto omitted = wanted.omitted_words(listed.words, maker);
@@ -219,21 +220,28 @@ std::vector<std::string> similar_names(const Wanted& wanted) {
 
 }  // namespace
 
-ShopMatch match_shop_name(Kind kind, const std::string& name, const std::vector<Part>& parts) {
-  if (kind == Kind::other) return {};
+std::optional<Part> find_by_shop_name(Kind kind, const std::string& name, const std::vector<Part>& parts) {
+  if (kind == Kind::other) return std::nullopt;
   const Wanted wanted(kind, name);
+  // Such as "850 W Gold".
+  if (wanted.words().empty()) return std::nullopt;
   const Closest<Part> verified = closest_verified(wanted, parts);
   const bool is_verified = verified.products.size() == 1 && wanted.gives_size();
-  if (is_verified && verified.distance.first == 0) return {.part = *verified.products.front()};
+  if (is_verified && verified.distance.first == 0) return *verified.products.front();
 
   if (const auto numbered = entries_with_part_number(wanted, name); are_one_product(kind, numbered))
-    return {.part = verified_or_retail(kind, numbered, parts)};
+    return verified_or_retail(kind, numbered, parts);
+  if (!wanted.gives_size()) return std::nullopt;
 
   const Closest<RetailEntry> retail = closest_retail(wanted);
-  if (is_verified && retail.distance.first > 0) return {.part = *verified.products.front()};
-  if (wanted.gives_size() && are_one_product(kind, retail.products))
-    return {.part = verified_or_retail(kind, retail.products, parts)};
-  return {.candidates = similar_names(wanted), .is_vague = is_in_several_models(wanted)};
+  if (is_verified && retail.distance.first > 0) return *verified.products.front();
+  if (!are_one_product(kind, retail.products)) return std::nullopt;
+  return verified_or_retail(kind, retail.products, parts);
+}
+
+NearNames near_shop_names(Kind kind, const std::string& name) {
+  const Wanted wanted(kind, name);
+  return {similar_names(wanted), is_in_several_models(wanted)};
 }
 
 }  // namespace planner

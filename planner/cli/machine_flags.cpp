@@ -226,9 +226,12 @@ std::optional<RamSpeed> read_ram_speed(const Arguments& arguments, const Part* c
 
 Catalog catalog_for_machine(const Arguments& arguments) {
   Catalog catalog = built_in_catalog(read_currency(arguments));
+  if (std::error_code ignored; !std::filesystem::exists(user_catalog_folder(), ignored)) return catalog;
   const auto lacks = [&](Kind kind, const char* flag) {
     const auto name = arguments.get(flag);
-    return name && !catalog.find(kind, *name, flag).part;
+    if (!name) return false;
+    const auto part = catalog.find(kind, *name, flag).part;
+    return !part || part->unverified;
   };
   if (lacks(Kind::gpu, "--gpu") || lacks(Kind::cpu, "--cpu")) return load_catalog(*catalog.currency);
   return catalog;

@@ -83,8 +83,8 @@ std::optional<Kind> kind_in_catalog(std::string name) {
   if (match_chip(name, "").exact) return Kind::gpu;
   static const Catalog verified = built_in_catalog(us_dollar());
   using enum Kind;
-  for (const Kind kind : {gpu, cpu, motherboard, psu, storage, computer_case, cooler, ram}) {
-    if (match_shop_name(kind, name, verified.parts).part) return kind;
+  for (const Kind kind : {cpu, psu, computer_case, motherboard, cooler, storage, gpu, ram}) {
+    if (find_by_shop_name(kind, name, verified.parts)) return kind;
   }
   return std::nullopt;
 }

@@ -30,7 +30,7 @@ class RandomInputs {
     for (size_t kind = 0; kind < kKinds; ++kind) {
       std::vector<Part> parts;
       std::ranges::copy_if(catalog().parts, std::back_inserter(parts), [&](const Part& part) {
-        return static_cast<size_t>(part.kind) == kind && is_for_platform(part, socket);
+        return static_cast<size_t>(part.kind) == kind && part.unit_price && is_for_platform(part, socket);
       });
       const int count = static_cast<Kind>(kind) == Kind::gpu ? 3 : 2;
       for (int i = 0; i < count; ++i) small.parts.push_back(vary(one_of(parts)));
@@ -97,6 +97,7 @@ class RandomInputs {
     part.unit_price = std::round(part.unit_price.value_or(0) * (50 + below(100)) / 100);
     part.unverified = one_in(20);
     if (one_in(10)) part.length_mm.reset();
+    if (one_in(10) && part.kind == Kind::cpu) part.watts.reset();
     if (one_in(10) && (part.kind == Kind::ram || part.kind == Kind::cooler)) part.watts = 60;
     return part;
   }
