@@ -40,8 +40,11 @@ bool has_code(const std::string& capitals, const std::string& code) {
 
 /// Removes the currency's code or sign from either end of lower-case text. Returns whether there was one.
 bool strip_currency(std::string& text, const Currency& currency) {
-  static const std::map<std::string, std::vector<std::string>> kAliases{
-      {"USD", {"us$", "us $", "dollars"}}, {"EUR", {"euros", "euro"}}, {"CAD", {"ca$", "c$"}}, {"AUD", {"au$", "a$"}}};
+  static const std::map<std::string, std::vector<std::string>> kAliases{{"USD", {"us$", "us $", "dollars", "bucks"}},
+                                                                        {"GBP", {"quid"}},
+                                                                        {"EUR", {"euros", "euro"}},
+                                                                        {"CAD", {"ca$", "c$"}},
+                                                                        {"AUD", {"au$", "a$"}}};
   const size_t before = text.size();
   std::vector<std::string> marks =
       kAliases.contains(currency.code) ? kAliases.at(currency.code) : std::vector<std::string>{};

@@ -64,7 +64,7 @@ void read_ram_size(TextMatcher& name, Part& part) {
     set_kit(name.number(), name.number(2), part);
   } else if (name.has(R"(\b([1-9]\d{0,2}) ?g[bo]?)" + times + R"(([1-9]|1[026]|24|32)\b)")) {
     set_kit(name.number(2), name.number(), part);
-  } else if (name.has(R"(\b([1-9]\d{0,3}|\d[.,]\d) ?(g|t)i?[bo]?\b)")) {
+  } else if (name.has(R"(\b([1-9]\d{0,3}|\d[.,]\d) ?(g|t)(?:i?[bo]?|igs?)\b)")) {
     part.gb = name.number() * (name.text(2) == "t" ? 1024 : 1);
     if (name.has("kit")) part.modules = 2;
     if (name.has("kit of ([1-8])")) part.modules = static_cast<int>(name.number());
@@ -154,6 +154,8 @@ void read_specs_from_name(Part& part) {
   TextMatcher name(part.name);
   if (part.kind == Kind::gpu && name.has(R"(\b([1-9]\d?) ?gb?\b)")) part.gb = name.number();
   if (part.kind == Kind::gpu && part.spec != nullptr) read_card(name, part);
+  if (part.kind == Kind::gpu && part.spec == nullptr && name.has(R"(\b([1-9]\d{1,2}) ?w\b)"))
+    part.watts = name.number();
   if (part.kind == Kind::cpu) read_cpu(name, part);
   if (part.kind == Kind::motherboard) read_board_size(name, part);
   if (part.kind == Kind::storage) read_drive(name, part);

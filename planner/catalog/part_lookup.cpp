@@ -97,7 +97,8 @@ const reports::GpuSpec* chip_of_card(const std::string& name) {
   TextMatcher text(name);
   const std::string size = text.has(R"(\b(\d{1,3}) ?gb?\b)") ? fmt::format(" {} GB", text.text(1)) : "";
   const std::string bus = text.has(R"(\bpci[ -]?e)") ? " PCIe" : "";
-  const std::string model = read_product_name(Kind::gpu, name).model;
+  // "X3" counts fans, and makes no other chip.
+  const std::string model = std::regex_replace(read_product_name(Kind::gpu, name).model, compiled(R"( x[2-4]\b)"), "");
   if (const reports::GpuSpec* chip = match_chip(model + bus + size, "").chip) return chip;
   // People leave out the series, as in "EVGA 3090 FTW3".
   for (const char* series : {"$1", "rtx $1", "gtx $1", "rx $1", "tesla $1"}) {
@@ -200,11 +201,11 @@ PartLookup Catalog::find(Kind kind, const std::string& name, const std::string& 
   if (!is_specific(kind, name))
     return {.problem = origin + ": " + reports::in_quotes(name) + " does not identify one part of the catalog."};
 
-  const NearNames near = near_shop_names(kind, name);
-  if (is_one_verified && near.is_vague && kind != Kind::cpu) curated.match.entries.clear();
+  const std::vector<std::string> similar = similar_shop_names(kind, name);
+  if (is_one_verified && kind != Kind::cpu && count_models_with(kind, name) > 1) curated.match.entries.clear();
   if (const auto part = find_partly(*this, kind, name, curated, imported, use))
-    return {.part = part, .approximate = true, .candidates = near.candidates};
-  return unsure(kind, name, origin, curated, imported, near.candidates);
+    return {.part = part, .approximate = true, .candidates = similar};
+  return unsure(kind, name, origin, curated, imported, similar);
 }
 
 }  // namespace planner

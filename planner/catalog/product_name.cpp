@@ -105,10 +105,10 @@ Words model_words(Kind kind, std::string_view model) {
 
 ProductName read_product_name(Kind kind, std::string_view name) {
   const Vocabulary& vocabulary = vocabulary_of(kind);
-  ProductName read{.text = reports::lower(name)};
+  ProductName read{.text = reports::lower(reports::printable(name))};
   for (const std::vector<std::string>& spelling : vocabulary.spellings)
     read.text = std::regex_replace(read.text, compiled(spelling.at(0)), reports::lower(spelling.at(1)));
-  // No name holds a line break, so one can mark where a description stood.
+  // The text now holds no line break, so one can mark where a description stood.
   const std::string marked =
       std::regex_replace(read.text, compiled(reports::join(vocabulary.descriptions, "|")), " \n ");
   read.model = reports::replace_all(marked, "\n", " ");

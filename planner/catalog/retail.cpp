@@ -56,6 +56,20 @@ const RetailFile& file_of_kind(Kind kind) {
   return *file;
 }
 
+/// The words that all the entries have, such as the size but not the CAS latency.
+std::string agreed_details(const std::vector<const RetailEntry*>& entries) {
+  if (entries.size() == 1) return std::string(entries.front()->details);
+  std::vector<std::string> words = reports::split(entries.front()->details, ' ');
+  for (const RetailEntry* entry : entries) {
+    const std::vector<std::string> own = reports::split(entry->details, ' ');
+    std::erase_if(words, [&own](const std::string& word) { return std::ranges::count(own, word) == 0; });
+  }
+  // A unit is left over where the figures differ.
+  if (!words.empty() && words.back() == "CFM" && (words.size() == 1 || words[words.size() - 2] == "mm"))
+    words.pop_back();
+  return reports::join(words, " ");
+}
+
 Json agreed_facts(Kind kind, const std::vector<const RetailEntry*>& entries) {
   Json facts = Json::object();
   std::set<std::string> disputed;
@@ -82,7 +96,8 @@ const std::vector<RetailEntry>& retail_entries(Kind kind) { return file_of_kind(
 
 Part retail_part(Kind kind, const std::vector<const RetailEntry*>& entries) {
   RetailEntry named = *entries.front();
-  if (std::ranges::count(entries, named.details, &RetailEntry::details) < std::ssize(entries)) named.details = {};
+  const std::string details = agreed_details(entries);
+  named.details = details;
   Json json = agreed_facts(kind, entries);
   json.update({{"kind", reports::name_of(kind)}, {"name", named.name()}, {"unverified", true}});
   json["spec_source"] = json.value("spec_source", "BuildCores OpenDB, 2026-08-17");

@@ -56,7 +56,6 @@ class Wanted {
 
   Kind kind() const { return stated_.kind; }
   const Words& words() const { return words_; }
-  const Words& words_with_size() const { return name_.words; }
 
   /// Reading a name takes long, and this rules out most cheaply.
   bool may_be_in(const std::string& listed_name) const {
@@ -186,36 +185,9 @@ bool are_one_product(Kind kind, const std::vector<const RetailEntry*>& entries) 
 Part verified_or_retail(Kind kind, const std::vector<const RetailEntry*>& entries, const std::vector<Part>& parts) {
   const Part retail = retail_part(kind, entries);
   const Closest<Part> verified = closest_verified(Wanted(kind, retail.name), parts);
-  if (verified.products.size() == 1 && verified.distance.first == 0) return *verified.products.front();
-  return retail;
-}
-
-bool is_in_several_models(const Wanted& wanted) {
-  std::set<Words> models;
-  for (const RetailEntry& entry : retail_entries(wanted.kind())) {
-    if (std::ranges::includes(entry.words, wanted.words_with_size())) models.insert(entry.words);
-  }
-  return models.size() > 1;
-}
-
-/// By the share of words that two names have in common.
-std::vector<std::string> similar_names(const Wanted& wanted) {
-  std::vector<std::pair<double, const RetailEntry*>> ranked;
-  for (const RetailEntry& entry : retail_entries(wanted.kind())) {
-    const auto is_listed = [&entry](const std::string& word) { return std::ranges::binary_search(entry.words, word); };
-    const auto shared = static_cast<size_t>(std::ranges::count_if(wanted.words(), is_listed));
-    const double share =
-        static_cast<double>(shared) / static_cast<double>(entry.words.size() + wanted.words().size() - shared);
-    if (shared >= 2 && share >= 0.4) ranked.emplace_back(-share, &entry);
-  }
-  std::ranges::sort(ranked);
-  std::vector<std::string> names;
-  for (const auto& [share, entry] : ranked) {
-    if (std::ranges::count(names, entry->name()) > 0) continue;
-    if (wanted.closeness(retail_part(wanted.kind(), {entry}), "")) names.push_back(entry->name());
-    if (names.size() == kMaxCandidates) break;
-  }
-  return names;
+  const bool is_same = verified.products.size() == 1 && verified.distance.first == 0 &&
+                       has_same_size(retail, *verified.products.front());
+  return is_same ? *verified.products.front() : retail;
 }
 
 }  // namespace
@@ -239,9 +211,33 @@ std::optional<Part> find_by_shop_name(Kind kind, const std::string& name, const 
   return verified_or_retail(kind, retail.products, parts);
 }
 
-NearNames near_shop_names(Kind kind, const std::string& name) {
+size_t count_models_with(Kind kind, const std::string& name) {
+  const Words words = read_product_name(kind, name).words;
+  std::set<Words> models;
+  for (const RetailEntry& entry : retail_entries(kind)) {
+    if (!words.empty() && std::ranges::includes(entry.words, words)) models.insert(entry.words);
+  }
+  return models.size();
+}
+
+std::vector<std::string> similar_shop_names(Kind kind, const std::string& name) {
   const Wanted wanted(kind, name);
-  return {similar_names(wanted), is_in_several_models(wanted)};
+  std::vector<std::pair<double, const RetailEntry*>> ranked;
+  for (const RetailEntry& entry : retail_entries(wanted.kind())) {
+    const auto is_listed = [&entry](const std::string& word) { return std::ranges::binary_search(entry.words, word); };
+    const auto shared = static_cast<size_t>(std::ranges::count_if(wanted.words(), is_listed));
+    const double share =
+        static_cast<double>(shared) / static_cast<double>(entry.words.size() + wanted.words().size() - shared);
+    if (shared >= 2 && share >= 0.4) ranked.emplace_back(-share, &entry);
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::string> names;
+  for (const auto& [share, entry] : ranked) {
+    if (std::ranges::count(names, entry->name()) > 0) continue;
+    if (wanted.closeness(retail_part(wanted.kind(), {entry}), "")) names.push_back(entry->name());
+    if (names.size() == kMaxCandidates) break;
+  }
+  return names;
 }
 
 }  // namespace planner

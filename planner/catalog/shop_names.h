@@ -13,12 +13,10 @@ namespace planner {
 /// if the name could be several products.
 std::optional<Part> find_by_shop_name(Kind kind, const std::string& name, const std::vector<Part>& parts);
 
-struct NearNames {
-  /// Of the retail products that the name is most like.
-  std::vector<std::string> candidates;
-  /// Several retail models have every word of the name, as they have "B650".
-  bool is_vague = false;
-};
-NearNames near_shop_names(Kind kind, const std::string& name);
+/// How many retail models have every word of the name. Dozens have "B650".
+size_t count_models_with(Kind kind, const std::string& name);
+
+/// Of the retail products whose names share the most words with this one.
+std::vector<std::string> similar_shop_names(Kind kind, const std::string& name);
 
 }  // namespace planner

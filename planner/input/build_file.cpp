@@ -84,13 +84,14 @@ bool needs_catalog_entry(const Part& given) { return given.kind == Kind::gpu && 
 
 /// For a name that is not in the catalog.
 Part part_from_name(const Part& given, const PartLookup& failed, Build& build) {
-  if (needs_catalog_entry(given)) throw InputError(failed.problem + " Or describe the card, with at least its watts.");
   Part part{given.kind, given.name};
   read_specs_from_name(part);
+  if (needs_catalog_entry(given) && !part.watts)
+    throw InputError(failed.problem + " Or describe the card, with at least its watts.");
   const bool is_described = has_main_fact(given) || given.slots || has_main_fact(part);
   const bool needs_facts = given.kind != Kind::other && given.kind != Kind::storage;
   if (needs_facts && (!is_described || !failed.candidates.empty()))
-    add_note(build, "name_unknown", failed.problem, "Give one of those names, or the part's specs.");
+    add_note(build, "name_unknown", failed.problem, "Give the part's full name, or its specs.");
   return part;
 }
 
@@ -221,9 +222,11 @@ Build resolve(const BuildFile& file, const Catalog& catalog) {
   for (const BuildFile::Line& line : file.lines) build.parts.push_back(resolve_line(line, file, catalog, build));
   const BuildHardware hardware(build);
   for (const Kind kind : {Kind::motherboard, Kind::computer_case}) {
-    if (hardware.count(kind) > 1)
-      throw InputError(
-          fmt::format("{}: has more than one {}. List the parts of one machine.", file.name, title_of(kind)));
+    if (hardware.count(kind) <= 1) continue;
+    const auto last = static_cast<size_t>(hardware[kind].back().part - build.parts.data());
+    throw InputError(
+        fmt::format("{}: with {} there is more than one {}. List the parts of one machine, each with its kind.",
+                    file.lines[last].origin, reports::in_quotes(build.parts[last].name), title_of(kind)));
   }
   if (hardware.count(Kind::gpu) > kMaxGpus)
     throw InputError(file.name + ": past the limit of 64 GPUs. List the parts of one machine.");

@@ -16,7 +16,8 @@ namespace {
 using reports::InputError;
 
 const std::string kSign = R"((?:(?:\b(?:us|ca?|au?))?\$|€|£|¥))";
-const std::string kCode = R"((?:usd|eur(?:os?)?|gbp|chf|pln|czk|sek|nok|dkk|cad|aud|inr|jpy|cny|huf|dollars|kr)\b)";
+const std::string kCode =
+    R"((?:usd|eur(?:os?)?|gbp|chf|pln|czk|sek|nok|dkk|cad|aud|inr|jpy|cny|huf|dollars|bucks|quid|kr)\b)";
 const std::string kNumber = R"((?:\d{1,3}(?:[,.']\d{3})+|\d+)(?:[.,]\d{1,2}(?!\d)|,-)?(?:k\b)?)";
 /// Only at the start of a cell or after a separator, since a model's number could be its first group.
 const std::string kSpacedNumber = R"(\d{1,3}(?: \d{3})+(?:[.,]\d\d)?)";
@@ -38,8 +39,11 @@ bool find_amount(TextMatcher& text) {
 }
 
 Amount amount_of(const std::string& text, const AmountStyle& style, const std::string& origin) {
+  if (matches(text, R"(\bkr\b|\dkr\b)") && style.currency == nullptr)
+    throw InputError(
+        fmt::format("{}: {} could be in SEK, NOK or DKK. Write that code for 'kr'.", origin, reports::in_quotes(text)));
   // "$700 CAD" is in the dollars that its code names.
-  Amount amount = parse_amount(std::regex_replace(text, compiled(R"(^\$(?=.*[a-zA-Z]{3}$))"), ""), origin);
+  Amount amount = parse_amount(std::regex_replace(text, compiled(R"(^\$(?=.*[A-Z]{3}$)|[kK][rR]\b\.?)"), ""), origin);
   if (amount.currency == nullptr) amount.currency = style.currency;
   if (!has_three_decimals(text) || amount.value < 1 || amount.value >= 1000) return amount;
   // No price has three decimal places.
@@ -92,7 +96,16 @@ std::vector<Price> take_prices(std::string& text, const std::string& origin) {
     refuse_if_unclear(matcher, origin);
     std::string before = matcher.before(1);
     std::string after = matcher.after(1);
-    Price price{amount_of(matcher.text(1), {}, origin), take_basis(before, after)};
+    if (take(before, R"(\b(?:was|msrp|rrp|uvp|statt):? ?$)")) {
+      take(after, R"(^[ ,]*now\b)");
+      text = before.append(" | ").append(after);
+      continue;
+    }
+    Price price{amount_of(reports::upper(matcher.text(1)), {}, origin), take_basis(before, after)};
+    if (matches(before, R"((\+|plus) ?$)") && take(after, R"(^ ?(?:shipping|delivery|postage|tax|vat|versand)\b)")) {
+      take(before, R"((\+|plus) ?$)");
+      price.is_charge = true;
+    }
     if (matches(before, "(^|[ :])(-|−)$")) price.amount.value = -price.amount.value;
     // The shop, as PCPartPicker gives it.
     take(after, R"(^ @ [^\d$€£)|][^)|$€£]*)");
@@ -145,6 +158,7 @@ void take_remarks(std::string& name, ListRow& row) {
   if (is_remark(kUsed) || take(name, "(?:^| )(?:" + kUsed + ")(?= |$)(?! two-slot)")) row.facts["used"] = true;
   if (is_remark(kOwned)) row.facts["owned"] = true;
   is_remark("new|neu|neuf");
+  if (is_remark("free|gift") && row.prices.empty()) row.prices = {{.basis = Basis::all}};
   TextMatcher text(name);
   if (text.has(R"(\(?\b(?:(?:power[- ])?(?:capped|limited|cap|limit)|pl) (?:at |to )?(\d{2,3}) ?w\b\)?)")) {
     row.facts["power_cap_w"] = text.number();

@@ -26,14 +26,14 @@ std::vector<std::string> pieces_of(const std::string& name, const std::string& s
   return pieces;
 }
 
-std::optional<Kind> kind_of_piece(std::string piece) {
-  take_count(Kind::gpu, piece);
-  return matches(piece, R"(\d)") ? infer_kind(piece) : std::nullopt;
+std::optional<Kind> kind_of_piece(const std::string& piece) {
+  if (!matches(piece, R"(\d)")) return std::nullopt;
+  return infer_kind(piece);
 }
 
-/// The first part bears the price of a bundle.
+/// The first part bears the price of a bundle, unless it is for each.
 std::vector<ListRow> split_bundle(const ListRow& row) {
-  const std::vector<std::string> pieces = pieces_of(row.name, R"( (\+|&|and) )");
+  const std::vector<std::string> pieces = pieces_of(row.name, R"( (\+|&|/|and) )");
   const auto is_main_part = [](const std::string& piece) {
     return kind_of_piece(piece).value_or(Kind::other) != Kind::other;
   };
@@ -44,7 +44,8 @@ std::vector<ListRow> split_bundle(const ListRow& row) {
     ListRow& part = parts.emplace_back(row);
     part.name = piece;
     part.kind = kind_of_piece(piece);
-    if (parts.size() > 1 && !row.prices.empty()) part.prices = {{.basis = Basis::all}};
+    if (parts.size() > 1 && !row.prices.empty() && row.prices.front().basis != Basis::each)
+      part.prices = {{.basis = Basis::all}};
   }
   return parts;
 }
@@ -52,7 +53,8 @@ std::vector<ListRow> split_bundle(const ListRow& row) {
 /// Whether what follows a comma is a part of its own, and no description of the first.
 bool is_second_part(std::string piece, const std::string& first, Kind kind) {
   const bool has_count = take_count(Kind::gpu, piece).has_value();
-  if (matches(piece, R"(\d{3}.*[a-z]|[a-z].*\d{3}|0[5-9]0)") && kind != Kind::ram && kind != Kind::psu) {
+  if (matches(piece, R"(\d{3}.*[a-z]|[a-z].*\d{3}|0[5-9]0)") &&
+      (has_count || (kind != Kind::ram && kind != Kind::psu))) {
     const reports::GpuSpec* chip = match_chip(piece, "").chip;
     if (chip != nullptr) return has_count || kind != Kind::gpu || chip != find_chip_in_product_name(first);
   }
@@ -68,7 +70,11 @@ bool is_second_part(std::string piece, const std::string& first, Kind kind) {
 
 void refuse_second_part(const ListRow& row) {
   if (row.kind == Kind::other) return;
-  const std::vector<std::string> pieces = pieces_of(row.name, R"([,;] | (\+|&) )");
+  const std::vector<std::string> pieces = pieces_of(row.name, R"([,;] | (\+|&|/) )");
+  const bool has_two_chips = row.kind == Kind::gpu && matches(pieces.front(), R"(\d{4}/(rtx ?)?\d{4})");
+  if (has_two_chips || matches(pieces.front(), R"(\d.* (or|oder|ou|vs\.?) .*\d)"))
+    throw InputError(
+        fmt::format("{}: {} is a choice of parts. Name one.", row.origin, reports::in_quotes(pieces.front())));
   for (size_t i = 1; i < pieces.size(); ++i) {
     if (!is_second_part(pieces[i], pieces.front(), *row.kind)) continue;
     throw InputError(fmt::format("{}: {} looks like a second part. Put each part on its own line.", row.origin,

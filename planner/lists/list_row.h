@@ -23,6 +23,8 @@ enum class Basis { unstated, each, all };
 struct Price {
   Amount amount;
   Basis basis = Basis::unstated;
+  /// The second amount of "$230 + $15 shipping".
+  bool is_charge = false;
 };
 
 enum class RowRole {

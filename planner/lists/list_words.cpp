@@ -1,6 +1,7 @@
 #include "planner/lists/list_words.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "planner/catalog/catalog.h"
@@ -65,8 +66,9 @@ const ListWords& list_words() {
 /// What a shop's title says after this is about the part, and may name others that it works with.
 std::string head_of(const std::string& name) {
   TextMatcher text(name);
-  if (text.has(R"(,(?!\d)| (with|for|mit|für|pour|avec) | [-–|] | \()") && text.before().find(' ') != std::string::npos)
-    return text.before();
+  if (!text.has(R"(,(?!\d)| (with|for|mit|für|pour|avec) | (-|–|\|) | \()")) return name;
+  // A maker alone may come first, as in "Corsair - RM850x".
+  if (text.before().find_first_of(" 0123456789") != std::string::npos) return text.before();
   return name;
 }
 
@@ -78,15 +80,25 @@ std::optional<Kind> first_pattern_in(const std::string& text, bool weak) {
   return std::nullopt;
 }
 
-std::optional<Kind> kind_in_catalog(std::string name) {
-  take_count(Kind::other, name);
+/// The kinds whose names least often show them come first.
+constexpr std::array kLookupOrder{Kind::cpu,    Kind::psu,     Kind::computer_case, Kind::motherboard,
+                                  Kind::cooler, Kind::storage, Kind::gpu,           Kind::ram};
+
+std::optional<Kind> kind_in_catalog(const std::string& name) {
   if (match_chip(name, "").exact) return Kind::gpu;
   static const Catalog verified = built_in_catalog(us_dollar());
-  using enum Kind;
-  for (const Kind kind : {cpu, psu, computer_case, motherboard, cooler, storage, gpu, ram}) {
+  for (const Kind kind : kLookupOrder) {
     if (find_by_shop_name(kind, name, verified.parts)) return kind;
   }
   return std::nullopt;
+}
+
+/// "Phantom Spirit 120" is several coolers, and nothing else.
+std::optional<Kind> only_kind_with_words(const std::string& name) {
+  const auto has_model = [&name](Kind kind) { return count_models_with(kind, name) > 0; };
+  if (!matches(name, "[a-z]{4}.* | .*[a-z]{4}") || std::ranges::count_if(kLookupOrder, has_model) != 1)
+    return std::nullopt;
+  return *std::ranges::find_if(kLookupOrder, has_model);
 }
 
 }  // namespace
@@ -128,10 +140,13 @@ std::optional<Kind> kind_in_name(const std::string& name) { return first_pattern
 
 std::optional<Kind> infer_kind(const std::string& name) {
   if (const auto kind = kind_in_name(name)) return kind;
-  if (const auto kind = kind_in_catalog(name)) return kind;
+  std::string uncounted = name;
+  take_count(Kind::ram, uncounted);
+  if (const auto kind = kind_in_catalog(uncounted)) return kind;
   if (const auto kind = first_pattern_in(head_of(name), /*weak=*/true)) return kind;
   if (const auto kind = first_pattern_in(name, /*weak=*/false)) return kind;
   if (const auto label = read_label(name); label && label->kind == Kind::other) return Kind::other;
+  if (const auto kind = only_kind_with_words(uncounted)) return kind;
   return first_pattern_in(name, /*weak=*/true);
 }
 

@@ -69,7 +69,9 @@ std::vector<NumberedLine> lines_of(const std::string& text, const std::string& f
 }
 
 std::string without_markup(const std::string& text) {
-  std::string plain = replaced(text, R"(!?\[((?:[^\]\\]|\\.)*)\]\((?:[^()]|\([^()]*\))*\))", "$1");
+  // What is struck out is no longer on the list.
+  std::string plain = replaced(text, R"(~~.*?~~|\[[sS]\].*?\[/[sS]\]|<(del|s)>.*?</(del|s)>)", "");
+  plain = replaced(plain, R"(!?\[((?:[^\]\\]|\\.)*)\]\((?:[^()]|\([^()]*\))*\))", "$1");
   plain = replaced(
       plain,
       R"(\[/?(?:[biusBIUS*]|url|URL|list|LIST|size|SIZE|color|COLOR|font|center|quote|spoiler|code|table|t[rdh])(?:[= ][^\]]*)?\])",

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "planner/catalog/patterns.h"
 #include "reports/support/csv.h"
 #include "reports/support/errors.h"
 #include "reports/support/text.h"
@@ -65,8 +66,10 @@ std::map<std::string, std::string> headings_by_name(const Grid& grid, const Cell
   return headings;
 }
 
-/// "#1" numbers a row.
-bool is_comment(const std::string& cell) { return cell.starts_with('#') && cell.find_first_of("0123456789") != 1; }
+/// "#1" numbers a row, and "#REF!" is a formula's error.
+bool is_comment(const std::string& cell) {
+  return cell.starts_with('#') && !matches(cell.substr(0, 10), R"(^#(\d|n/a$|[a-z/0]+[!?]$))");
+}
 
 void read_rows(const std::string& text, const std::string& file, size_t max_cells, Grid& grid) {
   CsvReader reader(text, grid.separator);

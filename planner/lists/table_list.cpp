@@ -151,7 +151,7 @@ class TableReader {
     Cells filled = cells.cells;
     std::erase(filled, "");
     ListRow row{cells.number, origin_of(cells), reports::join(filled, " | ")};
-    row.is_verbatim = columns_.facts.contains("price_date") && columns_.facts.contains("free_slots_between");
+    row.is_verbatim = columns_.facts.contains("price_date") && !fact(cells, "circuit").empty();
     if (read_summary(cells, row)) return row;
     row.name = name_of_part(cells);
     if (row.name.size() > kMaxLineLength) throw InputError(row.origin + ": name is past the limit of 300 bytes.");

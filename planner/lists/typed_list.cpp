@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "planner/catalog/patterns.h"
 #include "planner/lists/list_amounts.h"
@@ -42,6 +43,22 @@ bool is_numbered(const std::vector<std::string>& texts) {
   return next > 3 && next - 1 == with_number;
 }
 
+/// "CPU: 7950X, GPU: RTX 4090" is two lines.
+std::vector<std::string> split_at_labels(std::string text) {
+  std::vector<std::string> lines;
+  for (std::string done; !text.empty();) {
+    TextMatcher matcher(text);
+    if (text.size() > kMaxLineLength || !matcher.has(R"( *[,;|/] +([a-z]+(?: [a-z]+)?: ))")) {
+      lines.push_back(done + text);
+      break;
+    }
+    done += read_label(matcher.text(1)) ? matcher.before() : matcher.before(1);
+    if (read_label(matcher.text(1))) lines.push_back(std::exchange(done, ""));
+    text = text.substr(matcher.before(1).size());
+  }
+  return lines;
+}
+
 class TypedReader {
  public:
   explicit TypedReader(ListRows& list) : list_(list), first_row_(list.rows.size()) {}
@@ -57,7 +74,7 @@ class TypedReader {
     } else if (!read_figures(row)) {
       return;
     }
-    list_.rows.push_back(std::move(row));
+    add(std::move(row));
   }
 
   /// A number without a currency is a price only in a list that writes its prices so.
@@ -73,6 +90,15 @@ class TypedReader {
     throw InputError(fmt::format(
         "{}: {} could be a count, a price or a part of the name. Write a count as 2x, and a price with its currency.",
         origin, reports::in_quotes(number)));
+  }
+
+  /// A charge on a part's line becomes a row of its own.
+  void add(ListRow row) {
+    ListRow charge{row.number, row.origin, "its shipping or tax", RowRole::charge};
+    std::ranges::copy_if(row.prices, std::back_inserter(charge.prices), &Price::is_charge);
+    std::erase_if(row.prices, [](const Price& price) { return price.is_charge; });
+    list_.rows.push_back(std::move(row));
+    if (!charge.prices.empty()) list_.rows.push_back(std::move(charge));
   }
 
   /// Returns false if the line only continues the one above it.
@@ -94,7 +120,8 @@ class TypedReader {
       section_ = label;
       row.role = RowRole::remark;
     } else if (!label && is_prose(text) && (row.prices.empty() || matches(text, R"(\?|budget|\. )"))) {
-      row.role = may_hold_count_or_price(row.text) || kind_in_name(text) ? RowRole::prose : RowRole::remark;
+      row.role = may_hold_count_or_price(row.text) || matches(text, R"(\d{3})") || kind_in_name(text) ? RowRole::prose
+                                                                                                      : RowRole::remark;
     } else {
       read_part(text, label, row);
     }
@@ -120,15 +147,15 @@ class TypedReader {
 
   static void take_stated_count(std::string& text, ListRow& row) {
     TextMatcher matcher(text);
-    // The second is the count in "2 x $700", whose price has been taken.
-    const bool multiplies_price = matcher.has(R"((?:[,(|:=-] ?|^)(\d\d?) ?(?:x|×|\*) *\|)");
+    // A bar stands where the price of "2 x $700" was.
+    const bool multiplies_price = !row.prices.empty() && (matcher.has(R"((?:[,(|:=-] ?|^)(\d\d?) ?(?:x|×|\*) *\|)") ||
+                                                          matcher.has(R"(\| *(?:x|×|\*) ?(\d\d?) *(?=$|[=|]))"));
     if (!multiplies_price &&
         !matcher.has(R"(\b(?:qty|quantity|anzahl|menge|qté|quantité|cantidad|aantal)[.:]* ?(\d+)\b)"))
       return;
     row.count = read_count_cell(matcher.text(1), row.origin + ", count");
-    if (multiplies_price && !row.prices.empty()) row.prices.front().basis = Basis::each;
-    text = matcher.before(1).substr(0, matcher.before().size() + static_cast<size_t>(multiplies_price)) + " | " +
-           matcher.after();
+    if (multiplies_price) row.prices.front().basis = Basis::each;
+    text = matcher.before() + (matcher.text().starts_with('(') ? "( | " : " | ") + matcher.after();
   }
 
   bool continues_last_row(const std::string& text, ListRow& row) {
@@ -209,7 +236,8 @@ void read_typed_lines(const std::vector<NumberedLine>& lines, const std::string&
   TypedReader reader(list);
   for (size_t i = 0; i < lines.size(); ++i) {
     if (has_line_numbers) texts[i] = std::regex_replace(texts[i], compiled(R"(^\d\d? )"), "");
-    if (!texts[i].empty()) reader.read({lines[i].number, fmt::format("{}, line {}", file, lines[i].number), texts[i]});
+    for (const std::string& text : split_at_labels(texts[i]))
+      reader.read({lines[i].number, fmt::format("{}, line {}", file, lines[i].number), text});
   }
   reader.refuse_lone_bare_price();
 }

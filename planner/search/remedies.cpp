@@ -54,7 +54,11 @@ Remedied apply_remedies(const Build& build, const OperatingConditions& condition
   OperatingConditions wanted = given.conditions;
   // No other part mends a lack of VRAM, and the search would give up on the rest.
   if (given.estimate.fit.fits == false) wanted.workload = default_workload();
-  const Plan mended = upgrade(keeping(build), wanted, catalog);
+  // New RAM is no smaller than the old, if the catalog has that much.
+  OperatingConditions with_same_ram = wanted;
+  with_same_ram.ram_gb = std::max(wanted.ram_gb, BuildHardware(build).total(Kind::ram, &Part::gb));
+  Plan mended = upgrade(keeping(build), with_same_ram, catalog);
+  if (!mended.is_feasible()) mended = upgrade(keeping(build), wanted, catalog);
 
   Remedied remedied{
       .build = {.circuit = build.circuit, .free_slots_between = build.free_slots_between, .findings = build.findings},

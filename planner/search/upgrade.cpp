@@ -19,6 +19,12 @@ Requirements without_replaceable_parts(Requirements requirements) {
   return requirements;
 }
 
+/// A slower CPU would also spare a PSU, but people choose their CPU and fit the rest to it.
+double reluctance(Kind kind) {
+  if (kind == Kind::cpu) return 3;
+  return kind == Kind::motherboard ? 1.5 : 1;
+}
+
 /// Adds the catalog's parts as replacements for each owned part. Keeping a part costs nothing, so it stays first.
 void allow_replacements(SearchSpace& space, const SearchSpace& replacements, const Requirements& requirements) {
   for (const Kind kind : kReplaceable) {
@@ -26,7 +32,7 @@ void allow_replacements(SearchSpace& space, const SearchSpace& replacements, con
       space[kind] = {Option{}};
     } else {
       for (const Option& option : replacements[kind])
-        space[kind].emplace_back(option).price += requirements.replacement_penalty;
+        space[kind].emplace_back(option).price += requirements.replacement_penalty * reluctance(kind);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "planner/catalog/name_specs.h"
 #include "planner/input/build_file.h"
 #include "planner/views/labels.h"
 #include "reports/support/text.h"
@@ -33,8 +34,19 @@ constexpr std::array<ListedKind, kKinds> kListedKinds{{{Kind::cpu, "CPU"},
                                                        {Kind::psu, "Power Supply"},
                                                        {Kind::other, "Accessory"}}};
 
+/// For a part that the user described, and whose name alone would not say so.
+Part with_size_in_name(Part part) {
+  Part by_name{part.kind, part.name};
+  read_specs_from_name(by_name);
+  if (part.spec_source) return part;
+  const bool is_rated = part.kind == Kind::gpu || part.kind == Kind::cpu || part.kind == Kind::psu;
+  if (part.gb && !by_name.gb) part.name = trim(fmt::format("{} {:g} GB", part.name, *part.gb));
+  if (is_rated && part.watts && !by_name.watts) part.name = trim(fmt::format("{} {:g} W", part.name, *part.watts));
+  return part;
+}
+
 void add_rows(const Part& part, const char* title, const Currency& currency, Table& table) {
-  std::string item = name_text(part);
+  std::string item = name_text(with_size_in_name(part));
   if (part.power_cap_w) item += fmt::format(" (capped at {:.0f} W)", *part.power_cap_w);
   std::string price = part.owned ? "Purchased" : "";
   if (part.unit_price && !part.owned) price = format_money(*part.unit_price, currency, 2);
