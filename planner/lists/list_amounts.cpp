@@ -102,7 +102,8 @@ std::vector<Price> take_prices(std::string& text, const std::string& origin) {
       continue;
     }
     Price price{amount_of(reports::upper(matcher.text(1)), {}, origin), take_basis(before, after)};
-    if (matches(before, R"((\+|plus) ?$)") && take(after, R"(^ ?(?:shipping|delivery|postage|tax|vat|versand)\b)")) {
+    if (matches(before, R"((\+|plus|\() ?$)") &&
+        take(after, R"(^ ?(?:shipping|delivery|postage|tax|vat|versand|rebate|coupon|off)\b)")) {
       take(before, R"((\+|plus) ?$)");
       price.is_charge = true;
     }

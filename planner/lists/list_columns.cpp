@@ -53,7 +53,7 @@ Meaning meaning_of(const std::string& heading) {
   const std::string first_words = words_of_heading(heading.substr(0, heading.find_first_of("([/")));
   if (is_in("name", first_words) || is_in("kind", first_words)) return Meaning::text;
   if (is_in("count", first_words)) return Meaning::count;
-  if (is_in("count_or_money", first_words)) return Meaning::count_or_money;
+  if (is_in("count_or_money", first_words) || heading == "#") return Meaning::count_or_money;
   if (is_in("maker", first_words)) return Meaning::maker;
   if (is_in("details", first_words)) return Meaning::details;
   if (!fact_key(heading).empty() && words != "unit price") return Meaning::fact;

@@ -37,7 +37,9 @@ std::vector<ListRow> split_bundle(const ListRow& row) {
   const auto is_main_part = [](const std::string& piece) {
     return kind_of_piece(piece).value_or(Kind::other) != Kind::other;
   };
-  const bool is_title = row.name.find(", ") != std::string::npos && !matches(row.name, R"(\+)");
+  // A shop's title has "Black / White", and "with a side panel and a 400 W PSU".
+  const bool is_title = matches(row.name, R"(\b(black|white|silver|gray|blue|red|green) / | (with|w/).* (and|/) )") ||
+                        (row.name.find(", ") != std::string::npos && !matches(row.name, R"(\+)"));
   if (pieces.size() < 2 || is_title || !std::ranges::all_of(pieces, is_main_part)) return {row};
   std::vector<ListRow> parts;
   for (const std::string& piece : pieces) {

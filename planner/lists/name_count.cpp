@@ -80,7 +80,8 @@ std::optional<Counted> trailing_count(Kind kind, const std::string& name) {
 std::optional<Counted> count_within(const std::string& name) {
   TextMatcher text(name);
   const bool is_before = text.has(R"( ([2-9]|1[0-6]) ?(?:x|×)(?= ?(?:nvidia|geforce|rtx|gtx|rx|tesla|\d{4})))") &&
-                         !matches(text.before(), "(ventus|windforce|shadow|inspire|aero|armor|mech)$");
+                         text.before().find(' ') == std::string::npos &&
+                         !matches(text.before(), "ventus|windforce|shadow|inspire");
   const bool is_after = !is_before && text.has(R"( (?:x|×)([2-9])(?= ))") && name.at(text.before().size() + 1) != 'X' &&
                         matches(text.before(), R"((\d{4}|ti|super|xtx?|gb)$)");
   if (!is_before && !is_after) return std::nullopt;

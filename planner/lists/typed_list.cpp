@@ -94,7 +94,7 @@ class TypedReader {
 
   /// A charge on a part's line becomes a row of its own.
   void add(ListRow row) {
-    ListRow charge{row.number, row.origin, "its shipping or tax", RowRole::charge};
+    ListRow charge{row.number, row.origin, "a charge or rebate on that line", RowRole::charge};
     std::ranges::copy_if(row.prices, std::back_inserter(charge.prices), &Price::is_charge);
     std::erase_if(row.prices, [](const Price& price) { return price.is_charge; });
     list_.rows.push_back(std::move(row));
@@ -198,7 +198,7 @@ class TypedReader {
     constexpr double kLargestCount = 16;
     while (true) {
       TextMatcher matcher(text);
-      if (!matcher.has(R"((?:[,;:|]| -| –) +(\d[\d,.]*\d|\d) *(?=$|[,;|] | -))")) return;
+      if (!matcher.has(R"((?:[,;:|]| -| –| for| @) +(\d[\d,.]*\d|\d) *(?=$|[,;|] | -))")) return;
       const std::string number = matcher.text(1);
       const bool is_count = matcher.number() <= kLargestCount && !matches(number, "[,.]");
       const bool is_before_price = !row.prices.empty() || matches(matcher.after(), R"(^\W+\d[\d,.]*$)");

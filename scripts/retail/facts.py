@@ -166,7 +166,9 @@ def cooler(record: Record) -> tuple[str, Facts]:
 
 
 def case(record: Record) -> tuple[str, Facts]:
-    forms = {form.replace("EATX", "E-ATX").removeprefix("SSI ") for form in record["motherboard_form_factors"].split(";")}
+    forms = {
+        form.replace("EATX", "E-ATX").removeprefix("SSI ") for form in record["motherboard_form_factors"].split(";")
+    }
     facts: Facts = {"slots": number(record, "expansion_slots", 1, 24), "form_factors": sorted(forms - {""}) or None}
     facts["max_gpu_length_mm"] = number(record, "max_gpu_length_mm", 100, 700)
     facts["max_cooler_height_mm"] = number(record, "max_cooler_height_mm", 25, 300)

@@ -53,7 +53,9 @@ def board_model(record: Record, model: str, maker: str) -> str:
         words.remove(chipset[0])
     own = Counter(words_of(" ".join(words)))
     added = Counter(words_of(f"{chipset[0]} wifi dual cpu"))
-    numbers = [without_maker(without_descriptions("motherboard", text), maker) for text in record["part_numbers"].split(";")]
+    numbers = [
+        without_maker(without_descriptions("motherboard", text), maker) for text in record["part_numbers"].split(";")
+    ]
 
     def is_own_name(number: str) -> bool:
         theirs = Counter(words_of(number))
@@ -75,5 +77,9 @@ def model_of(kind: str, record: Record, maker: str) -> str:
     if kind == "motherboard":
         return board_model(record, model, maker)
     # Some names carry a part number after the model.
-    words = [word for word in model.split() if word.upper() not in codes_of(record) or len(words_of(word)) < 4 or word == model.split()[0]]
+    words = [
+        word
+        for word in model.split()
+        if word.upper() not in codes_of(record) or len(words_of(word)) < 4 or word == model.split()[0]
+    ]
     return " ".join(words) if words and kind != "gpu" else model

@@ -46,7 +46,9 @@ def test_eight_cards_fit_seven_slots_only_with_bifurcation():
     assert "slots_insufficient" in codes(checked(rig), "error")
     made = checked(rig + "x8x8 bifurcation card\n")
     assert "slots_insufficient" not in codes(made) and made["cpu"]["lanes_per_gpu"] == 8
-    assert "slots_insufficient" in codes(checked(rig.replace("ASRock Rack ROMED8-2T", "H11SSL-i") + "2x bifurcation card\n"))
+    assert "slots_insufficient" in codes(
+        checked(rig.replace("ASRock Rack ROMED8-2T", "H11SSL-i") + "2x bifurcation card\n")
+    )
 
 
 def facts_of(made):

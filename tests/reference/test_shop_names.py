@@ -73,8 +73,23 @@ LISTINGS = {
     "case": Listing("case", "cases", "{name} {type} Case", {"form_factor": "type"}, {}),
 }
 # What a match's name may add to the shop's without being another part.
-ADDED = re.compile(r"\(.*?\)|[\d.]+ ?(CFM|RPM|mm|W|[GT]B)\b|SO-DIMM|RDIMM|DDR\d|m?SATA|SAS|PCIe|NVMe SSD|hard disk|kit|20\d\d|\bATX 3.1|\S*(ATX|ITX)|[Rr]ev\.? ?\S+")
-BRANDS = {"amd", "nvidia", "intel", "edition", "series", "wd", "western", "digital", "group", "geforce", "radeon", "ryzen"}
+ADDED = re.compile(
+    r"\(.*?\)|[\d.]+ ?(CFM|RPM|mm|W|[GT]B)\b|SO-DIMM|RDIMM|DDR\d|m?SATA|SAS|PCIe|NVMe SSD|hard disk|kit|20\d\d|\bATX 3.1|\S*(ATX|ITX)|[Rr]ev\.? ?\S+"
+)
+BRANDS = {
+    "amd",
+    "nvidia",
+    "intel",
+    "edition",
+    "series",
+    "wd",
+    "western",
+    "digital",
+    "group",
+    "geforce",
+    "radeon",
+    "ryzen",
+}
 
 
 def rows_of(path):
@@ -82,7 +97,15 @@ def rows_of(path):
 
 
 def words(text):
-    return set(re.findall(r"[a-z]+|\d+", text.lower().replace("wi-fi", "wifi").replace("a-rgb", "argb").replace("overclocked", "oc"))) - BRANDS
+    return (
+        set(
+            re.findall(
+                r"[a-z]+|\d+",
+                text.lower().replace("wi-fi", "wifi").replace("a-rgb", "argb").replace("overclocked", "oc"),
+            )
+        )
+        - BRANDS
+    )
 
 
 def plain(value):
@@ -124,7 +147,9 @@ def is_another_part(part, row, title, listing):
         return True
     # The verified catalog has its own names for classes of parts, and a part number may stand for a name.
     is_part_number = re.search(r"(?=\S*\d\S*\d)\S{8,}", row["name"]) and words(row["name"]) - words(part["name"])
-    return not is_part_number and bool(words(ADDED.sub("", part["name"])) - words(title + " " + row.get("interface", "")))
+    return not is_part_number and bool(
+        words(ADDED.sub("", part["name"])) - words(title + " " + row.get("interface", ""))
+    )
 
 
 def outcomes_of(kind):
@@ -138,7 +163,9 @@ def outcomes_of(kind):
     # Colours repeat a name, and count once.
     by_title = {" ".join(listing.title.format(**row).split()): row for row in rows}
     request = "".join(f"{kind}\t{title}\n" for title in by_title)
-    answers = subprocess.run([ROOT / "build/tests/name_driver"], input=request, capture_output=True, text=True, check=True)
+    answers = subprocess.run(
+        [ROOT / "build/tests/name_driver"], input=request, capture_output=True, text=True, check=True
+    )
     for (title, row), line in zip(by_title.items(), answers.stdout.splitlines(), strict=True):
         answer = json.loads(line)
         part = answer["part"]
