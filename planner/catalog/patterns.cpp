@@ -24,4 +24,11 @@ std::string TextMatcher::after(size_t group) const {
   return original_.substr(static_cast<size_t>(match_.position(group) + match_.length(group)));
 }
 
+bool take(std::string& text, const std::string& pattern) {
+  TextMatcher matcher(text);
+  if (!matcher.has(pattern)) return false;
+  text = matcher.before() + matcher.after();
+  return true;
+}
+
 }  // namespace planner

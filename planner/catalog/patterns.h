@@ -43,6 +43,9 @@ class TextMatcher {
   std::smatch match_;
 };
 
+/// Removes the first match from the text, and returns whether there was one.
+bool take(std::string& text, const std::string& pattern);
+
 inline bool matches(const std::string& text, const std::string& pattern) { return TextMatcher(text).has(pattern); }
 
 }  // namespace planner

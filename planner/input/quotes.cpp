@@ -8,6 +8,7 @@
 #include "planner/catalog/ready_made.h"
 #include "planner/input/build_file.h"
 #include "planner/lists/list_amounts.h"
+#include "planner/lists/list_remarks.h"
 #include "planner/lists/list_words.h"
 #include "planner/lists/spreadsheet.h"
 #include "reports/support/files.h"

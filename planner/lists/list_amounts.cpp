@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "planner/catalog/patterns.h"
-#include "planner/lists/list_words.h"
+#include "planner/lists/list_remarks.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
 
@@ -21,21 +21,22 @@ const std::string kCode =
 const std::string kNumber = R"((?:\d{1,3}(?:[,.']\d{3})+|\d+)(?:[.,]\d{1,2}(?!\d)|,-)?(?:k\b)?)";
 /// Only at the start of a cell or after a separator, since a model's number could be its first group.
 const std::string kSpacedNumber = R"(\d{1,3}(?: \d{3})+(?:[.,]\d\d)?)";
-const std::string kUsed =
-    "used|second[- ]?hand|pre-?owned|refurb(?:ished)?|gebraucht|d'occasion|occasion|usad[oa]|usat[oa]|tweedehands";
-const std::string kOwned = "(?:already )?(?:owned|own|have(?: it| them)?)|existing|reused|on hand|vorhanden|purchased";
+const std::string kEach = R"((?:each\b|ea\b\.?|apiece|a piece|pièce|chacune?|l'unité|c/u|cada un[oa]|l'un[oa]|cad\.|)"
+                          R"((?:per|pro|/) ?(?:card|gpu|unit|piece|stick|module|kit|pc|ea|stück|stk|stuk|karte)\b\.?))";
+const std::string kAll = R"((?:in )?(?:total|for (?:both|all(?: \w+)?|the (?:pair|lot|set))|)"
+                         R"(gesamt|insgesamt|zusammen|au total|en total|totale|totaal)\b)";
 
-/// On success, group 1 is the amount with its currency.
+/// On success, group 1 is the amount with its currency. In "RTX 3090 $700" and in "750 € 2x" a sign has a number on
+/// either side, so the order of the forms matters.
 bool find_amount(TextMatcher& text) {
   const std::string suffix = " ?(?:" + kSign + "|zł|kč|" + kCode + ")";
-  const std::string end = R"((?= *(?:$|[,;|)])))";
-  return text.has("(" + kSign + " ?" + kSpacedNumber + ")" + end) ||
-         text.has("(" + kSign + kNumber + "(?: " + kCode + ")?)") ||
-         text.has(R"((?:^|[-–:,;|(=@] ?|à ))"
-                  "(" +
-                  kSpacedNumber + suffix + ")") ||
-         text.has(R"(\b()" + kNumber + suffix + R"()(?! ?\d\d))") ||
-         text.has("((?:" + kSign + R"(|\b)" + kCode + ") " + kNumber + ")");
+  const std::string spaced_after_sign = "(" + kSign + " ?" + kSpacedNumber + R"()(?= *(?:$|[,;|)])))";
+  const std::string right_after_sign = "(" + kSign + kNumber + "(?: " + kCode + ")?)";
+  const std::string spaced_before_sign = "(?:^|(?:[-:,;|(=@]|–|à) ?)(" + kSpacedNumber + suffix + ")";
+  const std::string before_sign = R"(\b()" + kNumber + suffix + R"()(?! ?\d\d))";
+  const std::string apart_after_sign = "((?:" + kSign + R"(|\b)" + kCode + ") " + kNumber + ")";
+  return text.has(spaced_after_sign) || text.has(right_after_sign) || text.has(spaced_before_sign) ||
+         text.has(before_sign) || text.has(apart_after_sign);
 }
 
 Amount amount_of(const std::string& text, const AmountStyle& style, const std::string& origin) {
@@ -53,24 +54,12 @@ Amount amount_of(const std::string& text, const AmountStyle& style, const std::s
   return amount;
 }
 
-/// Removes a match from the text, and returns whether there was one.
-bool take(std::string& text, const std::string& pattern) {
-  TextMatcher matcher(text);
-  if (!matcher.has(pattern)) return false;
-  text = matcher.before() + matcher.after();
-  return true;
-}
-
 Basis take_basis(std::string& before, std::string& after) {
-  const std::string each =
-      R"((?:each\b|ea\b\.?|apiece|a piece|(?:per|pro|/) ?(?:card|gpu|unit|piece|stick|module|kit|pc|ea|stück|stk|stuk|karte)\b\.?|pièce|chacune?|l'unité|c/u|cada un[oa]|l'un[oa]|cad\.))";
-  const std::string all =
-      R"((?:in )?(?:total|for (?:both|all(?: \w+)?|the (?:pair|lot|set))|gesamt|insgesamt|zusammen|au total|en total|totale|totaal)\b)";
   take(before, R"((?:~|≈|\b(?:about|around|approx\.?|ca\.)) ?$)");
   take(before, R"(\b(?:purchased for|bought for|paid|for|at|für|pour|price:?) ?$)");
-  if (take(after, "^ ?\\(?" + each + "\\)?") || take(before, R"((?:@|à|\b(?:je|each|unit price:?)) ?$)"))
+  if (take(after, "^ ?\\(?" + kEach + "\\)?") || take(before, R"((?:@|à|\b(?:je|each|unit price:?)) ?$)"))
     return Basis::each;
-  if (take(after, "^ ?\\(?" + all + "\\)?") || take(before, "(?:=|[,;(-] ?" + all + ":?) ?$")) return Basis::all;
+  if (take(after, "^ ?\\(?" + kAll + "\\)?") || take(before, "(?:=|[,;(-] ?" + kAll + ":?) ?$")) return Basis::all;
   return Basis::unstated;
 }
 
@@ -119,8 +108,9 @@ std::optional<Price> read_price_cell(const std::string& cell, const AmountStyle&
                                      bool may_be_negative) {
   std::string text = cell.substr(0, kMaxLineLength);
   take(text, R"( @ \D.*$)");
-  take(text, R"([ ,]*\(?\b()" + kUsed + R"(|new|neu|est\.?|estimated)\)?$)");
-  if (matches(text, "^(|-+|–|—|n/?a|\\?+|tbd|tba|no prices available|" + kOwned + ")$")) return std::nullopt;
+  take(text, R"([ ,]*\(?\b()" + std::string(kUsedWords) + R"(|new|neu|est\.?|estimated)\)?$)");
+  if (matches(text, "^(|-+|–|—|n/?a|\\?+|tbd|tba|no prices available|" + std::string(kOwnedWords) + ")$"))
+    return std::nullopt;
   if (matches(text, "^(free|included|incl\\.?|gratis|gratuit|kostenlos)$"))
     return Price{{0, style.currency}, Basis::all};
   const bool is_negative = may_be_negative && take(text, "^(-|−) ?");
@@ -150,42 +140,6 @@ bool may_hold_count_or_price(const std::string& text) {
   TextMatcher matcher(text.substr(0, kMaxLineLength));
   return matcher.has(R"(^-?\d[\d ,.']*$|(^|[ (])(\d\d? ?(x|×)|(x|×) ?[2-9]\b)|\b(qty|quantity)\b)") ||
          find_amount(matcher);
-}
-
-void take_remarks(std::string& name, ListRow& row) {
-  const auto is_remark = [&name](const std::string& words) {
-    return take(name, R"((?:[,;|(]| -) *(?:)" + words + R"()(?: (?:on|from|off|via) \w+)? *(?:\)|(?=$|[,;|(]| -)))");
-  };
-  if (is_remark(kUsed) || take(name, "(?:^| )(?:" + kUsed + ")(?= |$)(?! two-slot)")) row.facts["used"] = true;
-  if (is_remark(kOwned)) row.facts["owned"] = true;
-  is_remark("new|neu|neuf");
-  if (is_remark("free|gift") && row.prices.empty()) row.prices = {{.basis = Basis::all}};
-  TextMatcher text(name);
-  if (text.has(R"(\(?\b(?:(?:power[- ])?(?:capped|limited|cap|limit)|pl) (?:at |to )?(\d{2,3}) ?w\b\)?)")) {
-    row.facts["power_cap_w"] = text.number();
-    name = text.before() + text.after();
-  }
-  name = tidied(name);
-}
-
-std::string tidied(const std::string& text) {
-  std::string result = std::regex_replace(text, compiled(R"(\([ ,;|]*\)|\[[ ,;|]*\])"), " ");
-  result = std::regex_replace(result, compiled(R"((?:[ ,;:-]|–|—)*\|(?:[ ,;:|-]|–|—)*)"), " | ");
-  result = std::regex_replace(result, compiled(R"(^(?:[ ,;:|-]|–|—)+|(?:[ ,;:|(-]|–|—)+$)"), "");
-  return std::regex_replace(result, compiled("  +"), " ");
-}
-
-std::optional<RowRole> summary_role(const std::string& label) {
-  const std::string bare = std::regex_replace(label.substr(0, kMaxLineLength), compiled(R"(\(.*\)|[\d.,]+ ?%)"), " ");
-  const std::string all = plain_words(bare);
-  const std::vector<std::string> words = reports::split(all, ' ');
-  const auto is_summary_word = [](const std::string& word) { return is_in("sum", word) || is_in("charge", word); };
-  if (all.empty() || matches(all, R"(\d{3})")) return std::nullopt;
-  // "Noctua NH-D15 with free shipping" is a part.
-  const bool ends_with_one = words.size() <= 4 && !matches(all, R"(\d)") && is_summary_word(words.back());
-  if (!is_summary_word(words.front()) && !ends_with_one) return std::nullopt;
-  const bool is_sum_of_charge = words.size() == 2 && has_word_of("charge", all);
-  return has_word_of("sum", all) && !is_sum_of_charge ? RowRole::sum : RowRole::charge;
 }
 
 }  // namespace planner

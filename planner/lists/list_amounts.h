@@ -6,7 +6,7 @@
 
 #include "planner/lists/list_row.h"
 
-// Prices, counts and remarks as people write them. The readers throw an InputError that starts with `origin`.
+// Prices and counts as people write them. The readers throw an InputError that starts with `origin`.
 namespace planner {
 
 /// Removes each amount that has a currency from the text, with words such as "each" and "@ Amazon".
@@ -29,14 +29,5 @@ int read_count_cell(const std::string& cell, const std::string& origin);
 
 /// Whether the text is a number, or holds an amount of money or a count such as "2x".
 bool may_hold_count_or_price(const std::string& text);
-
-/// Moves what a name says about the part's condition to the row's facts: "used", "owned", "capped at 280 W".
-void take_remarks(std::string& name, ListRow& row);
-
-/// Without the commas, dashes and brackets that are left where something was removed.
-std::string tidied(const std::string& text);
-
-/// The role of a row that is no part, from its label: "Subtotal", "MwSt. 19%". Nothing for any other text.
-std::optional<RowRole> summary_role(const std::string& label);
 
 }  // namespace planner

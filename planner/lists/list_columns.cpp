@@ -8,6 +8,7 @@
 
 #include "planner/catalog/patterns.h"
 #include "planner/lists/list_amounts.h"
+#include "planner/lists/list_remarks.h"
 #include "planner/lists/list_words.h"
 #include "reports/support/text.h"
 

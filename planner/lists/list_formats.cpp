@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "planner/catalog/patterns.h"
 #include "planner/lists/list_amounts.h"
 #include "planner/lists/list_columns.h"
 #include "planner/lists/list_parts.h"
+#include "planner/lists/list_remarks.h"
 #include "planner/lists/list_words.h"
 #include "planner/lists/markup.h"
 #include "planner/lists/table_list.h"
@@ -45,6 +47,8 @@ std::optional<Grid> grid_of(const Lines& lines) {
 
 /// A README also has tables of benchmarks, whose "Model" is no part.
 bool lists_parts(const Grid& grid) {
+  const std::string headings = reports::join(grid.headings.cells).substr(0, kMaxLineLength);
+  if (matches(headings, R"(tok(ens?)? ?/|\bt/s|it/s|latency|throughput|\bfps)")) return false;
   return std::ranges::any_of(grid.rows, [](const GridRow& row) {
     return std::ranges::any_of(row.cells, [](const std::string& cell) {
       return read_label(cell) || kind_in_name(cell.substr(0, kMaxLineLength));
@@ -100,10 +104,16 @@ bool has_table_markup(const std::string& text) {
 }
 
 ListRows read_any_format(const std::string& text, const std::string& file) {
-  if (has_table_markup(text)) return read_marked_up(lines_of(text, file), file);
+  const bool is_binary = text.find('\0') != std::string::npos;
+  if (!is_binary && has_table_markup(text)) return read_marked_up(lines_of(text, file), file);
   const std::optional<Grid> grid = find_grid(text, file, count_known_headings).grid;
   if (!grid) return read_marked_up(lines_of(text, file), file);
-  if (grid->rows.size() > kMaxListRows) throw_too_many_parts(file);
+  // Reading the columns takes long, and totals and titles cannot make up this many rows.
+  const auto is_full = [](const GridRow& row) {
+    return row.cells.size() - static_cast<size_t>(std::ranges::count(row.cells, "")) > 2;
+  };
+  const auto full_rows = static_cast<size_t>(std::ranges::count_if(grid->rows, is_full));
+  if (grid->rows.size() > kMaxListRows || full_rows > 2 * kMaxListParts) throw_too_many_parts(file);
   ListRows list;
   read_table(*grid, file + ", row", list);
   return list;
@@ -113,8 +123,7 @@ ListRows read_any_format(const std::string& text, const std::string& file) {
 
 ListRows read_list_rows(const std::string& text, const std::string& file) {
   ListRows list = read_any_format(text, file);
-  const auto parts = static_cast<size_t>(std::ranges::count(list.rows, RowRole::part, &ListRow::role));
-  if (parts > kMaxListParts) throw_too_many_parts(file);
+  if (has_too_many_parts(list)) throw_too_many_parts(file);
   complete_parts(list);
   return list;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,5 +71,11 @@ struct ListRows {
   /// The table has columns such as a discount, which explain a line's total that is not its count times its price.
   bool has_charges_in_rows = false;
 };
+
+/// A line that was not understood may be a part too.
+inline bool has_too_many_parts(const ListRows& list) {
+  const auto is_part = [](const ListRow& row) { return row.role == RowRole::part || row.role == RowRole::unread; };
+  return static_cast<size_t>(std::ranges::count_if(list.rows, is_part)) > kMaxListParts;
+}
 
 }  // namespace planner

@@ -17,6 +17,7 @@ using reports::replace_all;
 
 // A line with its links may be longer than its text.
 constexpr size_t kMaxMarkedUpLength = 3 * kMaxLineLength;
+constexpr size_t kMaxTextBytes = size_t{256} * 1024;
 
 std::string replaced(const std::string& text, const std::string& pattern, const char* replacement) {
   return std::regex_replace(text, compiled(pattern), replacement);
@@ -49,6 +50,9 @@ void join_tagged_rows(std::vector<NumberedLine>& lines) {
 }  // namespace
 
 std::vector<NumberedLine> lines_of(const std::string& text, const std::string& file) {
+  if (text.size() > kMaxTextBytes)
+    throw reports::InputError(
+        file + ": past the limit of 256 KiB for a list that is not CSV. Check that it is the right file.");
   std::vector<NumberedLine> lines;
   size_t number = 0;
   for (size_t start = 0; start < text.size();) {
@@ -71,7 +75,7 @@ std::vector<NumberedLine> lines_of(const std::string& text, const std::string& f
 std::string without_markup(const std::string& text) {
   // What is struck out is no longer on the list.
   std::string plain = replaced(text, R"(~~.*?~~|\[[sS]\].*?\[/[sS]\]|<(del|s)>.*?</(del|s)>)", "");
-  plain = replaced(plain, R"(!?\[((?:[^\]\\]|\\.)*)\]\((?:[^()]|\([^()]*\))*\))", "$1");
+  plain = replaced(plain, R"(!?\[((?:[^\[\]\\]|\\.)*)\]\((?:[^()]|\([^()]*\))*\))", "$1");
   plain = replaced(
       plain,
       R"(\[/?(?:[biusBIUS*]|url|URL|list|LIST|size|SIZE|color|COLOR|font|center|quote|spoiler|code|table|t[rdh])(?:[= ][^\]]*)?\])",

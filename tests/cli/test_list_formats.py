@@ -103,7 +103,8 @@ def test_a_typed_line_gives_its_kind_count_and_price(line, read):
 @pytest.mark.parametrize(
     "sheet",
     [
-        "Désignation;Qté;Prix unitaire;Prix total\nRTX 3090;4;750,00 €;3 000,00 €\nAlimentation 2000W;1;400,00 €;400,00 €\n"
+        "Désignation;Qté;Prix unitaire;Prix total\nRTX 3090;4;750,00 €;3 000,00 €\n"
+        "Alimentation 2000W;1;400,00 €;400,00 €\n"
         "Sous-total;;;3 400,00 €\nTVA 20 %;;;680,00 €\nFrais de port;;;15,00 €\nTotal TTC;;;4 095,00 €\n",
         "Componente;Nombre;Cantidad;Importe\nTarjeta gráfica;RTX 3090;4;3.000,00\nFuente de alimentación;2000W;1;400\n",
         "Pos.;Artikelnummer;Bezeichnung;Menge;Einzelpreis;Gesamtpreis\n1;123456;RTX 3090;4 Stk.;750,00;3.000,00\n"
@@ -191,6 +192,24 @@ def test_a_priced_line_of_no_known_kind_is_counted_and_named():
 def test_a_sentence_adds_no_card_and_is_named():
     made = checked("My 4x3090 rig\nRTX 3090 x4\nShould I get a 4090?\n")
     assert [card["count"] for card in parts(made, "gpu")] == [4] and "1, 3" in finding(made, "line_unread")["message"]
+
+
+@pytest.mark.parametrize("line", ["# 2x RTX 4090", "Note: add a 4090", "Item: RTX 4090 $1500", "My $3000 4x3090 rig"])
+def test_no_line_with_a_figure_is_dropped_in_silence(line):
+    made = checked(f"RTX 3090 $700?\n{line}\n")
+    assert lines_of(made) == [("gpu", 1, 700)] and finding(made, "line_unread")["message"].endswith(": 2.")
+
+
+def test_a_priced_row_without_a_name_is_no_total():
+    assert lines_of(checked("Type,Name,Price\nGPU,RTX 3090,700\nDesk,,50\nStorage,,\n")) == [
+        ("gpu", 1, 700),
+        ("other", 1, 50),
+    ]
+
+
+def test_a_table_of_benchmarks_adds_no_cards():
+    readme = "| Part | Price |\n|--|--|\n| RTX 3090 | $700 |\n\n| Hardware | tok/s |\n|--|--|\n| RTX 3090 | 110 |\n"
+    assert lines_of(checked(readme)) == [("gpu", 1, 700)]
 
 
 def test_a_total_that_differs_is_a_warning():

@@ -74,7 +74,8 @@ LISTINGS = {
 }
 # What a match's name may add to the shop's without being another part.
 ADDED = re.compile(
-    r"\(.*?\)|[\d.]+ ?(CFM|RPM|mm|W|[GT]B)\b|SO-DIMM|RDIMM|DDR\d|m?SATA|SAS|PCIe|NVMe SSD|hard disk|kit|20\d\d|\bATX 3.1|\S*(ATX|ITX)|[Rr]ev\.? ?\S+"
+    r"\(.*?\)|[\d.]+ ?(CFM|RPM|mm|W|[GT]B)\b|SO-DIMM|RDIMM|DDR\d|m?SATA|SAS|PCIe|NVMe SSD|hard disk|kit|20\d\d|"
+    r"\bATX 3.1|\S*(ATX|ITX)|[Rr]ev\.? ?\S+"
 )
 BRANDS = {
     "amd",
