@@ -86,10 +86,12 @@ Document screen_at(const Plan& plan, const Room& room) {
   size_t hidden = 0;
   if (findings_lead) {
     document.add(plan_banner(plan));
-    add_needed_facts(plan, document);
+    if (plan.is_feasible()) add_needed_facts(plan, document);
     if (plan.is_given && plan.changes) add_applied_remedies(*plan.changes, document);
     const std::vector<Finding> findings = findings_beyond_echo(plan);
     hidden = add_findings(findings, room, document) + plan.findings.size() - findings.size();
+    // Errors matter more than what is still open.
+    if (!plan.is_feasible()) add_needed_facts(plan, document);
     add_best_alternatives(plan, brevity, document);
   }
   document.add(answer_facts(plan));
