@@ -131,9 +131,13 @@ Part read_given_part(const BuildFile::Line& line, const JsonPath& path, bool is_
 /// Removes a count such as "2x" from the name and returns it. Returns zero if the name has none.
 int take_count_from_name(Part& given, const JsonPath& path) {
   if (given.name.size() > kMaxNameLength || given.kind == Kind::other) return 0;
-  const int count = take_count(given.kind, given.name).value_or(0);
-  if (count > 0 && given.count != 1 && given.count != count)
-    JsonPath{&path, "count"}.fail("differs from the count in the name");
+  std::string name = given.name;
+  const int count = take_count(given.kind, name).value_or(0);
+  const bool differs = count > 0 && given.count != 1 && given.count != count;
+  // Beside a count of kits, the number in RAM's name is that of a kit's modules.
+  if (differs && given.kind == Kind::ram) return 0;
+  if (differs) JsonPath{&path, "count"}.fail("differs from the count in the name");
+  given.name = name;
   return count;
 }
 
@@ -168,8 +172,11 @@ void note_unknown_keys(const BuildFile::Line& line, Build& build) {
 Part resolve_line(const BuildFile::Line& line, const BuildFile& file, const Catalog& catalog, Build& build) {
   const JsonPath path{nullptr, line.origin};
   Part given = read_given_part(line, path, file.is_plan);
-  const int count_in_name = take_count_from_name(given, path);
-  Part part = default_facts(given, line, file.name_use, catalog, build);
+  // gpuplan writes both keys for every part that it saves. One that it did not know then stays as it was.
+  const bool is_saved = file.is_plan && line.part.contains("price_date") && line.part.contains("source");
+  const int count_in_name = is_saved ? 0 : take_count_from_name(given, path);
+  const bool is_described = is_saved && !needs_catalog_entry(given) && !line.part.contains("chip");
+  Part part = is_described ? Part{given.kind, given.name} : default_facts(given, line, file.name_use, catalog, build);
   apply_given_facts(line, path, part);
   if (count_in_name > 0) part.count = count_in_name;
   apply_given_price(given, file, catalog, part);

@@ -59,6 +59,16 @@ def test_a_plan_opens_with_more_parts_than_a_list_may_have():
     assert plan("check", write("plan.json", saved))["build"]["parts"] == saved["build"]["parts"]
 
 
+def test_a_saved_plan_keeps_parts_that_the_catalog_has_since_learnt():
+    unpriced = {"count": 1, "unit_price": None, "price_date": None, "source": None}
+    parts = [
+        {"kind": "psu", "name": "Corsair RM850x", "watts": 850},
+        {"kind": "ram", "name": "4 x Acme 32GB", "gb": 32},
+    ]
+    saved = {"schema": "gpuplan/1", "build": {"parts": [part | unpriced for part in parts]}}
+    assert plan("check", write("plan.json", saved))["build"]["parts"] == saved["build"]["parts"]
+
+
 def test_a_gpu_whose_name_is_not_looked_up_needs_its_watts():
     saved = {"schema": "gpuplan/1", "build": {"parts": [{"kind": "gpu", "name": "a" * 400}]}}
     assert '"watts"' in refusal(GPUPLAN, "check", write("plan.json", saved))
