@@ -174,7 +174,6 @@ class ClusterRun {
     finished_ = update.finished;
     startup_error_ = update.refusal;
     bad_usage_ = update.bad_usage;
-    if (update.lost_ranks || update.contacted_rank) prepare_for_kill();
   }
 
   /// The ranks on this node whose process has that state in /proc.
@@ -192,7 +191,6 @@ class ClusterRun {
     if (stop && !since_stop_) {
       since_stop_.emplace();
       child_.signal(SIGTERM);
-      prepare_for_kill();
     }
     return stop;
   }
@@ -213,9 +211,17 @@ class ClusterRun {
     if (finished_) return true;
     const std::optional<Finding> stop = forward_stop_request();
     const bool rank_is_lost = status || !dead.empty() || unresponsive_ranks_;
-    if (!rank_is_lost && !is_overdue()) return false;
+    if (!rank_is_lost && !is_overdue()) {
+      if (stop || last_pinged_rank_) prepare_for_kill();
+      return false;
+    }
     if (pids_.empty() && !stop) throw_start_failure(status);
-    if (!unresponsive_ranks_) infer_lost_ranks(status.has_value(), dead);
+    // Rank 0 exits by itself once it has given the result of its liveness check.
+    if (unresponsive_ranks_) {
+      std::erase(dead, 0);
+    } else {
+      infer_lost_ranks(status.has_value(), dead);
+    }
     explain_early_end(dead, stop);
     return true;
   }

@@ -110,7 +110,8 @@ def test_a_rank_whose_card_hangs_is_named():
         os.kill(worker, signal.SIGALRM)
     report = valid(started.finish(), "report")
     assert started.process.returncode == 1
-    assert finding(report, "rank_lost")["device"] == "rank1" and results(report, benchmark="allreduce", status="ok")
+    lost = finding(report, "rank_lost")
+    assert lost["device"] == "rank1" and results(report, benchmark="allreduce", status="ok"), lost["message"]
 
 
 def worker_of(rank, launcher):
