@@ -49,7 +49,7 @@ void emit_parts_list(const Plan& plan, const Catalog& catalog, Output output) {
   if (output.format == Format::text) output.format = Format::markdown;
   Document document{"Parts list"};
   document.add(shareable_list(plan));
-  document.records = part_records(plan, catalog);
+  if (output.format == Format::csv) document.records = part_records(plan, catalog);
   emit(document, output);
   // The list alone would pass for a sound build.
   const Banner banner = plan_banner(plan);

@@ -183,8 +183,8 @@ class ColumnReader {
       if (is_ours || has_labels || (has_heading && texts.size() > 1)) columns_.kind = best;
     }
     std::erase(texts, columns_.kind);
-    // Under a heading that is not known, the names are in the column with the most text.
-    if (texts.empty()) texts = widest_unknown_column();
+    // Under a heading that is not known, the names are in the column that names the most parts.
+    if (texts.empty()) texts = take_column_of_part_names();
     if (texts.empty() && columns_.kind) texts = {*std::exchange(columns_.kind, std::nullopt)};
     if (texts.empty()) throw InputError(origin_ + ": no column names the parts. Head one 'name'.");
     columns_.name = std::ranges::min(texts, {}, [this](size_t column) { return rank_as_name(column); });
@@ -197,15 +197,15 @@ class ColumnReader {
 
   static bool is_figure(const std::string& cell) { return !matches(cell, "[a-z]{4}") && may_hold_count_or_price(cell); }
 
-  std::vector<size_t> widest_unknown_column() {
+  std::vector<size_t> take_column_of_part_names() {
     std::vector<size_t>& details = by_meaning_[Meaning::details];
     std::vector<size_t>& columns = details.empty() ? by_meaning_[Meaning::unknown] : details;
     const auto parts_in = [this](size_t column) { return count_cells(column, kind_in_name); };
     if (columns.empty()) return {};
-    const size_t widest = std::ranges::max(columns, {}, parts_in);
-    if (parts_in(widest) == 0) return {};
-    std::erase(columns, widest);
-    return {widest};
+    const size_t best = std::ranges::max(columns, {}, parts_in);
+    if (parts_in(best) == 0) return {};
+    std::erase(columns, best);
+    return {best};
   }
 
   /// PCPartPicker's table gives a base price and the charges that its price includes. Others may come on top.

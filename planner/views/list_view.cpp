@@ -36,9 +36,9 @@ constexpr std::array<ListedKind, kKinds> kListedKinds{{{Kind::cpu, "CPU"},
 
 /// For a part that the user described, and whose name alone would not say so.
 Part with_size_in_name(Part part) {
+  if (part.spec_source) return part;
   Part by_name{part.kind, part.name};
   read_specs_from_name(by_name);
-  if (part.spec_source) return part;
   const bool is_rated = part.kind == Kind::gpu || part.kind == Kind::cpu || part.kind == Kind::psu;
   if (part.gb && !by_name.gb) part.name = trim(fmt::format("{} {:g} GB", part.name, *part.gb));
   if (is_rated && part.watts && !by_name.watts) part.name = trim(fmt::format("{} {:g} W", part.name, *part.watts));
@@ -49,10 +49,11 @@ void add_rows(const Part& part, const char* title, const Currency& currency, Tab
   std::string item = name_text(with_size_in_name(part));
   if (part.power_cap_w) item += fmt::format(" (capped at {:.0f} W)", *part.power_cap_w);
   std::string price = part.owned ? "Purchased" : "";
-  if (part.unit_price && !part.owned) price = format_money(*part.unit_price, currency, 2);
-  const bool is_priced = part.unit_price && !part.owned;
-  if (is_priced && part.count > kMaxRepeats) price += " each";
-  if (is_priced && part.price_estimated) price += " (estimated)";
+  if (part.unit_price && !part.owned) {
+    price = format_money(*part.unit_price, currency, 2);
+    if (part.count > kMaxRepeats) price += " each";
+    if (part.price_estimated) price += " (estimated)";
+  }
   if (part.count > kMaxRepeats) {
     table.rows.push_back({fmt::format("{} x {}", part.count, title), item, price});
   } else {
@@ -73,19 +74,19 @@ Json facts_of_name(const Part& part, const Catalog& catalog) {
 
 Json facts_beyond_name(const Part& part, const std::vector<std::string>& written, const Catalog& catalog) {
   const Json by_name = facts_of_name(part, catalog);
-  const Json all = part_to_json(part);
+  Json unwritten = part_to_json(part);
+  for (const std::string& column : written) unwritten.erase(column);
+  // The price has its column under another name, and the reason is not a fact.
+  unwritten.erase("unit_price");
+  unwritten.erase("reason");
   Json facts = Json::object();
-  for (const auto& [key, value] : all.items()) {
-    // The row's price resets these two, and the reason is not a fact.
+  for (const auto& [key, value] : unwritten.items()) {
+    // The row's price resets these two.
     const bool is_of_price = key == "used" || key == "price_estimated";
-    const bool is_written = std::ranges::count(written, key) > 0 || key == "unit_price" || key == "reason";
-    if (!is_written && (is_of_price || !by_name.contains(key) || by_name[key] != value)) facts[key] = value;
+    if (is_of_price || !by_name.contains(key) || by_name[key] != value) facts[key] = value;
   }
   // With either of these, a row is taken to hold all its facts.
-  if (!facts.contains("chip") && !facts.contains("spec_source")) return facts;
-  for (const auto& [key, value] : all.items()) {
-    if (std::ranges::count(written, key) == 0 && key != "unit_price" && key != "reason") facts[key] = value;
-  }
+  if (facts.contains("chip") || facts.contains("spec_source")) facts.update(unwritten);
   return facts;
 }
 
