@@ -5,7 +5,7 @@ set_source_files_properties(system/layout.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUBENCH_BIN_TO_WORKERS=\"${bin_to_workers}\";GPUBENCH_WORKERS_TO_BIN=\"${workers_to_bin}\"")
 target_link_libraries(harness
   PUBLIC command_line cpu_kernels Threads::Threads
-  PRIVATE benchmark::benchmark PkgConfig::hwloc)
+  PRIVATE benchmark::benchmark system::hwloc)
 
 # In a benchmark's folder, a file's name says which programs get it: NAME.cpp all of them, gpu*.cpp the CUDA worker,
 # and onednn*.cpp the training worker. Any other file is linked where it is used.
@@ -20,9 +20,10 @@ list(REMOVE_ITEM training_sources ${descriptors} ${gpu_sources} ${onednn_sources
 find_sources(common_sources benchmarks/*/*.cpp)
 list(REMOVE_ITEM common_sources ${descriptors} ${gpu_sources} ${onednn_sources} ${training_sources})
 list(APPEND descriptors benchmarks/benchmark.cpp ${generated}/describe_benchmarks.cpp)
+set_source_files_properties(${descriptors} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(benchmarks STATIC ${common_sources})
-target_link_libraries(benchmarks PUBLIC harness PRIVATE PkgConfig::liburing)
+target_link_libraries(benchmarks PUBLIC harness PRIVATE system::uring)
 
 add_library(training STATIC ${training_sources})
 set_source_files_properties(benchmarks/pipeline/jpeg.cpp PROPERTIES COMPILE_OPTIONS -O3)
@@ -33,14 +34,14 @@ list(FILTER gpubench_sources EXCLUDE REGEX "/(rank_placement[a-z_]*|[a-z]+_worke
 add_executable(gpubench ${gpubench_sources} ${descriptors})
 target_link_libraries(gpubench PRIVATE benchmarks)
 use_precompiled_header(common_header harness benchmarks gpubench)
+compile_by_folder(harness benchmarks training gpubench)
 
 add_library(train_descriptors OBJECT ${descriptors})
 target_compile_definitions(train_descriptors PRIVATE GPUBENCH_TRAIN_WORKER)
 target_link_libraries(train_descriptors PRIVATE benchmarks)
 use_precompiled_header(common_header train_descriptors)
 add_executable(gpubench-train cli/train_worker.cpp ${onednn_sources})
-target_include_directories(gpubench-train SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_link_libraries(gpubench-train PRIVATE train_descriptors training OpenMP::OpenMP_CXX ${DNNL_LIBRARY})
+target_link_libraries(gpubench-train PRIVATE train_descriptors training OpenMP::OpenMP_CXX system::dnnl)
 add_dependencies(gpubench gpubench-train)
 
 if(GPUBENCH_HAS_CUDA)
@@ -57,6 +58,7 @@ if(GPUBENCH_HAS_CUDA)
   target_compile_definitions(gpubench-cuda PRIVATE GPUBENCH_CUDA_WORKER)
   target_link_libraries(gpubench-cuda PRIVATE benchmark_kernels gpu_harness training)
   use_precompiled_header(common_header gpu_harness gpubench-cuda)
+  compile_by_folder(gpu_harness gpubench-cuda)
   add_dependencies(gpubench gpubench-cuda)
 endif()
 
@@ -73,6 +75,7 @@ list(FILTER cluster_sources EXCLUDE REGEX "/(cluster_plan|gpu_backend).cpp$")
 add_executable(gpubench-mpi cli/mpi_worker.cpp ${cluster_sources})
 target_link_libraries(gpubench-mpi PRIVATE harness MPI::MPI_CXX)
 use_precompiled_header(common_header gpubench-mpi)
+compile_by_folder(gpubench-mpi)
 add_dependencies(gpubench gpubench-mpi)
 # Always compiled, so that the linter sees it.
 add_library(rank_placement_no_cuda OBJECT runner/rank_placement_no_cuda.cpp)

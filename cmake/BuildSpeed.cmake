@@ -1,5 +1,5 @@
-# What keeps a build short: ccache where it is installed, and one precompiled header for the libraries that most files
-# include.
+# What keeps a build short: ccache where it is installed, one precompiled header for the libraries that most files
+# include, and a unity build.
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let another checkout, or another build folder, use the same cached objects.
@@ -29,9 +29,36 @@ function(use_precompiled_header name)
   endforeach()
 endfunction()
 
-# g++ crashes on a header that was precompiled at another level.
-function(optimize_sources)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+# Compiles the TARGETS' files of each folder as one, which takes a quarter of the time: most of it goes to the templates
+# of the standard library and JSON. So no two files of a folder may define the same private name.
+function(compile_by_folder)
+  foreach(target ${ARGN})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUBENCH_UNITY} UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source ${sources})
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      if(source MATCHES "\\.cpp$")
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Moves the SOURCES of TARGET to TARGET_hot, which is compiled at -O2. g++ crashes on a header that was precompiled at
+# another level, so they go without it.
+function(optimize_sources target)
+  get_target_property(sources ${target} SOURCES)
+  list(REMOVE_ITEM sources ${ARGN})
+  set_target_properties(${target} PROPERTIES SOURCES "${sources}")
+  add_library(${target}_hot OBJECT ${ARGN})
+  target_compile_options(${target}_hot PRIVATE -O2 ${coverage_for_fuzzer})
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  get_target_property(folders ${target} INCLUDE_DIRECTORIES)
+  target_link_libraries(${target}_hot PRIVATE ${libraries})
+  target_include_directories(${target}_hot PRIVATE ${folders})
+  compile_by_folder(${target}_hot)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_hot>)
 endfunction()
 
 set(common_headers <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <optional>

@@ -7,6 +7,7 @@
 #include "bench/cli/measuring.h"
 #include "bench/runner/cluster_run.h"
 #include "bench/system/process.h"
+#include "reports/commands/notice.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"

@@ -9,9 +9,7 @@ namespace bench {
 /// `all`, and one command for each benchmark.
 std::vector<reports::Command> measure_commands();
 
-/// `list`, `show`, `check`, `import` and `compare`, which measure nothing.
-std::vector<reports::Command> report_commands();
-
+reports::Command list_command();
 reports::Command health_command();
 reports::Command history_command();
 reports::Command cluster_command();

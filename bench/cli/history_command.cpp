@@ -2,8 +2,9 @@
 
 #include "bench/cli/commands.h"
 #include "bench/cli/history_folder.h"
-#include "bench/cli/report_files.h"
 #include "bench/system/process.h"
+#include "reports/commands/notice.h"
+#include "reports/commands/report_files.h"
 #include "reports/views/history_view.h"
 
 namespace bench {

@@ -3,6 +3,7 @@
 #include "bench/benchmarks/benchmark.h"
 #include "bench/cli/commands.h"
 #include "bench/runner/probe.h"
+#include "reports/commands/report_commands.h"
 
 namespace bench {
 namespace {
@@ -25,7 +26,8 @@ std::vector<reports::Command> all_commands() {
                                           "  gpubench pick -n 2 --wait -- python train.py\n\n"
                                           "Exit status: 0 done, 1 a fault, 2 bad input, 3 could not be tested."}};
   for (const auto& group : {measure_commands(),
-                            report_commands(),
+                            {list_command()},
+                            reports::report_commands(),
                             {health_command(), history_command(), cluster_command(), status_command(), pick_command()}})
     commands.insert(commands.end(), group.begin(), group.end());
   return commands;

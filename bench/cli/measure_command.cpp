@@ -10,6 +10,7 @@
 #include "bench/cli/measuring.h"
 #include "bench/runner/run.h"
 #include "bench/system/process.h"
+#include "reports/commands/notice.h"
 #include "reports/support/files.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"

@@ -9,6 +9,7 @@
 #include "bench/cli/history_folder.h"
 #include "bench/runner/run.h"
 #include "bench/system/process.h"
+#include "reports/commands/notice.h"
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/support/encoding.h"
 #include "reports/support/files.h"

@@ -12,6 +12,7 @@
 #include "bench/system/process.h"
 #include "bench/worker/child.h"
 #include "bench/worker/job.h"
+#include "reports/commands/notice.h"
 #include "reports/support/encoding.h"
 #include "reports/support/json.h"
 #include "reports/support/text.h"

@@ -14,7 +14,7 @@
 namespace bench::cluster {
 namespace {
 
-constexpr int kSamples = 7;
+constexpr int kBalanceSamples = 7;
 // Enough GEMMs to hide the cost of synchronizing with the GPU after them.
 constexpr int64_t kGemmsPerBatch = 4;
 // With fewer, a split into whole GEMMs could be off by more than a few percent.
@@ -29,7 +29,7 @@ void run_gemms(Backend& backend, int64_t count) {
 /// In FLOP/s. All ranks work for the same time, so that none has the machine to itself.
 std::vector<double> sample_own_throughput(Backend& backend, double seconds) {
   std::vector<double> samples;
-  for (int sample = 0; sample < kSamples; ++sample) {
+  for (int sample = 0; sample < kBalanceSamples; ++sample) {
     note_progress();
     MPI_Barrier(MPI_COMM_WORLD);
     const Stopwatch watch;
@@ -48,12 +48,12 @@ std::vector<double> measure_speeds(const Context& context, double seconds) {
   const std::vector<double> own = sample_own_throughput(context.backend, seconds);
   const std::vector<std::string> problems = World::gather_text(context.backend.check_gemm());
   std::vector<double> all(own.size() * static_cast<size_t>(context.world.size));
-  MPI_Allgather(own.data(), kSamples, MPI_DOUBLE, all.data(), kSamples, MPI_DOUBLE, MPI_COMM_WORLD);
+  MPI_Allgather(own.data(), kBalanceSamples, MPI_DOUBLE, all.data(), kBalanceSamples, MPI_DOUBLE, MPI_COMM_WORLD);
   const char* dtype = context.transport == Transport::host ? "fp32" : "fp16";
   std::vector<double> speeds;
-  for (auto first = all.begin(); first != all.end(); first += kSamples) {
+  for (auto first = all.begin(); first != all.end(); first += kBalanceSamples) {
     const size_t rank = speeds.size();
-    const std::vector<double> samples(first, first + kSamples);
+    const std::vector<double> samples(first, first + kBalanceSamples);
     const reports::Result name{.benchmark = "rank_speed",
                                .device = rank_id(static_cast<int>(rank)),
                                .params = {{"dtype", dtype}},
@@ -75,7 +75,7 @@ void measure_split(const Context& context, const Workload& workload, const char*
   const reports::Result name = context.make_case("balance", {{"method", method}}, "FLOP/s");
   send({.plan = {name}});
   std::vector<double> rates;
-  for (int sample = 0; sample < kSamples; ++sample) {
+  for (int sample = 0; sample < kBalanceSamples; ++sample) {
     note_progress();
     MPI_Barrier(MPI_COMM_WORLD);
     const Stopwatch watch;

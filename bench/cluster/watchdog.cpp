@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <mpi.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ constexpr double kSigtermGraceSeconds = 0.15;
 constexpr double kOverdueGraceSeconds = 0.05;
 constexpr double kTimerSlackSeconds = 0.2;
 
-struct State {
+struct WatchdogState {
   int rank = 0;
   int size = 0;
   Job job;
@@ -38,14 +39,14 @@ struct State {
   double due = INFINITY;
   std::optional<Stopwatch> since_resume;
 };
-State state;
+WatchdogState watchdog;
 volatile std::sig_atomic_t terminated = 0;
 volatile std::sig_atomic_t local_work_depth = 0;
 volatile std::sig_atomic_t aborting = 0;
 volatile std::sig_atomic_t overdue = 0;
 
 void set_timer(double seconds) {
-  state.due = state.since_begin.seconds() + seconds;
+  watchdog.due = watchdog.since_begin.seconds() + seconds;
   itimerval timer{};
   timer.it_value = {static_cast<time_t>(seconds), static_cast<suseconds_t>(std::fmod(seconds, 1) * 1e6)};
   setitimer(ITIMER_REAL, &timer, nullptr);
@@ -66,17 +67,17 @@ bool is_ending() { return terminated != 0 || overdue != 0; }
 /// The time for which the job was suspended counts against no deadline.
 void on_resume(int /*signal*/) {
   if (is_ending() || aborting != 0) return;
-  state.since_begin.lap();
-  set_timer(state.progress_limit);
-  state.since_resume.emplace();
+  watchdog.since_begin.lap();
+  set_timer(watchdog.progress_limit);
+  watchdog.since_resume.emplace();
 }
 
 /// Only a suspended process notices its timer late. Its SIGCONT may go to another thread, and arrive after the alarm.
-bool missed_timer() { return !is_ending() && state.since_begin.seconds() > state.due + kTimerSlackSeconds; }
+bool missed_timer() { return !is_ending() && watchdog.since_begin.seconds() > watchdog.due + kTimerSlackSeconds; }
 
 /// If so, the alarm of the old timer may still be on its way.
 bool was_just_resumed() {
-  return !is_ending() && state.since_resume && state.since_resume->seconds() < kTimerSlackSeconds;
+  return !is_ending() && watchdog.since_resume && watchdog.since_resume->seconds() < kTimerSlackSeconds;
 }
 
 /// A rank that still makes progress aborts at its next step, outside MPI. The timer is for one that does not.
@@ -86,9 +87,10 @@ void on_terminate(int /*signal*/) {
 }
 
 void on_alarm(int /*signal*/) {
-  if (gettid() != getpid()) {
+  // glibc 2.28 has no functions for these two calls.
+  if (syscall(SYS_gettid) != getpid()) {
     // Only the main thread may call MPI.
-    tgkill(getpid(), getpid(), SIGALRM);
+    syscall(SYS_tgkill, getpid(), getpid(), SIGALRM);
   } else if (missed_timer() || was_just_resumed()) {
     on_resume(SIGCONT);
   } else if (overdue == 0) {
@@ -111,7 +113,7 @@ void on_error(MPI_Comm* /*communicator*/, int* code, ...) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(*code, text.data(), &length);
-  reports::write_all(STDERR_FILENO, "gpubench: rank" + std::to_string(state.rank) + ": " + text.data() + '\n');
+  reports::write_all(STDERR_FILENO, "gpubench: rank" + std::to_string(watchdog.rank) + ": " + text.data() + '\n');
   abort_run();
 }
 
@@ -125,14 +127,14 @@ void handle_signal(int number, void (*handler)(int)) {
 }  // namespace
 
 void start_watchdog(const Job& job) {
-  state.job = job;
-  state.progress_limit = starting_deadline(job);
-  MPI_Comm_rank(MPI_COMM_WORLD, &state.rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &state.size);
+  watchdog.job = job;
+  watchdog.progress_limit = starting_deadline(job);
+  MPI_Comm_rank(MPI_COMM_WORLD, &watchdog.rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &watchdog.size);
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
   MPI_Comm_create_errhandler(on_error, &handler);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-  prepare_liveness_check(state.rank, state.size);
+  prepare_liveness_check(watchdog.rank, watchdog.size);
   if (auto* add_hook = reinterpret_cast<int (*)(int (*)())>(dlsym(RTLD_DEFAULT, "opal_progress_register_lp")))
     add_hook(on_progress);
   handle_signal(SIGALRM, on_alarm);
@@ -150,20 +152,20 @@ void stop_watchdog() {
 }
 
 void begin_benchmark() {
-  state.progress_limit = running_deadline(state.job);
-  state.benchmark_limit = state.job.cluster.timeout.value_or(INFINITY);
-  state.since_begin.lap();
+  watchdog.progress_limit = running_deadline(watchdog.job);
+  watchdog.benchmark_limit = watchdog.job.cluster.timeout.value_or(INFINITY);
+  watchdog.since_begin.lap();
   note_progress();
 }
 
 void begin_open_ended_work() {
-  state.benchmark_limit = INFINITY;
+  watchdog.benchmark_limit = INFINITY;
   note_progress();
 }
 
 void note_progress() {
   if (missed_timer()) on_resume(SIGCONT);
-  const double left = std::min(state.progress_limit, state.benchmark_limit - state.since_begin.seconds());
+  const double left = std::min(watchdog.progress_limit, watchdog.benchmark_limit - watchdog.since_begin.seconds());
   if (is_ending() || was_pinged() || left <= 0) abort_run();
   set_timer(left + 1e-3);
   heartbeat();
@@ -178,6 +180,6 @@ LocalWork::~LocalWork() { local_work_depth = local_work_depth - 1; }
 /// as dead too.
 extern "C" [[noreturn]] void ompi_rte_abort(int status, const char* /*format*/, ...) {
   using namespace bench::cluster;
-  if (state.size > 0 && aborting == 0) abort_run(/*can_receive=*/false);
+  if (watchdog.size > 0 && aborting == 0) abort_run(/*can_receive=*/false);
   _exit(status);
 }

@@ -8,6 +8,7 @@
 
 #include "bench/system/process.h"
 #include "bench/system/stopwatch.h"
+#include "reports/commands/notice.h"
 #include "reports/support/environment.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -40,7 +41,7 @@ std::string none_or_only(size_t count) { return count == 0 ? "none" : fmt::forma
 Picker::Picker(PickOptions options)
     : options_(std::move(options)), policy_(read_policy()), simulated_(nvml_.is_simulated()) {
   options_.request.inherited = inherited_tokens();
-  for (const std::string& key : policy_.unknown_keys) print_notice("warning: " + unknown_key_warning(key));
+  for (const std::string& key : policy_.unknown_keys) reports::print_notice("warning: " + unknown_key_warning(key));
 }
 
 /// Why the card cannot serve this job, however long it waits; empty if it can.
@@ -159,8 +160,8 @@ bool Picker::try_round(LeaseFolder& folder, double window_s) {
 
 void Picker::announce_wait(const LeaseFolder& folder) {
   select(folder, Queue::respect);
-  print_notice(fmt::format("waiting for {}, with {} ahead in the queue. `gpubench status` shows it.",
-                           counted(options_.request.count, "card"), jobs_ahead_));
+  reports::print_notice(fmt::format("waiting for {}, with {} ahead in the queue. `gpubench status` shows it.",
+                                    counted(options_.request.count, "card"), jobs_ahead_));
 }
 
 std::string Picker::describe_shortage() const {

@@ -34,8 +34,11 @@ constexpr double kSecondsAfterSigterm = 0.7;
 
 std::filesystem::path mpi_worker() {
   const auto path = find_worker("gpubench-mpi");
-  if (!path)
-    throw CannotRun("gpubench was built without MPI. Install openmpi-bin and libopenmpi-dev, and build it again.");
+  if (!path) {
+    throw CannotRun(
+        "this gpubench was built without MPI, or comes from the wheel, which has none. Use the tarball, or install "
+        "openmpi-bin and libopenmpi-dev and build it again.");
+  }
   return *path;
 }
 

@@ -10,10 +10,26 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <vector>
 
-#include "bench/system/process.h"
+#include "reports/commands/notice.h"
 
 namespace bench {
+namespace {
+
+/// glibc 2.28 has no closefrom.
+void close_descriptors_after(int last_kept) {
+  std::vector<int> open;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+    open.push_back(std::stoi(entry.path().filename()));
+  for (const int descriptor : open) {
+    if (descriptor > last_kept) close(descriptor);
+  }
+}
+
+}  // namespace
 
 StandbyProcess::StandbyProcess() : token_(eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (std::array<int, 2> ends{}; pipe2(ends.data(), O_CLOEXEC) == 0) {
@@ -43,12 +59,12 @@ void StandbyProcess::wait_for_parent_death(const std::function<void()>& on_kill)
   constexpr int kTokenFd = 3;
   dup2(pipe_read_end_.get(), STDIN_FILENO);
   dup2(token_.get(), kTokenFd);
-  closefrom(kTokenFd + 1);
+  close_descriptors_after(kTokenFd);
   for (char unused = 0; read(STDIN_FILENO, &unused, 1) < 0 && errno == EINTR;) continue;
   try {
     if (eventfd_t count = 0; eventfd_read(kTokenFd, &count) == 0) on_kill();
   } catch (const std::exception& error) {
-    print_notice(error.what());
+    reports::print_notice(error.what());
   }
   _exit(EXIT_SUCCESS);
 }

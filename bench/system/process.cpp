@@ -2,17 +2,11 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "bench/system/sysfs.h"
-#include "reports/support/files.h"
 #include "reports/support/text.h"
 
 namespace bench {
-
-void print_notice(const std::string& text) {
-  reports::write_all(STDERR_FILENO, "gpubench: " + reports::printable(text) + '\n');
-}
 
 void forbid_core_files() {
   const rlimit none{0, 0};

@@ -6,9 +6,6 @@
 
 namespace bench {
 
-/// Prints a line on stderr, after "gpubench: ".
-void print_notice(const std::string& text);
-
 /// A core file of a crashed worker would be gigabytes left in the user's folder.
 void forbid_core_files();
 

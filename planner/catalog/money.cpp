@@ -24,9 +24,15 @@ namespace {
 
 constexpr double kMaxAmount = 1e10;
 
+const std::vector<Currency>& listed_currencies() {
+  static const auto all = reports::read_key<std::vector<Currency>>(reports::load_data_file("currencies.json"),
+                                                                   "currencies.json", "currencies");
+  return all;
+}
+
+/// With the user's own rates.
 std::vector<Currency>& currencies() {
-  static auto all = reports::read_key<std::vector<Currency>>(reports::load_data_file("currencies.json"),
-                                                             "currencies.json", "currencies");
+  static std::vector<Currency> all = listed_currencies();
   return all;
 }
 
@@ -84,6 +90,8 @@ void override_rate(std::string_view text, std::string_view origin) {
   currency->source = "your rate";
   currency->date.clear();
 }
+
+void forget_overridden_rates() { std::ranges::copy(listed_currencies(), currencies().begin()); }
 
 double convert(double amount, const Currency& from, const Currency& to) {
   if (&from == &to) return amount;

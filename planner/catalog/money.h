@@ -23,6 +23,8 @@ const Currency& require_currency(std::string_view code, std::string_view origin)
 
 /// Replaces a rate for the rest of the run, from "EUR=0.92". Throws InputError that names `origin`.
 void override_rate(std::string_view text, std::string_view origin);
+/// For a program that runs more than one command.
+void forget_overridden_rates();
 
 double convert(double amount, const Currency& from, const Currency& to);
 

@@ -15,7 +15,7 @@
 namespace planner {
 namespace {
 
-constexpr size_t kMaxLength = 100;
+constexpr size_t kMaxSpeedLength = 100;
 /// Two sockets of sixteen.
 constexpr int kMaxChannels = 32;
 constexpr double kMaxGbPerSecond = 3000;
@@ -63,7 +63,7 @@ std::optional<RamSpeed> read_modules(const std::string& text, const std::string&
   std::smatch match;
   if (!std::regex_match(text, match, kModules)) return std::nullopt;
   const std::string name = reports::upper(match.str(1));
-  const auto* type = std::ranges::find(kRamTypes, name, &RamType::name);
+  const auto type = std::ranges::find(kRamTypes, name, &RamType::name);
   if (type == kRamTypes.end()) refuse(text, flag, "the type must be DDR3, DDR4, DDR5, LPDDR4(X) or LPDDR5(X)");
   const int mts = std::stoi(match.str(2));
   if (mts < type->min_mts || mts > type->max_mts)
@@ -78,7 +78,8 @@ std::optional<RamSpeed> read_modules(const std::string& text, const std::string&
 
 RamSpeed parse_ram_speed(const std::string& text, const std::string& flag, int default_channels) {
   const std::string trimmed = reports::trim(text);
-  if (trimmed.size() > kMaxLength) refuse(text, flag, fmt::format("it is past the limit of {} characters", kMaxLength));
+  if (trimmed.size() > kMaxSpeedLength)
+    refuse(text, flag, fmt::format("it is past the limit of {} characters", kMaxSpeedLength));
   if (const auto speed = read_bandwidth(trimmed, flag)) return *speed;
   if (const auto speed = read_modules(trimmed, flag, default_channels)) return *speed;
   if (reports::read_number(trimmed)) refuse(text, flag, "a number alone could be MT/s or GB/s");

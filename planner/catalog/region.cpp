@@ -34,7 +34,7 @@ int take_number(std::string& text, char unit, int min, int max) {
   return number >= min && number <= max ? number : 0;
 }
 
-bool is_separator(char c) { return c == ' ' || c == '/' || c == ',' || c == '-'; }
+bool is_circuit_separator(char c) { return c == ' ' || c == '/' || c == ',' || c == '-'; }
 
 }  // namespace
 
@@ -52,7 +52,7 @@ std::string Circuit::name() const {
 
 Circuit parse_circuit(std::string_view text, std::string_view origin) {
   std::string remaining = reports::lower(text);
-  std::erase_if(remaining, is_separator);
+  std::erase_if(remaining, is_circuit_separator);
   Circuit circuit;
   if (remaining.find('x') != std::string::npos) circuit.count = take_number(remaining, 'x', 1, 8);
   circuit.volts = take_number(remaining, 'v', 100, 277);

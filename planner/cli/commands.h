@@ -6,6 +6,8 @@
 
 namespace planner {
 
+std::vector<reports::Command> all_commands();
+
 /// `gpuplan` without a subcommand, which designs a build.
 reports::Command design_command();
 reports::Command check_command();

@@ -123,7 +123,8 @@ Exit run_estimate(const Arguments& arguments) {
   } else {
     Defaults defaults = workload_defaults(machines.front().workload, arguments);
     add_host_defaults(machines.front(), arguments, defaults);
-    emit(estimate_screen(machines, *catalog.currency, defaults), output);
+    const auto brief_view = output.format == Format::page ? estimate_page : estimate_screen;
+    emit(brief_view(machines, *catalog.currency, defaults), output);
   }
   return exit_status(findings_of(machines), arguments.has("--strict"));
 }

@@ -39,7 +39,8 @@ Flag gpu_flag() { return {"--gpu", "NAME", "GPU model, such as 4090, or a specif
 Flag details_flag() { return {"--details", "", "Show the arithmetic and every assumption, and not only one screen"}; }
 
 bool shows_details(const Arguments& arguments, const Output& output) {
-  return output.format != Format::text || arguments.has("--details");
+  const bool has_brief_view = output.format == Format::text || output.format == Format::page;
+  return !has_brief_view || arguments.has("--details");
 }
 
 Flag parts_list_flag() {

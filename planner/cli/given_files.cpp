@@ -9,8 +9,14 @@ namespace planner {
 namespace {
 
 template <class Content>
-const Content& read_once(const std::string& name, Content (*read)(const std::string&)) {
+std::map<std::string, Content>& kept_files() {
   static std::map<std::string, Content> kept;
+  return kept;
+}
+
+template <class Content>
+const Content& read_once(const std::string& name, Content (*read)(const std::string&)) {
+  std::map<std::string, Content>& kept = kept_files<Content>();
   if (!kept.contains(name)) kept.emplace(name, read(name));
   return kept.at(name);
 }
@@ -22,5 +28,11 @@ const ModelArchitecture& given_model(const std::string& name_or_path) { return r
 const reports::Report& given_report(const std::string& path) { return read_once(path, reports::read_report); }
 
 const BuildFile& given_build(const std::string& path) { return read_once(path, read_build_file); }
+
+void forget_given_files() {
+  kept_files<ModelArchitecture>().clear();
+  kept_files<reports::Report>().clear();
+  kept_files<BuildFile>().clear();
+}
 
 }  // namespace planner

@@ -14,4 +14,7 @@ const ModelArchitecture& given_model(const std::string& name_or_path);
 const reports::Report& given_report(const std::string& path);
 const BuildFile& given_build(const std::string& path);
 
+/// For a program that runs more than one command.
+void forget_given_files();
+
 }  // namespace planner

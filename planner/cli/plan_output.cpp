@@ -104,6 +104,8 @@ Exit emit_plan(Plan& plan, const PlanInputs& inputs, const Catalog& catalog, Adv
     emit_parts_list(plan, catalog, output);
   } else if (details) {
     emit(full_view(plan, catalog, arguments, output.format), output);
+  } else if (output.format == Format::page) {
+    emit(plan_page(plan), output);
   } else {
     emit(plan_screen(plan), output);
   }

@@ -63,7 +63,11 @@ Exit run_rank(const Arguments& arguments) {
   append(ranking.findings, software_findings(inputs.conditions.workload, {}));
   check_context_length(inputs.conditions.workload, ranking.findings);
   sort_by_severity(ranking.findings);
-  emit(rank_view(ranking, arguments.has("--all") || output.format != Format::text), output);
+  if (output.format == Format::page) {
+    emit(rank_page(ranking), output);
+  } else {
+    emit(rank_view(ranking, arguments.has("--all") || output.format != Format::text), output);
+  }
   return exit_status(ranking.findings, arguments.has("--strict"));
 }
 

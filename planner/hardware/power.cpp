@@ -40,7 +40,7 @@ std::vector<PsuLoad> assign_cards_to_psus(const Hardware& hardware, const Circui
 
 /// Spreads the PSUs over the circuits, the most loaded first, and returns the highest DC load on one circuit.
 double highest_circuit_load(std::vector<PsuLoad> psus, int circuits) {
-  std::ranges::sort(psus, std::greater(), &PsuLoad::load);
+  std::ranges::stable_sort(psus, std::greater(), &PsuLoad::load);
   std::vector<double> loads(static_cast<size_t>(circuits));
   for (const PsuLoad& psu : psus) *std::ranges::min_element(loads) += psu.load;
   return std::ranges::max(loads);

@@ -35,7 +35,7 @@ std::vector<CardPosition> unplaced_cards(const Hardware& hardware) {
   std::vector<CardPosition> cards;
   for (const Item& card : hardware[Kind::gpu])
     cards.insert(cards.end(), static_cast<size_t>(card.count), CardPosition{.thickness = thickness_of(*card.part)});
-  std::ranges::sort(cards, {}, &CardPosition::thickness);
+  std::ranges::stable_sort(cards, {}, &CardPosition::thickness);
   return cards;
 }
 

@@ -48,7 +48,7 @@ void fields(auto& field, DiffusionEntry& entry) {
 
 namespace {
 
-constexpr const char* kFile = "diffusion_models.json";
+constexpr const char* kDiffusionFile = "diffusion_models.json";
 
 struct DiffusionFile {
   std::string source;
@@ -63,12 +63,12 @@ bool is_usable(const DiffusionModel& model) {
 }
 
 DiffusionFile load() {
-  const reports::Json json = reports::load_data_file(kFile);
-  DiffusionFile file{reports::read_key<std::string>(json, kFile, "source"),
-                     reports::read_key<std::vector<DiffusionEntry>>(json, kFile, "models")};
+  const reports::Json json = reports::load_data_file(kDiffusionFile);
+  DiffusionFile file{reports::read_key<std::string>(json, kDiffusionFile, "source"),
+                     reports::read_key<std::vector<DiffusionEntry>>(json, kDiffusionFile, "models")};
   for (const DiffusionEntry& entry : file.entries) {
     if (!is_usable(entry.model))
-      throw reports::InputError(std::string(kFile) + ", " + entry.name + ": every size must be above zero.");
+      throw reports::InputError(std::string(kDiffusionFile) + ", " + entry.name + ": every size must be above zero.");
   }
   return file;
 }
@@ -78,7 +78,7 @@ const DiffusionFile& diffusion_file() {
   return file;
 }
 
-ModelArchitecture architecture_of(const DiffusionEntry& entry) {
+ModelArchitecture diffusion_architecture(const DiffusionEntry& entry) {
   const DiffusionModel& model = entry.model;
   ModelArchitecture architecture{.name = entry.name,
                                  .family = ModelFamily::diffusion,
@@ -102,14 +102,15 @@ std::vector<std::string> spellings_of(const DiffusionEntry& entry) {
 
 std::vector<ModelArchitecture> diffusion_models() {
   std::vector<ModelArchitecture> models;
-  std::ranges::transform(diffusion_file().entries, std::back_inserter(models), architecture_of);
+  std::ranges::transform(diffusion_file().entries, std::back_inserter(models), diffusion_architecture);
   return models;
 }
 
 std::optional<ModelArchitecture> find_diffusion_model(const std::string& name) {
   const std::string key = reports::without_punctuation(name.substr(name.rfind('/') + 1));
   for (const DiffusionEntry& entry : diffusion_file().entries) {
-    if (std::ranges::count(spellings_of(entry), key, reports::without_punctuation) > 0) return architecture_of(entry);
+    if (std::ranges::count(spellings_of(entry), key, reports::without_punctuation) > 0)
+      return diffusion_architecture(entry);
   }
   return std::nullopt;
 }

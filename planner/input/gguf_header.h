@@ -14,6 +14,8 @@ namespace planner {
 inline constexpr uint64_t kMaxGgufHeaderBytes = 64 << 20;
 inline constexpr uint64_t kMaxGgufTensors = 1 << 15;
 inline constexpr int kMaxGgufLayers = 1024;
+inline constexpr double kMaxGgufWidth = 1 << 20;
+inline constexpr double kMaxGgufTokens = 1 << 30;
 inline constexpr double kMaxGgufParameters = 2e13;
 
 inline constexpr std::string_view kGgufMagic = "GGUF";

@@ -13,8 +13,6 @@ namespace {
 
 constexpr double kMaxHeads = 4096;
 constexpr double kMaxHeadWidth = 1 << 14;
-constexpr double kMaxWidth = 1 << 20;
-constexpr double kMaxTokens = 1 << 30;
 constexpr const char* kPattern = ".attention.sliding_window_pattern";
 
 /// Which layers have a sliding window, where the file need not say.
@@ -108,7 +106,7 @@ class LayerReader {
     const auto known = std::ranges::find(kWindowRules, keys_.architecture(), &WindowRule::architecture);
     const WindowRule rule = known == kWindowRules.end() ? WindowRule{"", -1} : *known;
     const double window =
-        keys_.count_if_given(".attention.sliding_window", 0, kMaxTokens).value_or(rule.default_window);
+        keys_.count_if_given(".attention.sliding_window", 0, kMaxGgufTokens).value_or(rule.default_window);
     if (window == 0) return;
     const reports::Json* pattern = keys_.find(kPattern);
     if (pattern != nullptr && pattern->is_array()) {
@@ -190,7 +188,7 @@ class LayerReader {
       if (heads() == 0) keys_.damaged(keys_.full_name(".attention.head_count") + " is missing or zero");
       return heads() * *width * (*width + 3 * past_inputs);
     }
-    const double inner = keys_.count(".ssm.inner_size", 1, kMaxWidth);
+    const double inner = keys_.count(".ssm.inner_size", 1, kMaxGgufWidth);
     const double state = keys_.count(".ssm.state_size", 1, kMaxHeadWidth);
     const double groups = keys_.count_if_given(".ssm.group_count", 0, kMaxHeads).value_or(0);
     return inner * state + past_inputs * (inner + 2 * groups * state);

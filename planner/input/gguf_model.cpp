@@ -18,9 +18,7 @@ namespace {
 using reports::in_quotes;
 using reports::Json;
 
-constexpr double kMaxWidth = 1 << 20;
 constexpr double kMaxExperts = 1 << 16;
-constexpr double kMaxTokens = 1 << 30;
 constexpr const char* kMetadataKey = "gguf_metadata";
 
 [[noreturn]] void refuse_kind(const GgufKeys& keys, const std::string& kind) {
@@ -41,7 +39,7 @@ void require_language_model(GgufKeys& keys) {
 }
 
 void require_generation(GgufKeys& keys) {
-  const bool is_pooled = keys.count_if_given(".pooling_type", -1, kMaxWidth) > 0;
+  const bool is_pooled = keys.count_if_given(".pooling_type", -1, kMaxGgufWidth) > 0;
   if (is_pooled || keys.count_if_given(".attention.causal", 0, 1) == 0)
     refuse_kind(keys, "an embedding or reranking model");
 }
@@ -99,8 +97,8 @@ ModelArchitecture build_model(const GgufWeights& weights, GgufKeys& keys, const 
   ModelArchitecture model;
   model.source = "Its GGUF file";
   model.location = reports::printable(reports::decode_text(path));
-  model.max_context_length = static_cast<int>(keys.count(".context_length", 1, kMaxTokens));
-  model.hidden = keys.count(".embedding_length", 1, kMaxWidth);
+  model.max_context_length = static_cast<int>(keys.count(".context_length", 1, kMaxGgufTokens));
+  model.hidden = keys.count(".embedding_length", 1, kMaxGgufWidth);
   if (model.hidden != weights.token_width) {
     keys.damaged(fmt::format("{} is {}, but token_embd.weight is {} wide", keys.full_name(".embedding_length"),
                              model.hidden, weights.token_width));
@@ -110,8 +108,8 @@ ModelArchitecture build_model(const GgufWeights& weights, GgufKeys& keys, const 
   model.active_share = read_active_share(model, keys);
   model.layers = static_cast<double>(model.layer_list.size());
   model.activation_values = activation_values(weights, model);
-  model.shipped_precision =
-      precision_of_file(keys.count_if_given("general.file_type", 0, kMaxTokens), *find_tensor_type(weights.main_type));
+  model.shipped_precision = precision_of_file(keys.count_if_given("general.file_type", 0, kMaxGgufTokens),
+                                              *find_tensor_type(weights.main_type));
   model.config = reports::compact_json(
       {{"path", model.location}, {kMetadataKey, keys.used()}, {"weights", reports::write_json(weights)}});
   return model;

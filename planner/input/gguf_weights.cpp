@@ -15,12 +15,12 @@ namespace planner {
 namespace {
 
 using reports::in_quotes;
-using Words = std::initializer_list<std::string_view>;
+using NameParts = std::initializer_list<std::string_view>;
 
 constexpr std::string_view kBlockPrefix = "blk.";
 constexpr double kMaxBytesPerValue = 8;
 
-bool starts_with_any(std::string_view name, Words starts) {
+bool starts_with_any(std::string_view name, NameParts starts) {
   return std::ranges::any_of(starts, [name](std::string_view start) { return name.starts_with(start); });
 }
 

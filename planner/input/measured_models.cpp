@@ -29,7 +29,7 @@ using reports::text_of;
 
 constexpr size_t kMaxRuns = 500;
 
-std::optional<ModelArchitecture> architecture_of(const LlmRun& run, const ModelArchitecture* given_model) {
+std::optional<ModelArchitecture> architecture_of_run(const LlmRun& run, const ModelArchitecture* given_model) {
   const auto is_its_network = [&run](const ModelArchitecture& model) {
     return model.is_decoder() && reports::is_same_network({run.model, run.parameters}, {model.name, model.parameters});
   };
@@ -79,7 +79,7 @@ std::optional<Workload> workload_of(const LlmRun& run, const ModelArchitecture* 
   for (const char* key : {"override_tensor", "kv_on_host", "split_mode", "v_precision", "shared_prompt"}) {
     if (params.contains(key)) return std::nullopt;
   }
-  const auto model = architecture_of(run, given_model);
+  const auto model = architecture_of_run(run, given_model);
   const auto kv_precision = kv_precision_of(params);
   if (!model || !kv_precision || run.users > kMaxSequences) return std::nullopt;
   Workload workload = with_stack(typical_workload(*model, run.is_prefill ? Task::prefill : Task::generate, run.users),

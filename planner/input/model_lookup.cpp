@@ -15,7 +15,7 @@ namespace planner {
 namespace {
 
 // Several times the longest name of a repository. It bounds the time that a very long name takes.
-constexpr size_t kMaxNameLength = 512;
+constexpr size_t kMaxModelNameLength = 512;
 constexpr size_t kMinSharedPrefix = 3;
 constexpr size_t kMaxSuggestions = 16;
 
@@ -136,7 +136,7 @@ std::vector<std::string> similar_names(const std::string& key) {
 }  // namespace
 
 std::optional<ModelArchitecture> find_known_model(const std::string& text) {
-  if (text.size() > kMaxNameLength) return std::nullopt;
+  if (text.size() > kMaxModelNameLength) return std::nullopt;
   if (auto model = model_named(text)) return model;
   const ModelName name = parse_model_name(text);
   const Match match = find_match(name);
@@ -156,7 +156,7 @@ std::optional<ModelArchitecture> find_known_model(const std::string& text) {
 }
 
 void refuse_unknown_model(const std::string& text) {
-  const ModelName name = parse_model_name(text.substr(0, kMaxNameLength));
+  const ModelName name = parse_model_name(text.substr(0, kMaxModelNameLength));
   // This throws, with the same advice as --precision gives.
   if (!name.unknown_quantisation.empty()) parse_precision(name.unknown_quantisation, "--model");
   if (reports::lower(name.repository).find("mlx") != std::string::npos) {

@@ -20,7 +20,7 @@ constexpr std::array kQuantisations{q8_0, q6_k, q5_k_m, q4_k_m, iq4_xs, q3_k_m, 
 constexpr double kSpeedupWorthLowBits = 2.5;
 constexpr double kAmpleMultipleOfReadingSpeed = 2;
 
-constexpr int kContextStep = 1024;
+constexpr int kListedContextStep = 1024;
 
 double bits(Precision precision) { return bits_of(precision).body; }
 
@@ -133,17 +133,17 @@ class ModelFitter {
   int longest_context() {
     const int limit = std::min(model_.max_context_length.value_or(kMaxContext), kMaxContext);
     if (context_fits(limit)) return limit;
-    int fitting = workload_.context / kContextStep;
-    int too_long = (limit + kContextStep - 1) / kContextStep;
+    int fitting = workload_.context / kListedContextStep;
+    int too_long = (limit + kListedContextStep - 1) / kListedContextStep;
     while (too_long - fitting > 1) {
       const int middle = std::midpoint(fitting, too_long);
-      if (context_fits(middle * kContextStep)) {
+      if (context_fits(middle * kListedContextStep)) {
         fitting = middle;
       } else {
         too_long = middle;
       }
     }
-    return std::max(fitting * kContextStep, workload_.context);
+    return std::max(fitting * kListedContextStep, workload_.context);
   }
 
   RunnableModel describe(const Choice& choice) {

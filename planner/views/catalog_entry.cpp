@@ -54,7 +54,7 @@ std::optional<double> speed_of(const Part& part) {
 void filter_and_sort(std::vector<CatalogEntry>& entries, const CatalogFilter& filter) {
   const std::vector<std::string> words = split(lower(filter.words), ' ');
   std::erase_if(entries, [&](const CatalogEntry& entry) { return !passes_filter(entry, filter, words); });
-  std::ranges::sort(entries, {}, [&](const CatalogEntry& entry) {
+  std::ranges::stable_sort(entries, {}, [&](const CatalogEntry& entry) {
     return std::tuple(sort_key(entry, filter.order), std::string_view(entry.name), entry.index);
   });
   if (filter.limit) entries.resize(std::min(entries.size(), static_cast<size_t>(*filter.limit)));

@@ -152,23 +152,6 @@ Table totals_table(const CostComparison& cost, const Currency& currency) {
   return table;
 }
 
-Plot cost_curves(const CostComparison& cost, const Currency& currency) {
-  constexpr int kSteps = 24;
-  const Ownership& ownership = cost.ownership;
-  Series own{"own"};
-  Series rent{"rent"};
-  for (int step = 0; step <= kSteps; ++step) {
-    const double day = ownership.days() * step / kSteps;
-    own.points.push_back({day / kDaysPerYear, ownership.paid_by(day)});
-    rent.points.push_back({day / kDaysPerYear, cost.break_even->rent_per_day * ownership.present_value_of_days(day)});
-  }
-  if (ownership.resale() > 0) {
-    own.name += ", resold at the end";
-    own.points.push_back({ownership.years, ownership.total()});
-  }
-  return {"Cumulative cost", {"years"}, {currency.code}, {own, rent}};
-}
-
 Table sensitivity_table(const CostComparison& cost) {
   Table table{{{"Sensitivity analysis"}, {"Best-case break-even"}, {"Worst-case break-even"}}};
   for (const SensitivityRow& input : cost.sensitivity)
@@ -267,6 +250,23 @@ std::string electricity_caveat(const CostComparison& cost, const Currency& curre
   if (convert(ownership.per_kwh, currency, us_dollar()) <= kMaxKwhPriceUsd) return "";
   return fmt::format(" This assumes {} per kWh, far above any region's price. For 12 cents, write --electricity 0.12.",
                      format_money(ownership.per_kwh, currency, 2));
+}
+
+Plot cost_curves(const CostComparison& cost, const Currency& currency) {
+  constexpr int kSteps = 24;
+  const Ownership& ownership = cost.ownership;
+  Series own{"own"};
+  Series rent{"rent"};
+  for (int step = 0; step <= kSteps; ++step) {
+    const double day = ownership.days() * step / kSteps;
+    own.points.push_back({day / kDaysPerYear, ownership.paid_by(day)});
+    rent.points.push_back({day / kDaysPerYear, cost.break_even->rent_per_day * ownership.present_value_of_days(day)});
+  }
+  if (ownership.resale() > 0) {
+    own.name += ", resold at the end";
+    own.points.push_back({ownership.years, ownership.total()});
+  }
+  return {"Cumulative cost", {"years"}, {currency.code}, {own, rent}};
 }
 
 void add_cost(const CostComparison& cost, const Currency& currency, Document& document) {

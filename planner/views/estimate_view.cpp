@@ -4,6 +4,7 @@
 #include "planner/views/estimate_data.h"
 #include "planner/views/json_parts.h"
 #include "planner/views/labels.h"
+#include "planner/views/page_parts.h"
 #include "planner/views/plan_summary.h"
 #include "planner/views/screen.h"
 #include "planner/views/sections.h"
@@ -175,6 +176,28 @@ Document estimate_screen(const std::vector<MachineEstimate>& machines, const Cur
   if (machines.size() == 1 && first.shows_scaling)
     add_scaling(first.workload, first.estimate.machine_model, /*requested=*/true, screen);
   return screen;
+}
+
+Document estimate_page(const std::vector<MachineEstimate>& machines, const Currency& currency,
+                       const Defaults& defaults) {
+  if (machines.size() > 1) return estimate_screen(machines, currency, defaults);
+  const MachineEstimate& result = machines.front();
+  const Workload& workload = result.workload;
+  const Estimate& estimate = result.estimate;
+  Document document = titled_document(machines);
+  document.key_figures = speed_figures(workload, estimate);
+  add_answer(result, document);
+  document.add(memory_bars(workload, estimate));
+  add_unless_empty(limit_facts(workload, estimate), document);
+  add_unless_empty(result.findings, document);
+  add_footer(defaults, 0, document);
+  add_section("What to change", document, [&] {
+    add_ways_to_fit(workload, estimate.ways_to_fit, currency, document);
+    add_speedups(estimate, currency, document);
+  });
+  add_section("How to start it", document, [&] { add_wrapped_command(workload, estimate, Brevity::none, document); });
+  add_load_curve(workload, estimate, document);
+  return document;
 }
 
 Document estimate_view(const std::vector<MachineEstimate>& machines, const Currency& currency,

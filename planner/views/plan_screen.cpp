@@ -58,25 +58,6 @@ void add_build(const Plan& plan, Brevity brevity, Document& document) {
   document.add(std::move(facts));
 }
 
-/// The table of a list's lines already shows which part each name was taken for, but not which it might also be.
-std::vector<Finding> findings_beyond_echo(const Plan& plan) {
-  std::vector<Finding> findings = plan.findings;
-  if (plan.build.echo.empty()) return findings;
-  std::erase_if(findings, [](const Finding& finding) {
-    return finding.code == "unverified" ||
-           (finding.code == "name_matched" && finding.message.find("an unlisted") == std::string::npos);
-  });
-  return findings;
-}
-
-void add_applied_remedies(const std::vector<std::string>& changes, Document& document) {
-  Facts facts;
-  for (const std::string& change : changes)
-    facts.rows.emplace_back(facts.rows.empty() ? "Changed" : "", shortened(change, 250));
-  if (changes.empty()) facts.rows.emplace_back("Changed", "nothing: no power cap or verified part mends a finding");
-  document.add(std::move(facts));
-}
-
 Document screen_at(const Plan& plan, const Room& room) {
   const Brevity brevity = room.brevity;
   Document document{plan.title};

@@ -6,6 +6,7 @@
 
 #include "planner/cost/budget.h"
 #include "planner/views/labels.h"
+#include "planner/views/screen.h"
 #include "planner/views/sections.h"
 #include "reports/support/text.h"
 #include "reports/support/units.h"
@@ -187,6 +188,24 @@ std::string describe_local_prices(const LocalPrices& local, const OperatingCondi
   if (local.currency != conditions.currency)
     text += fmt::format(". Amounts in flags are in {} before tax (--currency)", conditions.currency->code);
   return text;
+}
+
+std::vector<Finding> findings_beyond_echo(const Plan& plan) {
+  std::vector<Finding> findings = plan.findings;
+  if (plan.build.echo.empty()) return findings;
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.code == "unverified" ||
+           (finding.code == "name_matched" && finding.message.find("an unlisted") == std::string::npos);
+  });
+  return findings;
+}
+
+void add_applied_remedies(const std::vector<std::string>& changes, Document& document) {
+  Facts facts;
+  for (const std::string& change : changes)
+    facts.rows.emplace_back(facts.rows.empty() ? "Changed" : "", shortened(change, 250));
+  if (changes.empty()) facts.rows.emplace_back("Changed", "nothing: no power cap or verified part mends a finding");
+  document.add(std::move(facts));
 }
 
 void append_rows(Facts& facts, Facts more) { std::ranges::move(more.rows, std::back_inserter(facts.rows)); }

@@ -28,6 +28,11 @@ reports::Table parts_table(const Plan& plan, size_t max_rows, bool in_full);
 /// As `parts_table` for a parts list, line by line. `in_full` shows each line as it was written.
 reports::Table echo_table(const Plan& plan, size_t max_rows, bool in_full);
 
+/// The table of a list's lines already shows which part each name was taken for, but not which it might also be.
+std::vector<reports::Finding> findings_beyond_echo(const Plan& plan);
+/// What --apply-remedies changed.
+void add_applied_remedies(const std::vector<std::string>& changes, reports::Document& document);
+
 /// What the user pays for these parts: with VAT and in their currency, if they are outside the US.
 std::string purchase_text(const Plan& plan, const Build& build, const std::optional<double>& total_price);
 /// Where a buyer outside the US has the prices from.

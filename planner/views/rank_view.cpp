@@ -56,8 +56,10 @@ Plot price_against_speed(const Ranking& ranking) {
   for (const Offer& offer : ranking.offers) {
     Series& group = &offer == &best ? series.back() : series.at(static_cast<size_t>(offer.kind));
     group.points.push_back({shown_price(offer, ranking), in_rate_unit(offer.workload, offer.throughput())});
+    group.notes.push_back({lead_text(offer, ranking), offer.recipe.command_line()});
     group.dots = true;
   }
+  for (size_t i = 0; i < series.size(); ++i) series[i].look = i;
   std::erase_if(series, [](const Series& group) { return group.points.empty(); });
   const auto is_wide = [&ranking](auto value) {
     const auto [low, high] = std::ranges::minmax_element(ranking.offers, {}, value);
@@ -130,7 +132,10 @@ Table offers_table(const Ranking& ranking, const std::set<const Offer*>& shown) 
       {{"#", true}, {"Machine"}, {"Price", true}, {"Age", true}, {rate_unit(ranking.conditions.workload), true}}};
   if (const auto speed = second_speed(ranking.offers.front())) table.columns.push_back({speed->first, true});
   table.columns.push_back({"Notes"});
-  for (const Offer* offer : shown) table.rows.push_back(offer_row(*offer, ranking));
+  for (const Offer* offer : shown) {
+    table.rows.push_back(offer_row(*offer, ranking));
+    table.commands.push_back(offer->recipe.command_line());
+  }
   return table;
 }
 
@@ -183,17 +188,38 @@ void add_offers(const Ranking& ranking, bool shows_all, Document& document) {
   document.add(Diagram{wrapped_command("Row 1: " + ranking.offers.front().recipe.command_line())});
 }
 
+/// The web page shows both, and the same cards would seem to have two prices or two speeds.
+std::string how_it_differs_from_a_plan(const Workload& workload) {
+  std::string text = "A PC here has only as many cards as the work needs, and no hard disk (--bulk 0 in a plan).";
+  if (workload.is_serving())
+    text += " The list also has machines without CUDA, which a plan does not choose by itself.";
+  if (workload.users > 1) text += fmt::format(" Speeds are for all {} users together.", workload.users);
+  return text;
+}
+
+std::string ranking_title(const Ranking& ranking) {
+  const std::string work = work_title(ranking.conditions.workload);
+  if (ranking.offers.empty()) return "gpuplan: no machine for " + work;
+  return fmt::format("gpuplan: {} for {}, by {}", counted(std::ssize(ranking.offers), "machine"), work,
+                     name_of(ranking.order));
+}
+
 }  // namespace
 
-Document rank_view(const Ranking& ranking, bool shows_all) {
-  Document document{fmt::format("gpuplan: {} for {}, by {}",
-                                counted(static_cast<long long>(ranking.offers.size()), "machine"),
-                                work_title(ranking.conditions.workload), name_of(ranking.order))};
-  if (ranking.offers.empty()) {
-    document.title = "gpuplan: no machine for " + work_title(ranking.conditions.workload);
-  } else {
-    add_offers(ranking, shows_all, document);
+Document rank_page(const Ranking& ranking) {
+  Document document{ranking_title(ranking)};
+  if (!ranking.offers.empty()) {
+    document.add(Paragraph{how_it_differs_from_a_plan(ranking.conditions.workload)});
+    add_offers(ranking, /*shows_all=*/true, document);
   }
+  if (const auto findings = findings_to_show(ranking, /*shows_all=*/false); !findings.empty())
+    document.add(FindingList{findings});
+  return document;
+}
+
+Document rank_view(const Ranking& ranking, bool shows_all) {
+  Document document{ranking_title(ranking)};
+  if (!ranking.offers.empty()) add_offers(ranking, shows_all, document);
   if (const auto findings = findings_to_show(ranking, shows_all); !findings.empty())
     document.add(FindingList{findings});
   if (shows_all && !ranking.offers.empty()) add_commands(ranking, document);

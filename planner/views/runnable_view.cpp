@@ -146,7 +146,9 @@ void add_models(const MachineModels& answer, bool shows_all, Document& document)
   const Shortlist list = shortlist_of(all, answer.settings.context, kShortlistRows);
   const Rows& shown = shows_all ? all : list.rows;
   document.add(Paragraph{.text = lead_text(list, answer.machine.model), .bold = true});
-  document.add(models_table(shown));
+  Table table = models_table(shown);
+  for (const RunnableModel& row : shown) table.commands.push_back(estimate_line(answer, row));
+  document.add(std::move(table));
   document.add(Paragraph{legend(shown)});
   document.add(Paragraph{trim(left_out_text(answer, shown.size()) + " For a row's details and llama-server command:")});
   document.add(Diagram{{estimate_line(answer, list.largest_readable.value_or(shown.front()))}});

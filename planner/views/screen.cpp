@@ -26,12 +26,6 @@ size_t most_findings(Brevity brevity) {
   return brevity == Brevity::few_findings ? 4 : 12;
 }
 
-/// Notes that bear on the decision to buy count as much as warnings.
-bool is_minor(const Finding& finding) {
-  constexpr std::array kDecisive{"target_close", "vram_tight", "users_queue", "faster_over_budget"};
-  return finding.severity == Severity::note && std::ranges::count(kDecisive, finding.code) == 0;
-}
-
 /// The unchecked rules are listed elsewhere on the screen, so their notes come last.
 std::vector<Finding> findings_to_show(std::vector<Finding> findings, const Room& room) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
@@ -64,6 +58,11 @@ std::vector<std::string> options_of(const std::string& command) {
 }
 
 }  // namespace
+
+bool is_minor(const Finding& finding) {
+  constexpr std::array kDecisive{"target_close", "vram_tight", "users_queue", "faster_over_budget"};
+  return finding.severity == Severity::note && std::ranges::count(kDecisive, finding.code) == 0;
+}
 
 Document fit_to_screen(const std::function<Document(const Room&)>& view) {
   Room room;

@@ -22,6 +22,8 @@ struct Room {
 /// The view that leaves out least, and still fits 45 lines of 100 columns.
 reports::Document fit_to_screen(const std::function<reports::Document(const Room&)>& view);
 
+/// Notes that bear on the decision to buy count as much as warnings.
+bool is_minor(const reports::Finding& finding);
 /// Adds the findings that there is room for, and returns how many there was none for.
 size_t add_findings(std::vector<reports::Finding> findings, const Room& room, reports::Document& document);
 /// The line that starts the engine, broken so that it can be pasted into a shell.

@@ -60,6 +60,8 @@ void add_alternatives(const Plan& plan, reports::Document& document);
 
 /// Energy use, total cost, the cost curves, the sensitivity analysis and the cloud offers.
 void add_cost(const CostComparison& cost, const Currency& currency, reports::Document& document);
+/// What owning and renting have cost by each day. The comparison must have a break-even.
+reports::Plot cost_curves(const CostComparison& cost, const Currency& currency);
 /// Buy or rent, in one sentence.
 std::string cost_verdict(const CostComparison& cost, bool utilization_is_default = false);
 /// A sentence to follow "buy" if some other kind of offer is cheaper than buying. Otherwise empty.

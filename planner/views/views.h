@@ -19,6 +19,8 @@ using SavedFlags = std::map<std::string, std::string>;
 reports::Document plan_view(const Plan& plan, const SavedFlags& flags, bool with_json = true);
 /// The default text: the answer, in at most 45 lines.
 reports::Document plan_screen(const Plan& plan);
+/// For the web page: what the screen has, in sections, with the memory bars and the break-even curves.
+reports::Document plan_page(const Plan& plan);
 std::string plan_json(const Plan& plan, const SavedFlags& flags);
 
 /// For `breakeven`, which has no build.
@@ -31,6 +33,8 @@ reports::Document estimate_view(const std::vector<MachineEstimate>& machines, co
 /// The default text: the answer, in at most 45 lines.
 reports::Document estimate_screen(const std::vector<MachineEstimate>& machines, const Currency& currency,
                                   const Defaults& defaults);
+reports::Document estimate_page(const std::vector<MachineEstimate>& machines, const Currency& currency,
+                                const Defaults& defaults);
 /// The findings of all machines, the most severe first.
 std::vector<reports::Finding> findings_of(const std::vector<MachineEstimate>& machines);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/workload/same_digits.h"
+
 namespace planner {
 
 double ModelArchitecture::body_parameters() const {
@@ -12,7 +14,7 @@ double ModelArchitecture::body_parameters() const {
 
 double ModelArchitecture::parameters_read(double tokens) const {
   if (!is_mixture_of_experts()) return body_parameters();
-  const double unused_share = std::pow(1 - active_share, tokens);
+  const double unused_share = rounded_pow(1 - active_share, tokens);
   return body_parameters() - expert_parameters * unused_share;
 }
 

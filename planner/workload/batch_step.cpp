@@ -4,6 +4,7 @@
 #include "planner/catalog/constants.h"
 #include "planner/workload/fitted.h"
 #include "planner/workload/footprint.h"
+#include "planner/workload/same_digits.h"
 #include "planner/workload/step.h"
 
 namespace planner {
@@ -83,9 +84,9 @@ double memory_seconds(const Workload& workload, const CardRates& card) {
   bytes += weight_bytes(workload) * weight_passes(workload);
   if (workload.is_training() && workload.weight_bits().body < 16)
     bytes += model.body_parameters() * fit.unpack_bytes * weight_passes(workload);
-  // Memory bandwidth and the SMs both limit element-wise kernels. hypot is a smooth maximum of the two.
+  // Memory bandwidth and the SMs both limit element-wise kernels.
   const double bytes_per_cycle = model.is_convolutional() ? fit.conv_bytes_per_cycle : fit.bytes_per_cycle;
-  return bytes * std::hypot(1 / card.memory, 1 / (bytes_per_cycle * card.cycles));
+  return bytes * smooth_max(1 / card.memory, 1 / (bytes_per_cycle * card.cycles));
 }
 
 /// The host's time to launch the kernels of a step.

@@ -5,6 +5,7 @@
 
 #include "planner/workload/fitted.h"
 #include "planner/workload/replica.h"
+#include "planner/workload/same_digits.h"
 
 namespace planner {
 namespace {
@@ -102,7 +103,7 @@ StepTimes first_token_of(const PromptCost& prompt, const StepTimes& decoding, co
   StepTimes time = prompt.own;
   const double others = server.batch() - 1;
   time.add(decoding, fit.steps_waited * others / server.batch());
-  time.add(prompt.added, fit.prompts_waited * std::pow(others, fit.bunching_exponent));
+  time.add(prompt.added, fit.prompts_waited * rounded_pow(others, fit.bunching_exponent));
   if (workload.stack != SoftwareStack::vllm) return time;
   // A prompt runs without a CUDA graph, so even a short one waits for the host to launch its kernels.
   const double launches = workload.architecture.layers * fit.first_token_layer_s;

@@ -5,6 +5,7 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/workload/fitted.h"
+#include "planner/workload/same_digits.h"
 
 namespace planner {
 namespace {
@@ -74,10 +75,10 @@ StepTimes denoising_step(const Workload& workload, const CardRates& card) {
 
   StepTimes step{.compute = work.matmul_flop * matmul_factor / card.gemm(workload.precision) +
                             work.attention_flop * attention_s_per_flop,
-                 .memory = bytes * std::hypot(1 / card.memory, 1 / (fit.denoise_bytes_per_cycle * card.cycles))};
+                 .memory = bytes * smooth_max(1 / card.memory, 1 / (fit.denoise_bytes_per_cycle * card.cycles))};
   // The host queues kernels while the card runs earlier ones.
   const double launches = fit.denoise_step_s + workload.architecture.layers * fit.denoise_block_s;
-  step.overhead = std::hypot(launches, step.seconds()) - step.seconds();
+  step.overhead = smooth_max(launches, step.seconds()) - step.seconds();
   return step;
 }
 

@@ -24,14 +24,14 @@ void read_constants(const reports::Json& json, Fitted& values) {
   }
 }
 
-Fitted load() {
+Fitted load_fitted() {
   Fitted values;
   for (const reports::Json& layer : reports::load_data_layers("model.json")) read_constants(layer, values);
   return values;
 }
 
 Fitted& current() {
-  static Fitted values = load();
+  static Fitted values = load_fitted();
   return values;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "planner/workload/fitted.h"
+#include "planner/workload/same_digits.h"
 #include "planner/workload/step.h"
 
 namespace planner {
@@ -66,9 +67,9 @@ class Stage {
     return slice_.dense_parameters + slice_.head_parameters + slice_.expert_parameters * model_.active_share;
   }
 
-  /// Memory bandwidth and the cores both limit reading. hypot is a smooth maximum of the two.
+  /// Memory bandwidth and the cores both limit reading.
   double seconds_to_read(double bytes) const {
-    return bytes * std::hypot(fit_.decode_traffic / rates_.memory, 1 / (fit_.decode_bytes_per_cycle * rates_.cycles));
+    return bytes * smooth_max(fit_.decode_traffic / rates_.memory, 1 / (fit_.decode_bytes_per_cycle * rates_.cycles));
   }
 
   /// llama.cpp's kernels for a quantised cache take heads of up to 256 values. For wider ones it first writes the whole
@@ -96,14 +97,14 @@ class Stage {
     const double cache = seconds_to_read(slice_.kv_values_read(depth) * kv_traffic_per_value());
     if (!workload_.flash_attention) return {.memory = state + cache * fit_.plain_kv_traffic};
     const double memory = cache * fit_.kv_traffic;
-    return {.compute = std::hypot(attention_compute_seconds(depth), memory) - memory, .memory = state + memory};
+    return {.compute = smooth_max(attention_compute_seconds(depth), memory) - memory, .memory = state + memory};
   }
 
   /// The costs that no faster memory shortens: kernel launches, and handling a logit for each word of the vocabulary.
   double launch_seconds() const {
     const double launches = slice_.layers * fit_.decode_layer_s + slice_.expert_layers * fit_.expert_layer_s +
                             slice_.linear_attention_layers * fit_.recurrent_layer_s;
-    const double slowdown = std::pow(kNominalClock / rates_.clock, fitted().launch_clock_exponent);
+    const double slowdown = rounded_pow(kNominalClock / rates_.clock, fitted().launch_clock_exponent);
     return launches * slowdown + slice_.head_parameters / model_.hidden * fit_.logit_s;
   }
 
@@ -115,7 +116,7 @@ class Stage {
   /// Heads wider than the usual 128 values leave room for only small tiles in an SM's memory.
   double attention_rate() const {
     const double widening = std::max(slice_.head_width / 128, 1.0);
-    return rates_.llama_half / (fit_.attention_compute * std::pow(widening, fit_.wide_head_exponent));
+    return rates_.llama_half / (fit_.attention_compute * rounded_pow(widening, fit_.wide_head_exponent));
   }
 
   const Workload& workload_;
@@ -146,7 +147,7 @@ double pipelined_share(const ModelArchitecture& model, double slowest_stage_shar
   // The published runs of models with recurrent layers show no overlap.
   if (std::ranges::any_of(model.layer_list, &Layer::is_recurrent)) return 1;
   // llama.cpp's single host thread can queue only a limited number of layers ahead.
-  const double serial_share = 1 / (1 + std::pow(fitted().queue_layers / model.layers, 2));
+  const double serial_share = 1 / (1 + rounded_pow(fitted().queue_layers / model.layers, 2));
   const double interval = std::lerp(slowest_stage_share, 1.0, serial_share);
   return (1 + (chunks - 1) * interval) / chunks;
 }

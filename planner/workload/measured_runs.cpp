@@ -51,7 +51,7 @@ double log_depth(double depth) {
 
 /// The error of one model's runs at a depth, between the nearest on either side.
 double error_at(Runs runs, double depth) {
-  std::ranges::sort(runs, {}, &MeasuredRun::mean_depth);
+  std::ranges::stable_sort(runs, {}, &MeasuredRun::mean_depth);
   const auto deeper = std::ranges::lower_bound(runs, depth, {}, &MeasuredRun::mean_depth);
   if (deeper == runs.begin()) return std::log(runs.front()->time_ratio);
   if (deeper == runs.end()) return std::log(runs.back()->time_ratio);

@@ -6,6 +6,7 @@
 
 #include "planner/catalog/constants.h"
 #include "planner/workload/fitted.h"
+#include "planner/workload/same_digits.h"
 
 namespace planner {
 namespace {
@@ -203,7 +204,7 @@ CardRates host_rates(const HostMemory& ram, const std::optional<double>& cores) 
 
 double clock_under_cap(double power_share) {
   if (power_share >= 1) return 1;
-  return std::pow(power_share, fitted().power_cap_exponent);
+  return rounded_pow(power_share, fitted().power_cap_exponent);
 }
 
 }  // namespace planner

@@ -6,6 +6,7 @@
 #include "planner/catalog/constants.h"
 #include "planner/workload/fitted.h"
 #include "planner/workload/footprint.h"
+#include "planner/workload/same_digits.h"
 #include "reports/support/units.h"
 
 namespace planner {
@@ -78,12 +79,12 @@ StepTimes Replica::matmul(double rows, double parameters, double bytes) const {
   double s_per_flop = fit.serve_compute / rate;
   if (is_stored_small && rate <= card.half && !has_mxfp4_kernel) {
     // The ordinary cores expand each weight, which the fastest memory and tensor cores have to wait for.
-    memory = std::hypot(memory, parameters / (fit.serve_weights_per_cycle * card.cycles));
-    s_per_flop = std::hypot(s_per_flop, 1 / (fit.serve_flop_per_cycle * card.cycles));
+    memory = smooth_max(memory, parameters / (fit.serve_weights_per_cycle * card.cycles));
+    s_per_flop = smooth_max(s_per_flop, 1 / (fit.serve_flop_per_cycle * card.cycles));
   }
   const double compute = rows * 2 * parameters * s_per_flop;
   // Compute and memory access overlap, and the longer one hides most of the other.
-  const double exposed_share = std::hypot(compute, memory) / (compute + memory) / tensor_ranks_;
+  const double exposed_share = smooth_max(compute, memory) / (compute + memory) / tensor_ranks_;
   return {.compute = compute * exposed_share, .memory = memory * exposed_share};
 }
 
@@ -98,7 +99,7 @@ StepTimes Replica::matmuls(const Batch& batch) const {
   step.add(matmul(rows, slice_.expert_parameters * used_share, slice_.expert_bytes * used_share));
 
   const double head_compute = batch.users * 2 * slice_.head_parameters / cards_.rates.half;
-  step.memory += std::hypot(head_compute, seconds_to_read(slice_.head_bytes)) / tensor_ranks_;
+  step.memory += smooth_max(head_compute, seconds_to_read(slice_.head_bytes)) / tensor_ranks_;
   return step;
 }
 
@@ -117,13 +118,13 @@ StepTimes Replica::attention(const Batch& batch) const {
   const double decoding =
       batch.users * slice_.attention_flop(batch.depth, batch.depth + 1) * fit.serve_decode_attention / rate;
   const double prompts = batch.prompt_attention_flop * fit.serve_attention / rate;
-  return {.compute = prompts + std::hypot(decoding, memory) - memory, .memory = memory};
+  return {.compute = prompts + smooth_max(decoding, memory) - memory, .memory = memory};
 }
 
-/// Memory bandwidth and the SMs both limit reading. hypot is a smooth maximum of the two.
+/// Memory bandwidth and the SMs both limit reading.
 double Replica::seconds_to_read(double bytes) const {
   const CardRates& card = cards_.rates;
-  return bytes * std::hypot(fitted().serve_traffic / card.memory, 1 / (fitted().serve_bytes_per_cycle * card.cycles));
+  return bytes * smooth_max(fitted().serve_traffic / card.memory, 1 / (fitted().serve_bytes_per_cycle * card.cycles));
 }
 
 /// The costs that no faster card shortens: small kernels, scheduling and sampling.
@@ -154,7 +155,7 @@ double Replica::communication_seconds(double tokens) const {
 }
 
 double used_expert_share(const ModelArchitecture& model, double tokens, double evenness) {
-  const double missed_by_others = std::pow(1 + (tokens - 1) * model.active_share / evenness, -evenness);
+  const double missed_by_others = rounded_pow(1 + (tokens - 1) * model.active_share / evenness, -evenness);
   return 1 - (1 - model.active_share) * missed_by_others;
 }
 

@@ -92,6 +92,7 @@ std::vector<std::string> Arguments::items(const std::string& flag) const {
 }
 
 Output Arguments::output(Format fallback) const {
+  if (is_for_page) fallback = Format::page;
   Output result{fallback, get("--output")};
   if (result.file == "-") result.file.reset();
   if (result.file == "") throw InputError("--output: the name is empty. Give a file name.");

@@ -34,6 +34,8 @@ struct Arguments {
   std::vector<std::string> operands;
   /// Whether the command can write its result for Prometheus.
   bool has_metrics = false;
+  /// The web page runs the command, so its own format replaces the default one.
+  bool is_for_page = false;
 
   bool has(const std::string& flag) const { return flags.contains(flag); }
   std::optional<std::string> get(const std::string& flag) const;

@@ -46,7 +46,9 @@ std::string full_help(const std::string& program, const std::vector<Command>& co
 }
 
 std::string man_page(const std::string& program, const std::vector<Command>& /*commands*/) {
-  const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  std::error_code error;
+  const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  if (error) throw InputError(fmt::format("--generate man works only on Linux. Run `man {}`.", program));
   return read_text_file(bin.parent_path() / "share/gpubench" / (program + ".1"));
 }
 

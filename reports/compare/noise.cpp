@@ -73,7 +73,8 @@ double min_significant_gap(const ResultNoise& first, const ResultNoise& second) 
   const double interval_gap = first.value < second.value ? gap_that_separates_intervals(first, second)
                                                          : gap_that_separates_intervals(second, first);
   // Consecutive samples drift together, so the median of a run is hardly more certain than a single sample.
-  const double drift = std::min(2 * std::hypot(first.deviation, second.deviation), 0.5);
+  const double variance = first.deviation * first.deviation + second.deviation * second.deviation;
+  const double drift = std::min(2 * std::sqrt(variance), 0.5);
   return std::max({drift, first.run_to_run, second.run_to_run, interval_gap});
 }
 

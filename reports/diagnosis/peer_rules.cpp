@@ -62,7 +62,7 @@ std::string kind_of_pair(const std::vector<Card>& cards, const Result& copy) {
 
 /// The lower tercile, because a board may join a minority of its pairs better than the rest.
 double typical_rate(Copies copies) {
-  std::ranges::sort(copies, {}, &Result::value);
+  std::ranges::stable_sort(copies, {}, &Result::value);
   return copies[copies.size() / 3]->value.value_or(0);
 }
 

@@ -125,7 +125,7 @@ void check_siblings(const Report& report, Findings& findings) {
   }
   for (auto& [key, cases] : by_card_and_benchmark) {
     // The median case decides, because a real fault slows most cases and noise only a few.
-    std::ranges::sort(cases, {}, &SiblingComparison::share);
+    std::ranges::stable_sort(cases, {}, &SiblingComparison::share);
     const SiblingComparison& typical = cases[cases.size() / 2];
     if (typical.share() < minimum_share(typical)) findings.push_back(slow_sibling_finding(*key.first, typical));
   }

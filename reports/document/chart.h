@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,21 @@ struct Point {
   double y = 0;
 };
 
+/// What a point stands for, and the command that shows it in full.
+struct PointNote {
+  std::string text;
+  std::string command;
+};
+
 struct Series {
   std::string name;
   std::vector<Point> points;
   /// Draws a scatter plot, with no line through the points.
   bool dots = false;
+  /// For the web page: one for each point, or none.
+  std::vector<PointNote> notes;
+  /// For the web page: which colour and shape it has, if not that of its position.
+  std::optional<size_t> look;
 };
 
 /// How an axis writes its numbers.

@@ -36,6 +36,8 @@ struct Column {
 struct Table {
   std::vector<Column> columns;
   std::vector<std::vector<std::string>> rows;
+  /// For the web page: the command that shows each row in full. Empty if there are none.
+  std::vector<std::string> commands;
 };
 
 struct List {
@@ -52,11 +54,19 @@ struct FindingList {
 };
 
 enum class Tone { good, doubtful, bad };
+inline std::vector<std::string> names_of(Tone /*tag*/) { return {"good", "doubtful", "bad"}; }
 
 /// The main result, shown at the top.
 struct Banner {
   Tone tone = Tone::good;
   std::string word;
+  std::string text;
+};
+
+/// A piece of a bar's value.
+struct BarPart {
+  std::string name;
+  double value = 0;
   std::string text;
 };
 
@@ -69,6 +79,8 @@ struct Bar {
   std::optional<double> mark;
   std::string text;
   Tone tone = Tone::good;
+  /// Only the web page draws them.
+  std::vector<BarPart> parts;
 };
 
 struct Bars {
@@ -92,6 +104,14 @@ struct Gauge {
   double value = 0;
 };
 
+/// A headline number, such as a price.
+struct KeyFigure {
+  std::string name;
+  std::string value;
+  std::string unit;
+  std::string note;
+};
+
 struct Document {
   std::string title;
   /// For people: text, Markdown and HTML.
@@ -102,6 +122,8 @@ struct Document {
   std::string json;
   /// For monitoring: Prometheus.
   std::vector<Gauge> gauges;
+  /// For the web page, which shows them above the blocks.
+  std::vector<KeyFigure> key_figures;
 
   /// The indices of the blocks that only HTML shows.
   std::set<size_t> html_only;

@@ -38,6 +38,8 @@ std::string render(const Document& document, Format format, const TextStyle& sty
       return render_html(document);
     case Format::prometheus:
       return render_prometheus(document);
+    case Format::page:
+      return render_page(document);
     case Format::text:
       break;
   }

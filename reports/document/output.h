@@ -8,7 +8,8 @@
 
 namespace reports {
 
-enum class Format { text, json, markdown, csv, html, prometheus };
+/// `page` has no name, because no user asks for it: the web page does.
+enum class Format { text, json, markdown, csv, html, prometheus, page };
 inline std::vector<std::string> names_of(Format /*tag*/) {
   return {"text", "json", "markdown", "csv", "html", "prometheus"};
 }

@@ -15,6 +15,8 @@ struct TextStyle {
 std::string render_text(const Document& document, const TextStyle& style);
 std::string render_markdown(const Document& document);
 std::string render_html(const Document& document);
+/// The blocks as JSON, which the web page lays out. It is no file format, and may change in any release.
+std::string render_page(const Document& document);
 std::string render_csv(const Document& document);
 std::string render_prometheus(const Document& document);
 

@@ -119,21 +119,15 @@ std::string html(const FindingList& list) {
   return out;
 }
 
-const char* class_of(Tone tone) {
-  if (tone == Tone::good) return "good";
-  if (tone == Tone::bad) return "bad";
-  return "doubtful";
-}
-
 std::string html(const Banner& banner) {
-  return fmt::format(R"(<p class="banner {}">{} {}</p>)", class_of(banner.tone), element("strong", banner.word),
+  return fmt::format(R"(<p class="banner {}">{} {}</p>)", name_of(banner.tone), element("strong", banner.word),
                      escape_html(banner.text));
 }
 
 std::string bar_row(const Bar& bar) {
   std::string track = fmt::format(R"(<i style="width:{:.1f}%"></i>)", 100 * filled_fraction(bar, bar.value));
   if (bar.mark) track += fmt::format(R"(<b style="left:{:.1f}%"></b>)", 99.6 * filled_fraction(bar, *bar.mark));
-  return fmt::format(R"(<div class="bar {}">{}<span class="track">{}</span>{}</div>)", class_of(bar.tone),
+  return fmt::format(R"(<div class="bar {}">{}<span class="track">{}</span>{}</div>)", name_of(bar.tone),
                      element("span", bar.label), track, element("span", bar.text));
 }
 

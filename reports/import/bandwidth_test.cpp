@@ -6,7 +6,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "bandwidthTest";
+constexpr const char* kBandwidthTest = "bandwidthTest";
 
 struct Test {
   /// "h2d", "d2h" or "d2d".
@@ -46,7 +46,7 @@ void add_rate(const Test& test, double device, double bytes, double rate, Collec
   } else {
     result.device = collector.gpu(device);
   }
-  if (bytes >= 1) collector.add(kTool, result, rate * test.unit);
+  if (bytes >= 1) collector.add(kBandwidthTest, result, rate * test.unit);
 }
 
 /// With --csv, each result is one line: "bandwidthTest-H2D-Pinned, Bandwidth = 12.3 GB/s, ..., Size = 1024 bytes".
@@ -86,11 +86,11 @@ void read_table_line(std::string_view line, Test& test, double device, Collector
 /// A call that fails at the start prints "cudaGetDeviceCount returned 35", and then its text after "-> ".
 void read_error(const std::string& line, bool running, const std::string& device, Collector& collector) {
   const Result result{.benchmark = "pcie", .device = device};
-  if (line == "Result = FAIL") collector.add_failure(kTool, result, Status::failed, "bandwidthTest says FAIL");
+  if (line == "Result = FAIL") collector.add_failure(kBandwidthTest, result, Status::failed, "bandwidthTest says FAIL");
   if (!running && !contains(line, "bandwidthTest.cu")) return;
   std::string error = message_from(line, {"CUDA error at ", "cudaGetDevice", "No devices found", "Error: device is"});
   if (line.starts_with("-> ")) error = message_from(text_after(line, "-> "), {""});
-  if (!error.empty()) collector.add_error(kTool, result, error);
+  if (!error.empty()) collector.add_error(kBandwidthTest, result, error);
 }
 
 }  // namespace

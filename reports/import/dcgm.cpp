@@ -9,7 +9,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "dcgmi diag";
+constexpr const char* kDcgm = "dcgmi diag";
 constexpr size_t kMaxMessageLength = 400;
 
 std::optional<CheckOutcome> outcome_of(std::string_view status) {
@@ -55,7 +55,7 @@ class Tests {
 
   void add_outcome(CheckOutcome outcome, std::string_view cards) {
     for (const std::string& id : cards_in(cards, collector_))
-      checks_.push_back({kTool, test_, id, outcome, loads_card_});
+      checks_.push_back({kDcgm, test_, id, outcome, loads_card_});
   }
 
   /// A message goes to the card that it names, or else to those that did not pass. `continues` the one before.
@@ -196,7 +196,7 @@ void read_json_report(const Json& json, Collector& collector) {
   tests.end_test();
   const std::string error = text_at(root, "runtime_error");
   if (error.empty()) return;
-  ToolCheck not_run{kTool, "all tests", "gpu", CheckOutcome::skip};
+  ToolCheck not_run{kDcgm, "all tests", "gpu", CheckOutcome::skip};
   append_message(error, not_run);
   collector.add_check(not_run);
   collector.note_gap({.code = "software_error",

@@ -10,7 +10,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "fio";
+constexpr const char* kFio = "fio";
 
 struct Throughput {
   std::optional<double> bytes_per_s;
@@ -108,17 +108,17 @@ void add_job(const Job& job, Collector& collector) {
   // Linux's EILSEQ, with which fio ends a job that read wrong data.
   constexpr int kVerifyError = 84;
   if (job.error == kVerifyError) {
-    collector.add_wrong_data(kTool, case_of(job, "disk"),
+    collector.add_wrong_data(kFio, case_of(job, "disk"),
                              "fio ended with error 84, as it does when data fails to verify");
     return;
   }
   if (job.error != 0) {
-    collector.add_failure(kTool, case_of(job, "disk"), Status::failed,
+    collector.add_failure(kFio, case_of(job, "disk"), Status::failed,
                           fmt::format("fio ended with error {}", job.error));
     return;
   }
-  collector.add(kTool, case_of(job, "disk"), job.read.rate());
-  collector.add(kTool, case_of(job, "disk_write"), job.write.rate());
+  collector.add(kFio, case_of(job, "disk"), job.read.rate());
+  collector.add(kFio, case_of(job, "disk_write"), job.write.rate());
 }
 
 std::vector<Job> jobs_of_json(const Json& json, const std::string& path) {
@@ -183,7 +183,7 @@ void read_verify_error(const std::string& line, Collector& collector) {
   const std::string error = message_from(
       line, {"verify failed at file", "verify: bad ", "bad magic header ", "fio: bad pattern block", "err=84/file:"});
   if (!error.empty())
-    collector.add_wrong_data(kTool, {.benchmark = "disk", .device = "disk"}, "fio printed \"" + error + "\"");
+    collector.add_wrong_data(kFio, {.benchmark = "disk", .device = "disk"}, "fio printed \"" + error + "\"");
 }
 
 void add_jobs(const std::vector<Job>& jobs, Collector& collector) {

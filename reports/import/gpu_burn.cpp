@@ -12,9 +12,9 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "gpu-burn";
+constexpr const char* kGpuBurn = "gpu-burn";
 constexpr size_t kMaxPoints = 720;
-constexpr size_t kMaxGpus = 256;
+constexpr size_t kMaxGpusInLine = 256;
 
 /// What the log says about one card.
 struct CardLog {
@@ -52,7 +52,7 @@ std::vector<std::string> pieces_of(std::string_view line, std::string_view mark,
   std::string_view rest = text_after(line, mark);
   rest = rest.substr(0, rest.find(end));
   std::vector<std::string> pieces;
-  while (contains(rest, kSeparator) && pieces.size() < kMaxGpus) {
+  while (contains(rest, kSeparator) && pieces.size() < kMaxGpusInLine) {
     pieces.emplace_back(rest.substr(0, rest.find(kSeparator)));
     rest = text_after(rest, kSeparator);
   }
@@ -198,7 +198,7 @@ void add_rates(Result result, const CardLog& card, std::optional<double> seconds
   // Without times there is no timeline to carry the temperatures.
   if (!seconds) result.telemetry = telemetry_of(timeline);
   const SoakSummary summary = summary_of(timeline).value_or(SoakSummary{});
-  collector.add(kTool, result, summary.sustained_rates);
+  collector.add(kGpuBurn, result, summary.sustained_rates);
   std::vector<Timeline>& soaks = collector.report.soaks;
   if (seconds && std::ranges::count(soaks, result.device, &Timeline::device) == 0) soaks.push_back(timeline);
 }
@@ -225,24 +225,24 @@ Result soak_on(const std::string& device, const Log& log) {
 }
 
 void add_errors(const Result& result, const Log& log, Collector& collector) {
-  for (const std::string& error : log.errors) collector.add_error(kTool, result, error);
+  for (const std::string& error : log.errors) collector.add_error(kGpuBurn, result, error);
 }
 
 void add_card(double index, const CardLog& card, const Log& log, Collector& collector) {
   const Result result = soak_on(collector.gpu(index), log);
   if (const double errors = error_count(card, log); errors > 0) {
-    collector.add_wrong_data(kTool, result, fmt::format("gpu-burn counted {:.0f} errors", errors));
+    collector.add_wrong_data(kGpuBurn, result, fmt::format("gpu-burn counted {:.0f} errors", errors));
   } else if (card.faulty) {
-    collector.add_wrong_data(kTool, result, "gpu-burn calls it faulty");
+    collector.add_wrong_data(kGpuBurn, result, "gpu-burn calls it faulty");
   } else if (has_stopped(card) && !log.errors.empty()) {
     add_errors(result, log, collector);
   } else if (card.died) {
-    collector.add_failure(kTool, result, Status::crashed, "its gpu-burn process died");
+    collector.add_failure(kGpuBurn, result, Status::crashed, "its gpu-burn process died");
   } else if (card.points.empty()) {
     // gpu-burn prints OK even for a card on which nothing ran.
-    collector.add_failure(kTool, result, Status::skipped, "gpu-burn finished no work on it");
+    collector.add_failure(kGpuBurn, result, Status::skipped, "gpu-burn finished no work on it");
   } else if (has_stalled(card, log)) {
-    collector.add_failure(kTool, result, Status::failed,
+    collector.add_failure(kGpuBurn, result, Status::failed,
                           fmt::format("it finished no work after {:.0f}% of gpu-burn's run", card.last_progress));
   } else {
     add_rates(result, card, duration_of(log), collector);

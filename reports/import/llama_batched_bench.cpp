@@ -8,7 +8,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "llama-batched-bench";
+constexpr const char* kBatchedBench = "llama-batched-bench";
 
 /// The line before the table gives the settings, and each line of JSON repeats them.
 struct Row {
@@ -50,7 +50,7 @@ void add_row(const Row& row, const ModelLabel& label, Collector& collector) {
     if (row.gpu_layers >= 0 && row.gpu_layers < 99) result.params["gpu_layers"] = to_integer(row.gpu_layers);
     if (row.micro_batch != 512) result.params["micro_batch"] = to_integer(row.micro_batch);
     if (row.shares_prompt != 0) result.params["shared_prompt"] = true;
-    collector.add(kTool, result, rate);
+    collector.add(kBatchedBench, result, rate);
   };
   // A shared prompt is processed once, whatever the number of users.
   const double prompts = row.shares_prompt != 0 ? 1 : row.users;

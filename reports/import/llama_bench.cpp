@@ -13,7 +13,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "llama-bench";
+constexpr const char* kLlamaBench = "llama-bench";
 
 /// The devices that the backends announce before a table, which does not name them.
 std::vector<std::string> devices_in_banner(const Lines& lines) {
@@ -95,7 +95,8 @@ void read_failure(const Lines& lines, bool has_rows, Collector& collector) {
       *error, {"failed to", "CUDA error", "ROCm error", "GGML_ASSERT", "Segmentation", "Illegal", "Aborted", "Killed"});
   // The rest of the line is a path, or the shell's copy of the command.
   message = message.substr(0, std::min({message.find(" '"), message.find("  "), message.find(" (core dumped)")}));
-  collector.add_error(kTool, {.benchmark = "llm", .device = "gpu", .details = {{"cause", kCauseSoftware}}}, message);
+  collector.add_error(kLlamaBench, {.benchmark = "llm", .device = "gpu", .details = {{"cause", kCauseSoftware}}},
+                      message);
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ void read_llama_bench(const Lines& lines, Collector& collector) {
     for (const std::string& key : swept) result->params[replace_all(key, "n_", "")] = printable(row.text(key));
     set_device(row, banner, *result, collector);
     describe_machine(row, collector.report);
-    collector.add(kTool, *result, row.rates);
+    collector.add(kLlamaBench, *result, row.rates);
   }
 }
 

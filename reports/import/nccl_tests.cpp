@@ -11,7 +11,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "nccl-tests";
+constexpr const char* kNcclTests = "nccl-tests";
 constexpr const char* kUnknownCollective = "collective";
 
 /// For rates so low that their two decimals only tell the nearer of the two ratios.
@@ -133,24 +133,24 @@ void add_rows(const Result& common, const NcclRun& run, double factor, Collector
     if (row.type != "float") result.params["dtype"] = row.type;
     if (row.checked && is_sound) result.verified = true;
     if (row.wrong) {
-      collector.add_wrong_data(kTool, result, "nccl-tests counted wrong values");
+      collector.add_wrong_data(kNcclTests, result, "nccl-tests counted wrong values");
     } else if (crosses_links) {
-      collector.add_sample(kTool, result, bus_bandwidth_of(row, factor));
+      collector.add_sample(kNcclTests, result, bus_bandwidth_of(row, factor));
     }
   }
 }
 
 void add_failures(const Result& common, const NcclRun& run, Collector& collector) {
   if (run.out_of_bounds && !has_wrong_rows(run))
-    collector.add_wrong_data(kTool, common, "nccl-tests found values out of bounds");
-  if (run.table.unread_wrong_rows > 0) collector.add_wrong_data(kTool, common, "nccl-tests counted wrong values");
+    collector.add_wrong_data(kNcclTests, common, "nccl-tests found values out of bounds");
+  if (run.table.unread_wrong_rows > 0) collector.add_wrong_data(kNcclTests, common, "nccl-tests counted wrong values");
   if (!has_error(run)) return;
-  for (const std::string& error : run.errors) collector.add_error(kTool, common, error);
-  for (const std::string& warning : run.warnings) collector.add_failure(kTool, common, Status::failed, warning);
+  for (const std::string& error : run.errors) collector.add_error(kNcclTests, common, error);
+  for (const std::string& warning : run.warnings) collector.add_failure(kNcclTests, common, Status::failed, warning);
 }
 
 void add_one_rank(const Result& common, Collector& collector) {
-  collector.add_failure(kTool, common, Status::skipped, "nccl-tests ran with one rank, so nothing crossed a link");
+  collector.add_failure(kNcclTests, common, Status::skipped, "nccl-tests ran with one rank, so nothing crossed a link");
   collector.note_gap({.code = "import_one_rank",
                       .message = "nccl-tests ran with one rank, so nothing crossed a link between GPUs.",
                       .remedy = "Run it with -g N for N GPUs, or build it with MPI=1 to run it under mpirun or srun."});

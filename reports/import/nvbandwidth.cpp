@@ -11,7 +11,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "nvbandwidth";
+constexpr const char* kNvbandwidth = "nvbandwidth";
 // The output does not give the size, so assume the first release's default. Later defaults are larger.
 constexpr int64_t kDefaultBytes = 64 * kMiB;
 
@@ -56,7 +56,7 @@ void add_latency(Result result, double nanoseconds, Collector& collector) {
   result.benchmark += "_latency";
   result.params.erase("direction");
   result.unit = "s";
-  collector.add(kTool, result, nanoseconds / 1e9);
+  collector.add(kNvbandwidth, result, nanoseconds / 1e9);
 }
 
 void add_bandwidth(Result result, const std::string& test, const std::string& title, double gb_s,
@@ -73,7 +73,7 @@ void add_bandwidth(Result result, const std::string& test, const std::string& ti
   result.params["bytes"] = kDefaultBytes;
   result.details["bytes_assumed"] = true;
   result.unit = "B/s";
-  collector.add(kTool, result, gb_s * 1e9);
+  collector.add(kNvbandwidth, result, gb_s * 1e9);
 }
 
 void add_matrix(const std::string& test, const Matrix& matrix, Collector& collector) {
@@ -98,7 +98,7 @@ void add_matrix(const std::string& test, const Matrix& matrix, Collector& collec
 
 /// `test` is empty for an error before the first test, or in an excerpt.
 Result failed_case(const std::string& test) {
-  if (test.empty()) return {.benchmark = kTool, .device = "gpu"};
+  if (test.empty()) return {.benchmark = kNvbandwidth, .device = "gpu"};
   const char* benchmark = contains(test, "host") ? "pcie" : "p2p";
   return {.benchmark = benchmark, .device = "gpu", .params = {{"test", test}}};
 }
@@ -109,12 +109,13 @@ bool reports_wrong_data(std::string_view text) {
 
 void add_error(const std::string& test, const std::string& text, Collector& collector) {
   if (reports_wrong_data(text)) {
-    collector.add_wrong_data(kTool, failed_case(test), "nvbandwidth found an invalid value when it checked a copy");
+    collector.add_wrong_data(kNvbandwidth, failed_case(test),
+                             "nvbandwidth found an invalid value when it checked a copy");
     return;
   }
   std::string message = message_from(text, {"[CUDA_ERROR_", "[cudaError", "NVML_ERROR", "ASSERT in expression"});
   if (message.empty()) message = message_from(text, {""});
-  collector.add_error(kTool, failed_case(test), message);
+  collector.add_error(kNvbandwidth, failed_case(test), message);
 }
 
 struct Testcase {
@@ -166,7 +167,7 @@ void read_as_json(const Output& output, Collector& collector) {
     if (!test.error.empty()) {
       add_error(test.name, test.error, collector);
     } else if (lower(test.status) == "error") {
-      collector.add_failure(kTool, failed_case(test.name), Status::failed,
+      collector.add_failure(kNvbandwidth, failed_case(test.name), Status::failed,
                             "nvbandwidth reports an error in " + test.name);
     }
     const Matrix matrix = matrix_of(test);

@@ -6,7 +6,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "ollama";
+constexpr const char* kOllama = "ollama";
 
 /// The model of a command line "ollama run --verbose NAME", if the log has one.
 std::optional<ModelLabel> label_in(const std::string& line) {
@@ -39,9 +39,9 @@ void read_ollama(const Lines& lines, Collector& collector) {
     const auto rate = number_after(line, "eval rate:");
     if (!rate || !contains(line, "tokens/s")) continue;
     if (is_of_prompt) {
-      collector.add(kTool, result_of({kTool, "prefill", label, 0, prompt}), *rate);
+      collector.add(kOllama, result_of({kOllama, "prefill", label, 0, prompt}), *rate);
     } else {
-      collector.add(kTool, result_of({kTool, "generate", label, prompt, reply}), *rate);
+      collector.add(kOllama, result_of({kOllama, "generate", label, prompt, reply}), *rate);
       in_statistics = false;
     }
   }

@@ -6,9 +6,9 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "p2pBandwidthLatencyTest";
+constexpr const char* kP2pTest = "p2pBandwidthLatencyTest";
 // The output does not give the size, so assume the tool's default of 40 million ints.
-constexpr int64_t kDefaultBytes = 160'000'000;
+constexpr int64_t kP2pTestBytes = 160'000'000;
 
 using Pairs = std::set<std::pair<double, double>>;
 
@@ -34,23 +34,23 @@ void add_latency(const std::string& title, const Cell& cell, const Pairs& withou
   Result result{.benchmark = "p2p_latency", .device = collector.gpu(cell.row), .unit = "s"};
   if (cell.row == cell.column) return;
   add_peer_params(title, cell, without_access, result, collector);
-  collector.add(kTool, result, cell.value / 1e6);
+  collector.add(kP2pTest, result, cell.value / 1e6);
 }
 
 void add_bandwidth(const std::string& title, const Cell& cell, const Pairs& without_access, Collector& collector) {
   Result result{.benchmark = "p2p", .device = collector.gpu(cell.row), .unit = "B/s"};
-  result.params["bytes"] = kDefaultBytes;
+  result.params["bytes"] = kP2pTestBytes;
   result.details["bytes_assumed"] = true;
   if (cell.row == cell.column) {
     // The diagonal is a copy within one card, counted as bytes read plus bytes written.
     result.benchmark = "memory";
     result.params["kernel"] = "copy";
     // Each matrix of one run repeats it, and the first may find the card at its idle clock.
-    collector.add_sample(kTool, result, cell.value * 1e9);
+    collector.add_sample(kP2pTest, result, cell.value * 1e9);
     return;
   }
   add_peer_params(title, cell, without_access, result, collector);
-  collector.add(kTool, result, cell.value * 1e9);
+  collector.add(kP2pTest, result, cell.value * 1e9);
 }
 
 void add_matrix(const std::string& title, const std::vector<Cell>& cells, const Pairs& without_access,
@@ -74,7 +74,7 @@ void read_gpu_name(const std::string& line, Collector& collector) {
 void read_failure(const std::string& line, Collector& collector) {
   const Result result{.benchmark = "p2p", .device = "gpu"};
   const std::string error = message_from(line, {"Cuda failure ", "CUDA error at "});
-  if (!error.empty() && contains(error, kTool)) collector.add_error(kTool, result, error);
+  if (!error.empty() && contains(error, kP2pTest)) collector.add_error(kP2pTest, result, error);
   // This tool checks no data, so people run the sample simpleP2P beside it.
   if (contains(line, "Verification error @ element"))
     collector.add_wrong_data("simpleP2P", result, "simpleP2P found a wrong element in a copy");

@@ -12,7 +12,7 @@
 namespace reports {
 namespace {
 
-constexpr const char* kTool = "vllm bench serve";
+constexpr const char* kVllm = "vllm bench serve";
 
 /// The figures of one run, by the keys of its JSON.
 struct Summary {
@@ -80,7 +80,7 @@ void add_run(const Summary& run, Collector& collector) {
   Result result = case_of(run);
   if (run.get("completed") == 0.0) {
     result.details = {{"cause", kCauseSoftware}};
-    return collector.add_failure(kTool, result, Status::failed, "no request to the server succeeded");
+    return collector.add_failure(kVllm, result, Status::failed, "no request to the server succeeded");
   }
   const auto rate = run.get("output_throughput");
   if (!rate || completed == 0) return collector.mark_incomplete();
@@ -92,7 +92,7 @@ void add_run(const Summary& run, Collector& collector) {
                                 failed, failed + completed),
          .remedy = "See the server's log, and run the benchmark again."});
   }
-  collector.add(kTool, result, *rate);
+  collector.add(kVllm, result, *rate);
 }
 
 Summary summary_of(const Json& json) {

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <memory>
 
@@ -30,7 +29,7 @@ const char* detect_encoding(std::string_view bytes) {
 
   // It is slow, so it gets a sample.
   constexpr size_t kSampleBytes = 65536;
-  const auto first_non_ascii = std::ranges::find_if_not(bytes, isascii);
+  const auto first_non_ascii = std::ranges::find_if(bytes, [](unsigned char byte) { return byte > 0x7F; });
   const std::string_view sample = std::string_view(first_non_ascii, bytes.end()).substr(0, kSampleBytes);
   const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
   uchardet_handle_data(detector.get(), sample.data(), sample.size());

@@ -81,8 +81,10 @@ bool write_and_sync(const Descriptor& file, const fs::path& target, std::string_
 
 /// The file has no name until it is complete, so a killed process leaves nothing behind.
 /// Returns its name, or nothing if the system does not support this.
-std::optional<std::string> write_unnamed_temporary(const fs::path& target, std::string_view text,
-                                                   const std::string& shown_path) {
+std::optional<std::string> write_unnamed_temporary([[maybe_unused]] const fs::path& target,
+                                                   [[maybe_unused]] std::string_view text,
+                                                   [[maybe_unused]] const std::string& shown_path) {
+#ifdef __linux__
   const Descriptor file(open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
   if (!file) return std::nullopt;
   if (!write_and_sync(file, target, text)) fail_to_write(shown_path, errno);
@@ -90,6 +92,9 @@ std::optional<std::string> write_unnamed_temporary(const fs::path& target, std::
   std::string name = target.parent_path() / fmt::format("{}{}", kTemporaryName, getpid());
   if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) return std::nullopt;
   return name;
+#else
+  return std::nullopt;
+#endif
 }
 
 /// Writes the text to a new file next to `target`, and returns that file's name.

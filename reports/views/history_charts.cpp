@@ -16,7 +16,7 @@ namespace {
 
 using SeriesList = std::vector<const HistorySeries*>;
 
-constexpr size_t kMaxRows = 4;
+constexpr size_t kMaxChartRows = 4;
 
 double first_level(const HistorySeries& series) {
   return series.found.changes.empty() ? median(series.values) : series.found.changes.front().before;
@@ -68,7 +68,7 @@ SeriesList series_to_show(const History& history, size_t device) {
     for (const HistorySeries* series : all) {
       const auto siblings = std::ranges::count(shown, series->benchmark, &HistorySeries::benchmark);
 
-      if (static_cast<size_t>(siblings) < of_one_benchmark && shown.size() < kMaxRows &&
+      if (static_cast<size_t>(siblings) < of_one_benchmark && shown.size() < kMaxChartRows &&
           std::ranges::count(shown, series) == 0)
         shown.push_back(series);
     }

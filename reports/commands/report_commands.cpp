@@ -1,12 +1,12 @@
+#include "reports/commands/report_commands.h"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "bench/benchmarks/benchmark.h"
-#include "bench/cli/commands.h"
-#include "bench/cli/report_files.h"
-#include "bench/system/process.h"
+#include "reports/commands/notice.h"
+#include "reports/commands/report_files.h"
 #include "reports/compare/regression.h"
 #include "reports/diagnosis/diagnosis.h"
 #include "reports/import/import.h"
@@ -20,29 +20,8 @@
 #include "reports/views/google_benchmark.h"
 #include "reports/views/report_view.h"
 
-namespace bench {
+namespace reports {
 namespace {
-
-using namespace reports;
-
-Exit list(const Arguments& arguments) {
-  Document document{"gpubench benchmarks"};
-  Table table{{{"Name"}, {"Runs on"}, {"Measures"}}};
-  document.records.columns = {"name", "devices", "description"};
-  Json listed = Json::array();
-  for (const Benchmark& benchmark : benchmarks()) {
-    std::vector<std::string> devices;
-    if (!benchmark.host_device.empty()) devices.push_back(benchmark.host_device);
-    if (benchmark.on_gpu()) devices.emplace_back("gpu");
-    table.rows.push_back({benchmark.name, join(devices), benchmark.description});
-    document.records.rows.push_back({benchmark.name, join(devices), benchmark.description});
-    listed.push_back({{"name", benchmark.name}, {"devices", devices}, {"description", benchmark.description}});
-  }
-  document.add(table);
-  document.json = pretty_json({{"benchmarks", listed}});
-  emit(document, arguments.output());
-  return Exit::done;
-}
 
 Exit show(const Arguments& given) {
   Arguments arguments = given;
@@ -120,7 +99,6 @@ Exit compare_reports(const Arguments& arguments) {
 
 std::vector<Command> report_commands() {
   return {
-      {.name = "list", .help = "List the benchmarks", .examples = "  gpubench list", .run = list},
       {.name = "show",
        .help = "Show a saved report",
        .examples = "  gpubench show report.json\n"
@@ -166,4 +144,4 @@ std::vector<Command> report_commands() {
        .run = compare_reports}};
 }
 
-}  // namespace bench
+}  // namespace reports

@@ -1,4 +1,4 @@
-#include "bench/cli/report_files.h"
+#include "reports/commands/report_files.h"
 
 #include <fmt/core.h>
 
@@ -11,13 +11,19 @@
 #include "reports/model/report_json.h"
 #include "reports/support/text.h"
 
-namespace bench {
+namespace reports {
 namespace {
 
-using namespace reports;
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxReports = 100'000;
+
+#ifdef __EMSCRIPTEN__
+// The web page has no threads, and libc++ waits for ever on one that it could not start.
+constexpr std::launch kLaunch = std::launch::deferred;
+#else
+constexpr std::launch kLaunch = std::launch::async | std::launch::deferred;
+#endif
 
 std::vector<std::string> files_in(const std::string& path) {
   std::error_code ignored;
@@ -72,7 +78,7 @@ std::vector<UnreadableFile> read_reports(const std::vector<std::string>& paths, 
   std::deque<std::future<Report>> parsed;
   for (size_t index = 0; index < files.size(); ++index) {
     while (parsed.size() < std::min(kFilesAhead, files.size() - index))
-      parsed.push_back(std::async(read_report, files[index + parsed.size()]));
+      parsed.push_back(std::async(kLaunch, read_report, files[index + parsed.size()]));
     std::future<Report> next = std::move(parsed.front());
     parsed.pop_front();
     const std::string& file = files[index];
@@ -91,4 +97,4 @@ std::vector<UnreadableFile> read_reports(const std::vector<std::string>& paths, 
   return unreadable;
 }
 
-}  // namespace bench
+}  // namespace reports

@@ -1,0 +1,21 @@
+# The libraries of gpuplan and of the reports, none of which is particular to Linux.
+find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
+if(GPUBENCH_LIBRARY_SOURCES)
+  include(${CMAKE_CURRENT_LIST_DIR}/LibrarySources.cmake)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(uchardet REQUIRED IMPORTED_TARGET uchardet)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
+
+add_library(text_libraries INTERFACE)
+target_link_libraries(text_libraries INTERFACE PkgConfig::utf8proc PkgConfig::uchardet ${CSV_LIBRARY})
+target_include_directories(text_libraries SYSTEM INTERFACE ${CSV_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
