@@ -5,6 +5,9 @@ set(workers ${root}/${CPACK_GPUBENCH_WORKERS})
 set(docs ${root}/share/doc/gpubench)
 # It points into the machine that made the package.
 file(REMOVE ${workers}/toolkit)
+if(CPACK_GPUBENCH_IS_PORTABLE)
+  return()
+endif()
 
 # Their code is compiled in.
 file(MAKE_DIRECTORY ${docs}/libraries)
@@ -21,18 +24,16 @@ if(CPACK_GENERATOR STREQUAL DEB)
   return()
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/CarryLibraries.cmake)
 find_program(patchelf patchelf)
 if(NOT patchelf OR NOT CPACK_GPUBENCH_OPENBLAS)
   message(FATAL_ERROR "The tarball takes patchelf and OpenBLAS. Run scripts/install-packages build.")
 endif()
 
-# Copies a library, and where Debian's tools know them, its package's version and licence.
-function(carry library)
+# Copies a library's licence, and notes its package's version, where Debian's tools know them.
+function(credit library)
   get_filename_component(name ${library} NAME)
   file(REAL_PATH ${library} real)
-  file(COPY_FILE ${real} ${workers}/${name})
-  # A program's RUNPATH does not reach the libraries of its libraries.
-  execute_process(COMMAND ${patchelf} --set-rpath $ORIGIN ${workers}/${name} COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX REPLACE "^/usr" "" unmerged ${real})
   execute_process(COMMAND dpkg-query --search ${real} ${unmerged} OUTPUT_VARIABLE owner ERROR_QUIET)
   if(NOT owner MATCHES "^([^:]+):")
@@ -50,14 +51,9 @@ function(carry library)
   endif()
 endfunction()
 
-# MPI must be the site's own, and the C and C++ libraries the system's.
-file(GET_RUNTIME_DEPENDENCIES
-  EXECUTABLES ${root}/bin/gpubench ${root}/bin/gpuplan ${workers}/gpubench-train
-  MODULES ${CPACK_GPUBENCH_OPENBLAS}
-  RESOLVED_DEPENDENCIES_VAR libraries
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
-foreach(library ${libraries} ${CPACK_GPUBENCH_OPENBLAS})
-  carry(${library})
+carry_libraries(libraries ${root} ${workers} ${CPACK_GPUBENCH_OPENBLAS} ${patchelf} strip)
+foreach(library ${libraries})
+  credit(${library})
 endforeach()
 # Debian's copyright files refer to these.
 if(EXISTS /usr/share/common-licenses)

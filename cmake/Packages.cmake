@@ -1,5 +1,9 @@
 # `cpack` makes a tarball that carries its libraries, and a .deb that depends on the distribution's.
 set(CPACK_GENERATOR TGZ DEB)
+if(GPUBENCH_PORTABLE_TOOLS)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_GPUBENCH_IS_PORTABLE ON)
+endif()
 set(CPACK_PACKAGE_VENDOR "The gpubench authors")
 # The .invalid domain receives no mail. A packager gives an address with -DCPACK_PACKAGE_CONTACT.
 set(CPACK_PACKAGE_CONTACT "The gpubench authors <gpubench@example.invalid>" CACHE STRING "The packages' maintainer")

@@ -63,11 +63,15 @@ std::string cublas_wheel(size_t cuda_major) {
 
 Paths library_folders() {
   std::error_code ignored;
+  const fs::path own_folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   // Installing creates this link if the toolkit is in a place that no other rule covers.
-  Paths folders{fs::read_symlink("/proc/self/exe", ignored).replace_filename("toolkit")};
+  Paths folders{own_folder / "toolkit"};
   const auto add_wheels = [&folders](const fs::path& packages) {
     for (const fs::path& wheel : entries_of(packages / "nvidia")) folders.push_back(wheel / "lib");
   };
+  // In the wheel, the workers are in gpubench/native/lib/gpubench, and its extras are beside that package.
+  const fs::path package = own_folder.parent_path().parent_path().parent_path();
+  if (fs::exists(package / "__init__.py", ignored)) add_wheels(package.parent_path());
   std::ranges::for_each(paths_in("PYTHONPATH"), add_wheels);
   for (const fs::path& prefix : prefixes()) {
     folders.insert(folders.end(), {prefix / "lib64", prefix / "lib"});
