@@ -5,6 +5,17 @@ from jobs import Lab
 from programs import BUILD, ON_DISK
 
 
+def pytest_collection_modifyitems(config, items):
+    """For `scripts/sanitize --brief`: of a test with many cases, only the first runs."""
+    if not os.environ.get("GPUBENCH_FIRST_CASES"):
+        return
+    first = {}
+    for item in items:
+        first.setdefault((item.path, item.originalname), item)
+    config.hook.pytest_deselected(items=[item for item in items if first[item.path, item.originalname] is not item])
+    items[:] = first.values()
+
+
 @pytest.fixture
 def lab():
     shared = Lab()
