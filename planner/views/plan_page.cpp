@@ -19,9 +19,7 @@ constexpr size_t kPageRows = 100;
 constexpr size_t kPageAlternatives = 4;
 
 /// A list is checked for its parts, and how it does on a workload that nobody asked for is no headline.
-bool has_chosen_work(const Plan& plan) {
-  return !plan.is_given || std::ranges::count(plan.defaults, "--model", &Defaults::value_type::first) == 0;
-}
+bool has_chosen_work(const Plan& plan) { return !plan.is_given || !is_default(plan, "--model"); }
 
 void add_page_jobs(const Plan& plan, Document& document) {
   List jobs;
@@ -30,10 +28,9 @@ void add_page_jobs(const Plan& plan, Document& document) {
 }
 
 KeyFigure price_figure(const Plan& plan) {
-  const bool has_vat = plan.local_prices && plan.local_prices->vat > 0.0;
   return {.name = plan.is_given ? "Price of the listed parts" : "Price",
           .value = purchase_text(plan, plan.build, plan.total_price),
-          .unit = has_vat ? "with VAT" : "",
+          .unit = shows_vat(plan) ? "with VAT" : "",
           .note = gpus_text(plan.build)};
 }
 
@@ -78,7 +75,7 @@ Plot local_cost_curves(const Plan& plan) {
   if (!plan.local_prices) return plot;
   const Currency& local = *plan.local_prices->currency;
   plot.y.title = local.code;
-  if (plan.local_prices->vat > 0.0 && plan.cost.ownership.overheads.tax == 0) plot.y.title += " before VAT";
+  if (shows_vat(plan) && plan.cost.ownership.overheads.tax == 0) plot.y.title += " before VAT";
   for (Series& series : plot.series) {
     for (Point& point : series.points) point.y = convert(point.y, own, local);
   }

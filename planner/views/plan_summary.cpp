@@ -16,12 +16,6 @@ namespace {
 
 using namespace reports;
 
-bool is_default(const Plan& plan, const char* flag) {
-  return std::ranges::any_of(plan.defaults, [flag](const auto& setting) { return setting.first == flag; });
-}
-
-bool shows_vat(const Plan& plan) { return plan.local_prices && plan.local_prices->vat > 0.0; }
-
 /// Why the search chose this build.
 std::string merit_text(const Plan& plan) {
   if (plan.objective == Objective::attainment) return ", the nearest to the target";
@@ -145,6 +139,12 @@ void add_unless_empty(const char* name, std::string text, Facts& facts) {
 }
 
 }  // namespace
+
+bool is_default(const Plan& plan, const char* flag) {
+  return std::ranges::any_of(plan.defaults, [flag](const auto& setting) { return setting.first == flag; });
+}
+
+bool shows_vat(const Plan& plan) { return plan.local_prices && plan.local_prices->vat > 0.0; }
 
 Facts answer_facts(const Plan& plan) {
   const Workload& workload = plan.conditions.workload;

@@ -9,6 +9,10 @@
 // The parts of a plan that both its one screen and its full text have.
 namespace planner {
 
+/// Whether the user left this flag out.
+bool is_default(const Plan& plan, const char* flag);
+bool shows_vat(const Plan& plan);
+
 /// Whether the build is feasible, and what could not be checked.
 reports::Banner plan_banner(const Plan& plan);
 /// The rules that could not be checked, each group with the facts that would settle it. Empty if there are none.
